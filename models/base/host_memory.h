@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/base/memory.h"
+#include "sim/invariant.h"
+
+namespace rdmasim::base {
+
+// Told of a device's writes to a buffer, before they take effect.
+class MemoryWatcher {
+ public:
+  virtual ~MemoryWatcher() = default;
+  // Payload from the network.
+  virtual void placing(std::uint64_t /*offset*/, const Payload& /*data*/) {}
+  // Bytes that the device made itself: a queue entry, a mailbox, the result of an atomic.
+  virtual void storing(std::uint64_t /*offset*/, ByteView /*bytes*/) {}
+};
+
+class Buffer;
+
+// A host's address space as its adapter sees it. Each accessor fails where no one buffer holds the range.
+class HostMemory : sim::Pinned {
+ public:
+  static constexpr unsigned kSlotBits = 40;
+  static constexpr std::uint64_t kLargestBuffer = std::uint64_t{1} << kSlotBits;
+
+  bool holds(std::uint64_t address, std::uint64_t length) const { return find(address, length) != nullptr; }
+  bool append_to(Payload& out, std::uint64_t address, std::uint64_t length) const;
+  bool place(std::uint64_t address, const Payload& data);
+  bool load(std::uint64_t address, ByteSpan out) const;
+  bool store(std::uint64_t address, ByteView bytes);
+
+ private:
+  friend class Buffer;
+
+  Buffer* find(std::uint64_t address, std::uint64_t length) const;
+
+  // The high bits of an address select the buffer. Slot 0 stays empty, so that address 0 is invalid.
+  std::vector<Buffer*> slots_{nullptr};
+  std::vector<std::uint64_t> free_slots_;
+};
+
+// Memory that has an address for as long as it lives.
+class Buffer : public Memory, sim::Pinned {
+ public:
+  Buffer(HostMemory& host, Memory memory, MemoryWatcher* watcher = nullptr);
+  ~Buffer();
+
+  std::uint64_t address() const { return slot_ << HostMemory::kSlotBits; }
+
+ private:
+  friend class HostMemory;
+
+  HostMemory& host_;
+  MemoryWatcher* watcher_;
+  std::uint64_t slot_;
+};
+
+}  // namespace rdmasim::base

@@ -1,0 +1,75 @@
+#include "models/base/memory.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "sim/invariant.h"
+
+namespace rdmasim::base {
+
+void Memory::append_to(Payload& out, std::uint64_t offset, std::uint64_t length) const {
+  sim::invariant(holds(offset, length), "a read ran past the end of a buffer");
+  if (!backing_.empty()) {
+    out.append(Extent::copy_of(backing_.subspan(offset, length)));
+    return;
+  }
+  const std::uint64_t end = offset + length;
+  auto piece = pieces_.lower_bound(offset);
+  if (piece != pieces_.begin() && std::prev(piece)->end() > offset) --piece;
+  for (; piece != pieces_.end() && piece->start < end; ++piece) {
+    if (piece->start > offset) {
+      out.append(Extent::zeros(piece->start - offset));
+      offset = piece->start;
+    }
+    const std::uint64_t count = std::min(end, piece->end()) - offset;
+    out.append(piece->extent.slice(offset - piece->start, count));
+    offset += count;
+    if (offset == end) return;
+  }
+  out.append(Extent::zeros(end - offset));
+}
+
+Payload Memory::read(std::uint64_t offset, std::uint64_t length) const {
+  Payload out;
+  append_to(out, offset, length);
+  return out;
+}
+
+void Memory::write(std::uint64_t offset, const Payload& data) {
+  sim::invariant(holds(offset, data.size()), "a write ran past the end of a buffer");
+  if (!backing_.empty()) {
+    data.copy_to(backing_.data() + offset);
+    return;
+  }
+  for (std::size_t i = 0; i < data.extent_count(); ++i) {
+    write(offset, data.extent(i));
+    offset += data.extent(i).length;
+  }
+}
+
+void Memory::write(std::uint64_t offset, const Extent& extent) {
+  const std::uint64_t end = offset + extent.length;
+  const auto tail_of = [end](const Piece& piece) {
+    return Piece{end, piece.extent.slice(end - piece.start, piece.end() - end)};
+  };
+
+  auto next = pieces_.lower_bound(offset);
+  const Piece* before = next == pieces_.begin() ? nullptr : &*std::prev(next);
+  if (before != nullptr && before->end() > offset) {
+    if (before->end() > end) next = pieces_.insert(next, tail_of(*before));
+    before->extent.length = offset - before->start;
+  }
+  while (next != pieces_.end() && next->end() <= end) next = pieces_.erase(next);
+  if (next != pieces_.end() && next->start < end) {
+    next->extent = tail_of(*next).extent;
+    next->start = end;
+  }
+
+  if (before != nullptr && before->end() == offset && before->extent.continues_with(extent)) {
+    before->extent.length += extent.length;
+  } else {
+    pieces_.insert(next, Piece{offset, extent});
+  }
+}
+
+}  // namespace rdmasim::base

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+
+#include "models/base/payload.h"
+
+namespace rdmasim::base {
+
+// A buffer of any size. It describes its content as extents, so gigabytes cost a few words, unless it sits
+// on bytes that the caller owns.
+class Memory {
+ public:
+  explicit Memory(std::uint64_t size) : size_(size) {}  // starts zeroed
+  explicit Memory(ByteSpan backing) : size_(backing.size()), backing_(backing) {}
+
+  std::uint64_t size() const { return size_; }
+  bool holds(std::uint64_t offset, std::uint64_t length) const {
+    return offset <= size_ && length <= size_ - offset;
+  }
+
+  // Empty for described memory.
+  ByteSpan backing() const { return backing_; }
+
+  void append_to(Payload& out, std::uint64_t offset, std::uint64_t length) const;
+  Payload read(std::uint64_t offset, std::uint64_t length) const;
+  void write(std::uint64_t offset, const Payload& data);
+
+  std::size_t piece_count() const { return pieces_.size(); }
+
+ private:
+  // Pieces never overlap, so trimming one in place keeps the set's order. Gaps read as zeros.
+  struct Piece {
+    mutable std::uint64_t start;
+    mutable Extent extent;
+
+    std::uint64_t end() const { return start + extent.length; }
+    friend bool operator<(const Piece& a, const Piece& b) { return a.start < b.start; }
+    friend bool operator<(const Piece& piece, std::uint64_t offset) { return piece.start < offset; }
+  };
+
+  void write(std::uint64_t offset, const Extent& extent);
+
+  std::uint64_t size_;
+  ByteSpan backing_;
+  std::set<Piece, std::less<>> pieces_;
+};
+
+}  // namespace rdmasim::base

@@ -1,0 +1,276 @@
+#include "models/wire/codec.h"
+
+#include "models/wire/crc.h"
+#include "models/wire/network_headers.h"
+
+namespace rdmasim::wire {
+namespace {
+
+constexpr std::size_t kIcrcSize = 4;
+constexpr std::size_t kVcrcSize = 2;
+constexpr Bits kIpv4InGid = word(12);
+
+class Writer {
+ public:
+  explicit Writer(base::ByteSpan frame) : frame_(frame) {}
+
+  std::size_t position() const { return position_; }
+  base::ByteSpan since(std::size_t start) const { return frame_.subspan(start, position_ - start); }
+
+  base::ByteSpan take(std::size_t size) {
+    position_ += size;
+    return since(position_ - size);
+  }
+
+  template <Structure T>
+  void put(const T& header) {
+    encode(header, take(T::kSize));
+  }
+
+  // Both CRCs go least significant byte first.
+  void put_crc(std::uint32_t crc, std::size_t size) {
+    for (std::uint8_t& byte : take(size)) {
+      byte = static_cast<std::uint8_t>(crc);
+      crc >>= 8;
+    }
+  }
+
+ private:
+  base::ByteSpan frame_;
+  std::size_t position_ = 0;
+};
+
+Ipv4Header ipv4_header(const Packet& packet) {
+  const Route& route = packet.route;
+  Ipv4Header header{.tos = route.traffic_class,
+                    .total_length = static_cast<std::uint16_t>(packet.ip_size()),
+                    .id = route.ip_id,
+                    .ttl = route.hop_limit,
+                    .source = static_cast<std::uint32_t>(read_bits(route.source, kIpv4InGid)),
+                    .destination = static_cast<std::uint32_t>(read_bits(route.destination, kIpv4InGid))};
+  header.checksum = internet_checksum(encode(header));
+  return header;
+}
+
+Grh global_header(const Packet& packet) {
+  const Route& route = packet.route;
+  const bool udp = !route.is_infiniband();
+  return {
+      .traffic_class = route.traffic_class,
+      .flow_label = route.flow_label,
+      .payload_length = static_cast<std::uint16_t>(packet.transport_size() + (udp ? UdpHeader::kSize : 0)),
+      .next_header = udp ? kProtocolUdp : kProtocolBth,
+      .hop_limit = route.hop_limit,
+      .source = route.source,
+      .destination = route.destination};
+}
+
+void emit_transport(const Packet& packet, Writer& out, std::size_t icrc_start) {
+  const base::ByteSpan bth = out.take(Bth::kSize);
+  encode(packet.bth, bth);
+  write_bits(bth, Bth::kPadCount, packet.pad_count());
+  for_each_extension_header(packet, [&out](const auto& header) { out.put(header); });
+  packet.payload.copy_to(out.take(packet.payload_size() + packet.pad_count()).data());
+  out.put_crc(icrc(packet.route.framing, out.since(icrc_start)), kIcrcSize);
+}
+
+void emit_pause(const Packet& packet, Writer& out) {
+  out.put(EthernetHeader{packet.route.destination_mac, packet.route.source_mac, kEtherTypeMacControl});
+  out.put(PfcHeader{.priorities = packet.pause.priorities});
+  for (const std::uint16_t quanta : packet.pause.quanta) write_bits(out.take(2), whole(0, 2), quanta);
+}
+
+void emit_roce(const Packet& packet, Writer& out) {
+  const Route& route = packet.route;
+  const bool ipv4 = route.framing == Framing::kRoceIpv4;
+  const std::uint16_t type = ipv4 ? kEtherTypeIpv4 : kEtherTypeIpv6;
+  out.put(EthernetHeader{route.destination_mac, route.source_mac, route.tagged ? kEtherTypeVlan : type});
+  if (route.tagged) out.put(VlanTag{route.sl, route.vlan, type});
+  const std::size_t ip_start = out.position();
+  if (ipv4) {
+    out.put(ipv4_header(packet));
+  } else {
+    out.put(global_header(packet));
+  }
+  const auto udp_length = static_cast<std::uint16_t>(UdpHeader::kSize + packet.transport_size());
+  out.put(UdpHeader{route.udp_source_port, kRoceUdpPort, udp_length});
+  emit_transport(packet, out, ip_start);
+}
+
+void emit_infiniband(const Packet& packet, Writer& out) {
+  const Route& route = packet.route;
+  const bool global = route.framing == Framing::kIbGlobal;
+  out.put(Lrh{.vl = route.vl,
+              .sl = route.sl,
+              .next_header = global ? Lrh::kGrhFollows : Lrh::kBthFollows,
+              .dlid = route.dlid,
+              .words = static_cast<std::uint16_t>((packet.frame_size() - kVcrcSize) / 4),
+              .slid = route.slid});
+  if (global) out.put(global_header(packet));
+  emit_transport(packet, out, 0);
+  out.put_crc(vcrc(out.since(0)), kVcrcSize);
+}
+
+// Reads headers off the front of some bytes. Once they run out it gives default headers and says so.
+class Reader {
+ public:
+  explicit Reader(base::ByteView bytes) : rest_(bytes) {}
+
+  bool truncated() const { return truncated_; }
+  base::ByteView rest() const { return rest_; }
+
+  template <Structure T>
+  T get() {
+    truncated_ = truncated_ || rest_.size() < T::kSize;
+    if (truncated_) return T();
+    const T header = decode<T>(rest_);
+    rest_ = rest_.subspan(T::kSize);
+    return header;
+  }
+
+ private:
+  base::ByteView rest_;
+  bool truncated_ = false;
+};
+
+constexpr std::string_view kTruncated = "the frame is shorter than its headers say";
+constexpr std::string_view kNotRdma = "not an RDMA packet";
+
+std::uint32_t crc_at_end(base::ByteView bytes, std::size_t size) {
+  std::uint32_t crc = 0;
+  for (std::size_t i = 1; i <= size; ++i) crc = crc << 8 | bytes[bytes.size() - i];
+  return crc;
+}
+
+// `covered` runs from the start of the ICRC's cover to the ICRC inclusive; the BTH is at `bth_offset`.
+std::string_view parse_transport(base::ByteView covered, std::size_t bth_offset, Packet& packet) {
+  if (covered.size() < bth_offset + Bth::kSize + kIcrcSize) return kTruncated;
+  const base::ByteView body = covered.first(covered.size() - kIcrcSize);
+  if (icrc(packet.route.framing, body) != crc_at_end(covered, kIcrcSize)) return "bad ICRC";
+
+  Reader in(body.subspan(bth_offset));
+  const std::size_t pad = read_bits(in.rest(), Bth::kPadCount);
+  packet.bth = in.get<Bth>();
+  for_each_extension_header(packet, [&in]<class Header>(Header& header) { header = in.get<Header>(); });
+  if (in.truncated() || in.rest().size() < pad) return kTruncated;
+  if (in.rest().size() % 4 != 0) return "the payload is not padded to four bytes";
+  packet.payload = base::Payload::copy_of(in.rest().first(in.rest().size() - pad));
+  return {};
+}
+
+void take_global_header(const Grh& grh, Route& route) {
+  route.traffic_class = grh.traffic_class;
+  route.flow_label = grh.flow_label;
+  route.hop_limit = grh.hop_limit;
+  route.source = grh.source;
+  route.destination = grh.destination;
+}
+
+std::string_view parse_pause(Reader in, Packet& packet) {
+  const auto header = in.get<PfcHeader>();
+  if (in.truncated() || in.rest().size() < 2 * packet.pause.quanta.size()) return kTruncated;
+  if (header.opcode != PfcHeader::kOpcode) return kNotRdma;
+  packet.route.framing = Framing::kPause;
+  packet.pause.priorities = header.priorities;
+  for (std::size_t i = 0; i < packet.pause.quanta.size(); ++i) {
+    packet.pause.quanta[i] = static_cast<std::uint16_t>(read_bits(in.rest(), whole(2 * i, 2)));
+  }
+  return {};
+}
+
+std::string_view parse_roce(bool ipv4, base::ByteView ip, Packet& packet) {
+  Route& route = packet.route;
+  Reader in(ip);
+  std::size_t ip_size = 0;
+  bool whole_udp = false;
+  if (ipv4) {
+    const auto header = in.get<Ipv4Header>();
+    route.framing = Framing::kRoceIpv4;
+    route.traffic_class = header.tos;
+    route.ip_id = header.id;
+    route.hop_limit = header.ttl;
+    route.source = ipv4_gid(header.source);
+    route.destination = ipv4_gid(header.destination);
+    ip_size = header.total_length;
+    whole_udp = header.version_and_length == Ipv4Header::kVersionAndPlainLength &&
+                header.protocol == kProtocolUdp && (header.fragment & ~Ipv4Header::kDontFragment) == 0;
+  } else {
+    const auto header = in.get<Grh>();
+    route.framing = Framing::kRoceIpv6;
+    take_global_header(header, route);
+    ip_size = Grh::kSize + header.payload_length;
+    whole_udp = header.next_header == kProtocolUdp;
+  }
+  const auto udp = in.get<UdpHeader>();
+  if (in.truncated() || ip_size > ip.size()) return kTruncated;
+  if (!whole_udp || udp.destination_port != kRoceUdpPort) return kNotRdma;
+  route.udp_source_port = udp.source_port;
+  return parse_transport(ip.first(ip_size), ip.size() - in.rest().size(), packet);
+}
+
+std::string_view parse_ethernet(base::ByteView frame, Packet& packet) {
+  Reader in(frame);
+  const auto ethernet = in.get<EthernetHeader>();
+  packet.route.destination_mac = ethernet.destination;
+  packet.route.source_mac = ethernet.source;
+  std::uint16_t type = ethernet.type;
+  if (type == kEtherTypeVlan) {
+    const auto tag = in.get<VlanTag>();
+    packet.route.tagged = true;
+    packet.route.sl = tag.priority;
+    packet.route.vlan = tag.id;
+    type = tag.type;
+  }
+  if (in.truncated()) return kTruncated;
+  if (type == kEtherTypeMacControl) return parse_pause(in, packet);
+  if (type != kEtherTypeIpv4 && type != kEtherTypeIpv6) return kNotRdma;
+  return parse_roce(type == kEtherTypeIpv4, in.rest(), packet);
+}
+
+std::string_view parse_infiniband(base::ByteView frame, Packet& packet) {
+  Route& route = packet.route;
+  Reader in(frame);
+  const auto lrh = in.get<Lrh>();
+  const bool global = lrh.next_header == Lrh::kGrhFollows;
+  if (global) take_global_header(in.get<Grh>(), route);
+  const std::size_t size = std::size_t{lrh.words} * 4;
+  if (in.truncated() || size + kVcrcSize > frame.size()) return kTruncated;
+  if (!global && lrh.next_header != Lrh::kBthFollows) return kNotRdma;
+  if (vcrc(frame.first(size)) != crc_at_end(frame.first(size + kVcrcSize), kVcrcSize)) return "bad VCRC";
+  route.framing = global ? Framing::kIbGlobal : Framing::kIbLocal;
+  route.vl = lrh.vl;
+  route.sl = lrh.sl;
+  route.dlid = lrh.dlid;
+  route.slid = lrh.slid;
+  return parse_transport(frame.first(size), frame.size() - in.rest().size(), packet);
+}
+
+}  // namespace
+
+void emit(const Packet& packet, base::Bytes& frame) {
+  frame.assign(packet.frame_size(), 0);
+  Writer out(frame);
+  if (packet.is_pause()) {
+    emit_pause(packet, out);
+  } else if (packet.route.is_infiniband()) {
+    emit_infiniband(packet, out);
+  } else {
+    emit_roce(packet, out);
+  }
+}
+
+Parsed parse(LinkLayer link, base::ByteView frame) {
+  Parsed parsed;
+  parsed.error = link == LinkLayer::kEthernet ? parse_ethernet(frame, parsed.packet)
+                                              : parse_infiniband(frame, parsed.packet);
+  return parsed;
+}
+
+std::array<std::uint8_t, kGrhSize> grh_space(const Packet& packet) {
+  if (packet.route.framing != Framing::kRoceIpv4) return encode(global_header(packet));
+  std::array<std::uint8_t, kGrhSize> space{};
+  encode(ipv4_header(packet), base::ByteSpan(space).last(Ipv4Header::kSize));
+  return space;
+}
+
+}  // namespace rdmasim::wire

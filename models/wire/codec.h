@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "models/base/payload.h"
+#include "models/wire/packet.h"
+
+namespace rdmasim::wire {
+
+enum class LinkLayer : std::uint8_t { kEthernet, kInfiniband };
+
+// Replaces `frame` with the packet's bytes; lengths, pad, checksum and CRCs are worked out here.
+void emit(const Packet& packet, base::Bytes& frame);
+
+struct Parsed {
+  Packet packet;
+  std::string_view error;  // empty if the frame is a sound packet
+};
+
+// Takes any bytes: lengths and CRCs are checked.
+Parsed parse(LinkLayer link, base::ByteView frame);
+
+// The 40 bytes that precede a datagram in its receive buffer: the GRH or IPv6 header, or 20 zero bytes and
+// the IPv4 header.
+std::array<std::uint8_t, kGrhSize> grh_space(const Packet& packet);
+
+}  // namespace rdmasim::wire

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/base/payload.h"
+#include "models/wire/packet.h"
+
+namespace rdmasim::wire {
+
+// The invariant CRC. `packet` runs from the IP header (RoCE) or the LRH up to the pad; the fields that may
+// change on the way count as all ones.
+std::uint32_t icrc(Framing framing, base::ByteView packet);
+
+// InfiniBand's variant CRC, over everything from the LRH to the ICRC inclusive.
+std::uint16_t vcrc(base::ByteView packet);
+
+std::uint16_t internet_checksum(base::ByteView header);
+
+}  // namespace rdmasim::wire

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "models/base/payload.h"
+#include "sim/invariant.h"
+
+// Big-endian binary structures, described once. A structure gives its size as kSize and lists its fields in
+//   static void layout(auto& self, auto&& field) { field("psn", self.psn, word(8, 23, 0)); ... }
+// from which encoding, decoding and access by name all follow.
+namespace rdmasim::wire {
+
+// Bits within a big-endian integer of `size` bytes at `offset`.
+struct Bits {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  unsigned shift = 0;
+  unsigned width = 0;
+
+  constexpr std::uint64_t largest() const { return UINT64_MAX >> (64 - width); }
+};
+
+constexpr Bits whole(std::size_t offset, unsigned size) {
+  return {offset, size, 0, 8 * size};
+}
+
+constexpr Bits byte(std::size_t offset, unsigned high = 7, unsigned low = 0) {
+  return {offset, 1, low, high - low + 1};
+}
+
+constexpr Bits word(std::size_t offset, unsigned high = 31, unsigned low = 0) {
+  return {offset, 4, low, high - low + 1};
+}
+
+// The offset of a byte array or of a nested structure.
+struct At {
+  std::size_t offset;
+};
+
+constexpr std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
+  std::uint64_t value = 0;
+  for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.offset + i];
+  return value >> bits.shift & bits.largest();
+}
+
+constexpr void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) {
+  const std::uint64_t mask = bits.largest() << bits.shift;
+  for (std::size_t i = 0; i < bits.size; ++i) {
+    const std::size_t shift = 8 * (bits.size - 1 - i);
+    std::uint8_t& target = bytes[bits.offset + i];
+    target = static_cast<std::uint8_t>((target & ~(mask >> shift)) | ((value << bits.shift & mask) >> shift));
+  }
+}
+
+template <class T>
+concept Structure = requires {
+  T::kSize;
+};
+
+// Leaves reserved bits as they are.
+template <Structure T>
+void encode(const T& structure, base::ByteSpan bytes) {
+  sim::invariant(bytes.size() >= T::kSize, "no room to encode a structure");
+  T::layout(structure, [bytes]<class Member>(std::string_view /*name*/, const Member& member, auto place) {
+    if constexpr (std::is_same_v<decltype(place), Bits>) {
+      write_bits(bytes, place, static_cast<std::uint64_t>(member));
+    } else if constexpr (Structure<Member>) {
+      encode(member, bytes.subspan(place.offset));
+    } else {
+      std::copy(member.begin(), member.end(), bytes.data() + place.offset);
+    }
+  });
+}
+
+template <Structure T>
+std::array<std::uint8_t, T::kSize> encode(const T& structure) {
+  std::array<std::uint8_t, T::kSize> bytes{};
+  encode(structure, bytes);
+  return bytes;
+}
+
+template <Structure T>
+T decode(base::ByteView bytes) {
+  sim::invariant(bytes.size() >= T::kSize, "too few bytes to decode a structure");
+  T structure;
+  T::layout(structure, [bytes]<class Member>(std::string_view /*name*/, Member& member, auto place) {
+    if constexpr (std::is_same_v<decltype(place), Bits>) {
+      member = static_cast<Member>(read_bits(bytes, place));
+    } else if constexpr (Structure<Member>) {
+      member = decode<Member>(bytes.subspan(place.offset));
+    } else {
+      std::copy_n(bytes.data() + place.offset, member.size(), member.begin());
+    }
+  });
+  return structure;
+}
+
+struct NamedBits {
+  std::string name;
+  Bits bits;
+};
+
+// The integer fields of a structure. A nested structure's name is the prefix of its fields' names.
+template <Structure T>
+std::vector<NamedBits> integer_fields() {
+  std::vector<NamedBits> fields;
+  const T sample;
+  T::layout(sample, [&fields]<class Member>(std::string_view name, const Member& /*member*/, auto place) {
+    if constexpr (std::is_same_v<decltype(place), Bits>) {
+      fields.push_back({std::string(name), place});
+    } else if constexpr (Structure<Member>) {
+      for (NamedBits& nested : integer_fields<Member>()) {
+        nested.bits.offset += place.offset;
+        fields.push_back({std::string(name) + nested.name, nested.bits});
+      }
+    }
+  });
+  return fields;
+}
+
+}  // namespace rdmasim::wire

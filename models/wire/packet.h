@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "models/base/payload.h"
+#include "models/wire/address.h"
+#include "models/wire/headers.h"
+#include "models/wire/opcode.h"
+#include "sim/hash.h"
+
+namespace rdmasim::wire {
+
+enum class Framing : std::uint8_t { kRoceIpv4, kRoceIpv6, kIbLocal, kIbGlobal, kPause };
+
+inline constexpr std::uint16_t kRoceUdpPort = 4791;
+inline constexpr std::uint32_t kGrhSize = 40;
+
+// Everything below the BTH: Ethernet, IP and UDP, or the LRH and GRH.
+struct Route {
+  Gid source{};
+  Gid destination{};
+  Mac source_mac{};
+  Mac destination_mac{};
+  std::uint32_t flow_label = 0;
+  std::uint16_t udp_source_port = 0;
+  std::uint16_t ip_id = 0;
+  std::uint16_t vlan = 0;
+  std::uint16_t slid = 0;
+  std::uint16_t dlid = 0;
+  Framing framing = Framing::kRoceIpv4;
+  bool tagged = false;
+  std::uint8_t sl = 0;  // on Ethernet, the priority in the VLAN tag
+  std::uint8_t vl = 0;
+  std::uint8_t traffic_class = 0;
+  std::uint8_t hop_limit = 0;
+
+  bool is_infiniband() const { return framing == Framing::kIbLocal || framing == Framing::kIbGlobal; }
+
+  // The virtual lane or Ethernet priority, which flow control stops and starts.
+  std::uint8_t lane() const { return is_infiniband() ? vl : sl; }
+};
+
+// An 802.1Qbb frame. Times are in quanta of 512 bit times.
+struct Pause {
+  std::uint8_t priorities = 0;
+  std::array<std::uint16_t, 8> quanta{};
+};
+
+// A packet as header structs and a described payload; codec.h turns it into bytes. The opcode says which
+// extension headers count.
+struct Packet {
+  Route route;
+  Bth bth;
+  base::Payload payload;
+  Aeth aeth;
+  Reth reth;
+  Deth deth;
+  ImmediateData immediate;
+  Ieth ieth;
+  AtomicEth atomic;
+  AtomicAckEth atomic_ack;
+  Pause pause;
+
+  bool is_pause() const { return route.framing == Framing::kPause; }
+  const OpcodeInfo& info() const { return kOpcodes[bth.opcode]; }
+  std::uint32_t payload_size() const { return static_cast<std::uint32_t>(payload.size()); }
+  std::uint32_t pad_count() const { return (0 - payload_size()) % 4; }
+
+  // From the BTH to the ICRC inclusive.
+  std::uint32_t transport_size() const {
+    return std::uint32_t{Bth::kSize} + info().header_bytes() + payload_size() + pad_count() + 4;
+  }
+
+  // What must fit an Ethernet MTU.
+  std::uint32_t ip_size() const {
+    return (route.framing == Framing::kRoceIpv4 ? 20 : kGrhSize) + 8 + transport_size();
+  }
+
+  // The bytes that a capture holds: an Ethernet frame without its FCS, or LRH to VCRC.
+  std::uint32_t frame_size() const;
+
+  // The bytes that occupy the link: with preamble, FCS and gap on Ethernet, with delimiters on InfiniBand.
+  std::uint32_t wire_size() const { return frame_size() + (route.is_infiniband() ? 2 : 24); }
+
+  void add_to(sim::Hash& hash) const;
+};
+
+// Calls visit(header) for each extension header that the opcode calls for, in wire order.
+void for_each_extension_header(auto& packet, auto&& visit) {
+  const OpcodeInfo& info = packet.info();
+  if (info.has(kDeth)) visit(packet.deth);
+  if (info.has(kReth)) visit(packet.reth);
+  if (info.has(kAtomicEth)) visit(packet.atomic);
+  if (info.has(kAeth)) visit(packet.aeth);
+  if (info.has(kAtomicAckEth)) visit(packet.atomic_ack);
+  if (info.has(kImmediate)) visit(packet.immediate);
+  if (info.has(kIeth)) visit(packet.ieth);
+}
+
+// The largest path MTU whose packets fit an Ethernet MTU; 0 if none does.
+std::uint32_t largest_path_mtu(std::uint32_t link_mtu, bool ipv6);
+
+// No packet occupies the link for longer: a full RoCE write with immediate, over IPv6 with a VLAN tag.
+inline constexpr std::uint32_t kLargestWireSize = 24 + 18 + 40 + 8 + 12 + 16 + 4 + kLargestPathMtu + 4;
+
+}  // namespace rdmasim::wire

@@ -1,0 +1,45 @@
+#include "models/wire/packet_kind.h"
+
+#include "models/wire/mad.h"
+
+namespace rdmasim::wire {
+namespace {
+
+PacketKind datagram_kind(const Packet& packet) {
+  const std::optional<Mad> mad = mad_of(packet);
+  if (!mad) return PacketKind::kUdSend;
+  const auto header = decode<MadHeader>(*mad);
+  const bool is_cm_message = header.management_class == MadHeader::kCmClass &&
+                             header.attribute >= CmAttribute::kReq && header.attribute <= CmAttribute::kApr;
+  if (!is_cm_message) return PacketKind::kUdSend;
+  return static_cast<PacketKind>(static_cast<int>(header.attribute) - static_cast<int>(CmAttribute::kReq));
+}
+
+PacketKind acknowledgement_kind(const Aeth& aeth) {
+  if (aeth.is_ack()) return PacketKind::kRcAck;
+  return aeth.is_rnr_nak() ? PacketKind::kRcRnrNak : PacketKind::kRcNak;
+}
+
+}  // namespace
+
+PacketKind kind_of(const Packet& packet) {
+  if (packet.is_pause()) return PacketKind::kPfc;
+  const Service service = service_of(packet.bth.opcode);
+  switch (packet.info().operation) {
+    case Operation::kSend:
+      if (service == Service::kUd) return datagram_kind(packet);
+      return service == Service::kRc ? PacketKind::kRcSend : PacketKind::kUcSend;
+    case Operation::kWrite: return service == Service::kRc ? PacketKind::kRcWrite : PacketKind::kUcWrite;
+    case Operation::kReadRequest: return PacketKind::kRcReadRequest;
+    case Operation::kReadResponse: return PacketKind::kRcReadResponse;
+    case Operation::kAcknowledge: return acknowledgement_kind(packet.aeth);
+    case Operation::kAtomicAcknowledge: return PacketKind::kRcAtomicAck;
+    case Operation::kCompareSwap:
+    case Operation::kFetchAdd: return PacketKind::kRcAtomic;
+    case Operation::kCongestionNotification: return PacketKind::kCnp;
+    case Operation::kInvalid: break;
+  }
+  return PacketKind::kUnknown;
+}
+
+}  // namespace rdmasim::wire

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+#include "models/base/names.h"
+#include "models/wire/packet.h"
+
+namespace rdmasim::wire {
+
+// What users call a packet. The CM kinds are in the order of their attribute IDs.
+enum class PacketKind : std::uint8_t {
+  kCmReq,
+  kCmMra,
+  kCmRej,
+  kCmRep,
+  kCmRtu,
+  kCmDreq,
+  kCmDrep,
+  kCmSidrReq,
+  kCmSidrRep,
+  kCmLap,
+  kCmApr,
+  kRcSend,
+  kRcWrite,
+  kRcReadRequest,
+  kRcReadResponse,
+  kRcAtomic,
+  kRcAtomicAck,
+  kRcAck,
+  kRcNak,
+  kRcRnrNak,
+  kUcSend,
+  kUcWrite,
+  kUdSend,
+  kCnp,
+  kPfc,
+  kUnknown,
+};
+
+inline constexpr base::Named<PacketKind> kPacketKinds[] = {
+    {PacketKind::kCmReq, "cm.REQ", "Connection request"},
+    {PacketKind::kCmMra, "cm.MRA", "Message received; the answer will take longer"},
+    {PacketKind::kCmRej, "cm.REJ", "Reject"},
+    {PacketKind::kCmRep, "cm.REP", "Reply to a connection request"},
+    {PacketKind::kCmRtu, "cm.RTU", "Ready to use"},
+    {PacketKind::kCmDreq, "cm.DREQ", "Disconnection request"},
+    {PacketKind::kCmDrep, "cm.DREP", "Reply to a disconnection request"},
+    {PacketKind::kCmSidrReq, "cm.SIDR_REQ", "Service ID resolution request"},
+    {PacketKind::kCmSidrRep, "cm.SIDR_REP", "Service ID resolution reply"},
+    {PacketKind::kCmLap, "cm.LAP", "Load alternate path"},
+    {PacketKind::kCmApr, "cm.APR", "Alternate path response"},
+    {PacketKind::kRcSend, "rc.SEND", "Any packet of a reliable Send"},
+    {PacketKind::kRcWrite, "rc.WRITE", "Any packet of a reliable RDMA Write"},
+    {PacketKind::kRcReadRequest, "rc.READ_REQ", "RDMA Read request"},
+    {PacketKind::kRcReadResponse, "rc.READ_RESP", "Any packet of an RDMA Read response"},
+    {PacketKind::kRcAtomic, "rc.ATOMIC", "Compare-and-swap or fetch-and-add request"},
+    {PacketKind::kRcAtomicAck, "rc.ATOMIC_ACK", "The result of an atomic"},
+    {PacketKind::kRcAck, "rc.ACK", "Acknowledgement of every PSN up to its own"},
+    {PacketKind::kRcNak, "rc.NAK",
+     "Negative acknowledgement: syndrome 0x60 PSN sequence error, 0x61 invalid request, 0x62 remote access "
+     "error, 0x63 remote operational error"},
+    {PacketKind::kRcRnrNak, "rc.RNR_NAK", "Receiver not ready: syndrome 0x20 plus the code of the wait"},
+    {PacketKind::kUcSend, "uc.SEND", "Any packet of an unreliable Send"},
+    {PacketKind::kUcWrite, "uc.WRITE", "Any packet of an unreliable RDMA Write"},
+    {PacketKind::kUdSend, "ud.SEND", "A datagram, other than a CM message"},
+    {PacketKind::kCnp, "cnp", "Congestion notification"},
+    {PacketKind::kPfc, "pfc", "Priority flow control: a pause, or a resume if its time is 0"},
+    {PacketKind::kUnknown, "unknown", "A packet with a reserved opcode"},
+};
+
+inline constexpr std::size_t kPacketKindCount = std::size(kPacketKinds);
+
+PacketKind kind_of(const Packet& packet);
+
+constexpr bool is_cm(PacketKind kind) {
+  return kind <= PacketKind::kCmApr;
+}
+
+}  // namespace rdmasim::wire
