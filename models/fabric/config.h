@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/fabric/topology.h"
+#include "models/wire/address.h"
+#include "models/wire/codec.h"
+
+namespace rdmasim::fabric {
+
+// Ethernet priorities, or InfiniBand's data virtual lanes.
+inline constexpr unsigned kLanes = 8;
+
+using SlToVl = std::array<std::uint8_t, 16>;
+
+struct HostConfig {
+  std::optional<wire::Gid> ip;  // of port 1
+  std::uint32_t link_mtu = 9000;
+};
+
+struct Config {
+  wire::LinkLayer link_layer = wire::LinkLayer::kEthernet;
+  Topology topology;
+  std::vector<HostConfig> hosts;
+  std::vector<std::uint64_t> buffers;  // by switch
+  bool pfc = true;
+  bool ipv6 = false;
+  std::optional<std::uint16_t> vlan;
+  SlToVl sl_to_vl = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+
+  bool is_infiniband() const { return link_layer == wire::LinkLayer::kInfiniband; }
+};
+
+}  // namespace rdmasim::fabric

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "models/fabric/host_port.h"
+#include "models/fabric/medium.h"
+#include "models/fabric/switch.h"
+
+namespace rdmasim::fabric {
+
+struct Faults {
+  std::vector<PacketFault> packets;
+  std::vector<LinkOutage> outages;
+};
+
+// The links and switches of a run. `config` and `faults` must outlive it.
+class Fabric : sim::Pinned {
+ public:
+  Fabric(sim::EventQueue& queue, const Config& config, const Faults& faults, std::uint64_t seed);
+
+  void add_tap(Tap& tap) { medium_.taps.push_back(&tap); }
+  HostPort& port(NodeId host, unsigned port) { return *host_ports_[endpoint_of(host, port)]; }
+
+  const Config& config() const { return medium_.config; }
+  const Directory& directory() const { return medium_.directory; }
+  const Counters& counters() const { return medium_.counters; }
+  const FaultInjector& faults() const { return medium_.faults; }
+
+  // Switches of which each has stopped the one before it, in a ring; empty if there are none. It is a
+  // deadlock if no packet moves any more.
+  std::vector<NodeId> find_stopped_ring() const;
+
+ private:
+  struct LiveLink {
+    Port* a;
+    Port* b;
+    unsigned outages = 0;
+  };
+
+  Port& make_port(LinkEnd end, Cable cable);
+  void schedule(const LinkOutage& outage);
+  void change_links(const LinkOutage& outage, bool up);
+
+  Medium medium_;
+  std::vector<std::unique_ptr<HostPort>> host_ports_;
+  std::deque<Switch> switches_;
+  std::vector<LiveLink> links_;
+  std::deque<sim::Timer> outage_timers_;
+};
+
+}  // namespace rdmasim::fabric

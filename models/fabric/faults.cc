@@ -1,0 +1,127 @@
+#include "models/fabric/faults.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/text.h"
+#include "models/fabric/port.h"
+
+namespace rdmasim::fabric {
+namespace {
+
+using Action = PacketFault::Action;
+
+std::string describe(const PacketFault& fault) {
+  const std::string wait = fault.until ? "until another packet is sent" : "by " + base::format_time(fault.by);
+  switch (fault.action) {
+    case Action::kDrop: return "dropped";
+    case Action::kCorrupt: return "corrupted";
+    case Action::kDelay: return "delayed " + wait;
+    case Action::kDuplicate:
+      return fault.until || fault.by > 0 ? "duplicated, the copy delayed " + wait : "duplicated";
+    case Action::kRewrite: break;
+  }
+  std::string text = "rewritten with";
+  for (const FieldValue& change : fault.changes)
+    text += fmt::format(" {}={:#x}", change.field->name(), change.value);
+  return text;
+}
+
+// Any bit that a CRC covers would do. Those after the BTH keep the frame recognisable in a capture.
+std::uint32_t choose_bit(const wire::Packet& packet, sim::Random& random) {
+  const std::uint32_t end = packet.frame_size() - (packet.route.is_infiniband() ? 2 : 0);
+  const std::uint32_t span =
+      packet.is_pause() ? 1 : packet.transport_size() - std::uint32_t{wire::Bth::kSize};
+  return 8 * (end - span) + static_cast<std::uint32_t>(random.below(std::uint64_t{8} * span));
+}
+
+}  // namespace
+
+FaultInjector::FaultInjector(sim::EventQueue& queue, FramePool& pool, const std::vector<PacketFault>& faults,
+                             std::uint64_t seed)
+    : queue_(queue), pool_(pool) {
+  for (const PacketFault& fault : faults)
+    faults_.push_back({fault, sim::Random(seed, fault.identity, "fault")});
+}
+
+bool FaultInjector::Armed::strikes(const SentPacket& sent) {
+  if (!fault.pattern.matches(sent)) return false;
+  ++matches;
+  if (fault.probability) return random.chance(*fault.probability);
+  return base::selects(fault.nth, matches);
+}
+
+void FaultInjector::select(const SentPacket& sent, Frame& frame) {
+  for (auto held = untriggered_.begin(); held != untriggered_.end();) {
+    const auto current = held++;
+    if (current->fault.until->matches(sent)) triggered_.splice(triggered_.end(), untriggered_, current);
+  }
+  striking_.clear();
+  for (Armed& armed : faults_) {
+    if (!armed.strikes(sent)) continue;
+    ++armed.hits;
+    striking_.push_back(&armed);
+    frame.fault_note += (frame.fault_note.empty() ? "fault: " : ", ") + describe(armed.fault);
+  }
+}
+
+void FaultInjector::apply(Port& port, Frame* frame) {
+  const sim::Time arrival = port.occupy(*frame);
+  bool dropped = false;
+  const PacketFault* delay = nullptr;
+  for (Armed* armed : striking_) {
+    const PacketFault& fault = armed->fault;
+    dropped = dropped || fault.action == Action::kDrop;
+    if (fault.action == Action::kDelay && delay == nullptr) delay = &fault;
+    if (fault.action == Action::kCorrupt) frame->flipped_bit = choose_bit(frame->packet, armed->random);
+    for (const FieldValue& change : fault.changes) change.field->set(frame->packet, change.value);
+  }
+
+  const std::optional<Frame> original = striking_.empty() ? std::nullopt : std::optional(*frame);
+  if (dropped) {
+    port.drop(frame, {});
+  } else if (delay != nullptr) {
+    hold(port, frame, *delay, arrival);
+  } else {
+    port.launch(frame, arrival);
+  }
+
+  for (const Armed* armed : striking_) {
+    if (armed->fault.action != Action::kDuplicate) continue;
+    Frame* const copy = pool_.take(original->type);
+    *copy = *original;
+    if (armed->fault.until || armed->fault.by > 0) {
+      hold(port, copy, armed->fault, arrival);
+    } else {
+      port.launch(copy, port.occupy(*copy));
+    }
+  }
+
+  // What this packet releases arrives just after it, so that the order is the one asked for.
+  for (Held& held : triggered_) held.release.set(std::max(arrival + 1, held.frame->arrival));
+  timed_.splice(timed_.end(), triggered_);
+}
+
+FaultInjector::Held::Held(FaultInjector& injector, Port& from, Frame* held, const PacketFault& cause)
+    : port(from),
+      frame(held),
+      fault(cause),
+      release(injector.queue_, [this, &injector] { injector.deliver(self); }) {}
+
+void FaultInjector::hold(Port& port, Frame* frame, const PacketFault& fault, sim::Time arrival) {
+  std::list<Held>& list = fault.until ? untriggered_ : timed_;
+  const auto held = list.emplace(list.end(), *this, port, frame, fault);
+  held->self = held;
+  frame->arrival = arrival;
+  if (!fault.until) held->release.set(arrival + fault.by);
+}
+
+void FaultInjector::deliver(std::list<Held>::iterator held) {
+  // The entry's own timer is running, so it is freed at the next delivery and not now.
+  delivered_.clear();
+  delivered_.splice(delivered_.end(), timed_, held);
+  held->port.deliver_late(held->frame);
+}
+
+}  // namespace rdmasim::fabric

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/base/nth.h"
+#include "models/fabric/frame.h"
+#include "models/fabric/pattern.h"
+#include "sim/random.h"
+#include "sim/timer.h"
+
+namespace rdmasim::fabric {
+
+class Port;
+
+struct FieldValue {
+  const wire::Field* field = nullptr;
+  std::uint64_t value = 0;
+};
+
+struct PacketFault {
+  enum class Action : std::uint8_t { kDrop, kDuplicate, kCorrupt, kDelay, kRewrite };
+
+  Action action = Action::kDrop;
+  Pattern pattern;
+  base::Nth nth;
+  std::optional<double> probability;
+  sim::Time by = 0;
+  std::optional<Pattern> until;
+  std::vector<FieldValue> changes;
+  std::string identity;  // names its random stream; independent of the other faults
+};
+
+struct LinkOutage {
+  std::vector<std::size_t> links;  // indexes into the topology
+  sim::Time at = 0;
+  sim::Time duration = sim::kNever;
+};
+
+// Applies packet faults on a packet's first link.
+class FaultInjector {
+ public:
+  FaultInjector(sim::EventQueue& queue, FramePool& pool, const std::vector<PacketFault>& faults,
+                std::uint64_t seed);
+
+  bool idle() const { return faults_.empty(); }
+
+  // Chooses the faults that hit a packet and writes what they will do into the frame's note.
+  void select(const SentPacket& sent, Frame& frame);
+
+  // Puts the frame on the port's wire, or not, as the faults chosen for it say.
+  void apply(Port& port, Frame* frame);
+
+  std::uint64_t hits(std::size_t fault) const { return faults_[fault].hits; }
+  std::size_t held_for_trigger() const { return untriggered_.size(); }
+
+ private:
+  struct Armed {
+    const PacketFault& fault;
+    sim::Random random;
+    std::uint64_t matches = 0;
+    std::uint64_t hits = 0;
+
+    bool strikes(const SentPacket& sent);
+  };
+
+  struct Held {
+    Held(FaultInjector& injector, Port& from, Frame* held, const PacketFault& cause);
+
+    Port& port;
+    Frame* frame;
+    const PacketFault& fault;
+    sim::Timer release;
+    std::list<Held>::iterator self;
+  };
+
+  void hold(Port& port, Frame* frame, const PacketFault& fault, sim::Time arrival);
+  void deliver(std::list<Held>::iterator held);
+
+  sim::EventQueue& queue_;
+  FramePool& pool_;
+  std::vector<Armed> faults_;
+  std::vector<Armed*> striking_;
+  std::list<Held> untriggered_;
+  std::list<Held> triggered_;  // by the packet being sent
+  std::list<Held> timed_;
+  std::list<Held> delivered_;
+};
+
+}  // namespace rdmasim::fabric

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "models/fabric/port.h"
+
+namespace rdmasim::fabric {
+
+// The adapter behind a host's port. The port pulls each packet when the wire is free, so nothing queues
+// between the two.
+class Endpoint {
+ public:
+  virtual ~Endpoint() = default;
+
+  virtual bool has_packet(LaneSet open) const = 0;
+  // False if there turns out to be nothing to send.
+  virtual bool next_packet(LaneSet open, wire::Packet& packet) = 0;
+  // Returns why the packet was discarded, or nothing.
+  virtual std::string_view receive(const wire::Packet& packet) = 0;
+  virtual void link_changed(bool up) = 0;
+};
+
+class HostPort final : public Port {
+ public:
+  HostPort(Medium& medium, LinkEnd place, Cable cable);
+
+  void attach(Endpoint& adapter) { adapter_ = &adapter; }
+  void set_up(bool up) override;
+
+  const PortAddress& address() const { return medium().directory.address(place().node, place().port); }
+
+  // The largest path MTU that the port carries.
+  std::uint32_t active_mtu() const;
+
+ private:
+  bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
+  void send_packet(LaneSet open) override;
+  void receive_packet(Frame* frame) override;
+  bool exceeds_mtu(const wire::Packet& packet) const;
+
+  Endpoint* adapter_ = nullptr;
+  std::uint32_t link_mtu_;
+  std::uint16_t next_ip_id_ = 0;
+};
+
+}  // namespace rdmasim::fabric

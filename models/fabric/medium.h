@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/fabric/directory.h"
+#include "models/fabric/faults.h"
+#include "models/fabric/frame.h"
+#include "models/fabric/routing.h"
+#include "models/fabric/tap.h"
+#include "sim/event_queue.h"
+
+namespace rdmasim::fabric {
+
+struct Counters {
+  std::uint64_t packets_sent = 0;
+  std::uint64_t hops = 0;  // by packets of any kind, flow control aside
+  std::uint64_t data_packet_hops = 0;
+  std::uint64_t drops = 0;
+  std::uint64_t discards = 0;  // packets that reached an adapter and were refused by it
+  std::uint64_t pfc_pauses = 0;
+};
+
+// What the ports and switches of one fabric share.
+struct Medium {
+  Medium(sim::EventQueue& event_queue, const Config& fabric_config,
+         const std::vector<PacketFault>& packet_faults, std::uint64_t seed)
+      : queue(event_queue),
+        config(fabric_config),
+        directory(config),
+        routes(compute_routes(config.topology)),
+        faults(queue, pool, packet_faults, seed) {}
+
+  sim::EventQueue& queue;
+  const Config& config;
+  Counters counters;
+  FramePool pool;
+  Directory directory;
+  Routes routes;
+  FaultInjector faults;
+  std::vector<Tap*> taps;
+};
+
+}  // namespace rdmasim::fabric

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/fabric/topology.h"
+#include "models/wire/fields.h"
+#include "models/wire/packet_kind.h"
+
+namespace rdmasim::fabric {
+
+// A packet at the moment that its sender, host or switch, puts it on the wire.
+struct SentPacket {
+  std::uint64_t serial = 0;
+  sim::Time time = 0;
+  NodeId from = kNoNode;
+  NodeId to = kNoNode;
+  wire::PacketKind kind = wire::PacketKind::kUnknown;
+  const wire::Packet& packet;
+};
+
+struct FieldRange {
+  const wire::Field* field = nullptr;
+  std::uint64_t min = 0;
+  std::uint64_t max = UINT64_MAX;
+};
+
+// Selects packets, for faults and expectations alike. What it leaves unset matches anything.
+struct Pattern {
+  std::optional<wire::PacketKind> kind;
+  std::optional<NodeId> from;
+  std::optional<NodeId> to;
+  std::vector<FieldRange> fields;
+
+  bool matches(const SentPacket& sent) const;
+};
+
+}  // namespace rdmasim::fabric

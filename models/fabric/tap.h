@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "models/fabric/frame.h"
+#include "models/fabric/pattern.h"
+
+namespace rdmasim::fabric {
+
+// Why a packet went no further.
+struct Loss {
+  std::string_view reason;
+  bool by_fault = false;
+};
+
+// Watches packets and changes nothing.
+class Tap {
+ public:
+  virtual ~Tap() = default;
+
+  // `fault_note` says what faults will do to the packet; it is empty if nothing.
+  virtual void sent(const SentPacket& /*sent*/, std::string_view /*fault_note*/) {}
+
+  // The frame is at the port of a host, or a pause frame at that of a switch.
+  virtual void arrived(const Frame& /*frame*/, NodeId /*node*/, sim::Time /*time*/) {}
+
+  // The fabric dropped the packet, or its receiver discarded it.
+  virtual void lost(std::uint64_t /*serial*/, const Loss& /*loss*/) {}
+};
+
+}  // namespace rdmasim::fabric

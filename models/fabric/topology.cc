@@ -1,0 +1,82 @@
+#include "models/fabric/topology.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/invariant.h"
+
+namespace rdmasim::fabric {
+namespace {
+
+// Returns the first of the new switches.
+NodeId add_switches(Topology& topology, const std::string& prefix, std::uint32_t count) {
+  const NodeId first = topology.node_count();
+  for (std::uint32_t i = 0; i < count; ++i) topology.add_switch(prefix + std::to_string(i));
+  return first;
+}
+
+// Spreads the hosts evenly, consecutive ones on the same switch.
+void attach_hosts(Topology& topology, const CabledPorts& ports, Cable cable, NodeId first_switch,
+                  std::uint32_t switches) {
+  const std::uint32_t per_switch = topology.host_count() / switches;
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    for (unsigned port = 0; port < ports[host]; ++port) {
+      topology.connect(host, first_switch + host / per_switch, cable);
+    }
+  }
+}
+
+}  // namespace
+
+NodeId Topology::add_host(std::string name) {
+  sim::invariant(switch_count() == 0, "hosts must be added before switches");
+  ++host_count_;
+  return add_switch(std::move(name));
+}
+
+NodeId Topology::add_switch(std::string name) {
+  names_.push_back(std::move(name));
+  port_counts_.push_back(0);
+  return node_count() - 1;
+}
+
+void Topology::connect(NodeId a, NodeId b, Cable cable) {
+  links_.push_back({{a, ++port_counts_[a]}, {b, ++port_counts_[b]}, cable});
+}
+
+void build_direct(Topology& topology, const CabledPorts& ports, Cable cable) {
+  for (unsigned port = 0; port < std::max(ports[0], ports[1]); ++port) topology.connect(0, 1, cable);
+}
+
+void build_star(Topology& topology, const CabledPorts& ports, Cable cable) {
+  attach_hosts(topology, ports, cable, add_switches(topology, "switch", 1), 1);
+}
+
+void build_fat_tree(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t k) {
+  const std::uint32_t half = k / 2;
+  const NodeId edges = add_switches(topology, "edge", k * half);
+  const NodeId aggregations = add_switches(topology, "agg", k * half);
+  const NodeId cores = add_switches(topology, "core", half * half);
+  attach_hosts(topology, ports, cable, edges, k * half);
+  for (std::uint32_t index = 0; index < k * half; ++index) {
+    const std::uint32_t in_pod = index % half;
+    for (std::uint32_t i = 0; i < half; ++i) {
+      topology.connect(edges + index, aggregations + index - in_pod + i, cable);
+      topology.connect(aggregations + index, cores + in_pod * half + i, cable);
+    }
+  }
+}
+
+void build_leaf_spine(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t leaves,
+                      std::uint32_t spines) {
+  const NodeId first_leaf = add_switches(topology, "leaf", leaves);
+  const NodeId first_spine = add_switches(topology, "spine", spines);
+  attach_hosts(topology, ports, cable, first_leaf, leaves);
+  for (std::uint32_t leaf = 0; leaf < leaves; ++leaf) {
+    for (std::uint32_t spine = 0; spine < spines; ++spine) {
+      topology.connect(first_leaf + leaf, first_spine + spine, cable);
+    }
+  }
+}
+
+}  // namespace rdmasim::fabric

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/time.h"
+
+namespace rdmasim::fabric {
+
+// Hosts come first, then switches.
+using NodeId = std::uint32_t;
+inline constexpr NodeId kNoNode = UINT32_MAX;
+
+// Every adapter has two ports, numbered from 1; the second need not be cabled.
+inline constexpr std::uint8_t kPortsPerHost = 2;
+
+// One port of one host.
+using EndpointId = std::uint32_t;
+inline constexpr EndpointId kNoEndpoint = UINT32_MAX;
+
+constexpr EndpointId endpoint_of(NodeId host, unsigned port) {
+  return host * kPortsPerHost + port - 1;
+}
+constexpr NodeId host_of(EndpointId endpoint) {
+  return endpoint / kPortsPerHost;
+}
+
+struct Cable {
+  std::uint64_t bits_per_second = 0;
+  sim::Time delay = 0;
+};
+
+struct LinkEnd {
+  NodeId node = 0;
+  std::uint32_t port = 1;
+};
+
+struct Link {
+  LinkEnd a;
+  LinkEnd b;
+  Cable cable;
+};
+
+// Nodes and the links between them. A node's ports are numbered in the order of its links.
+class Topology {
+ public:
+  NodeId add_host(std::string name);  // before any switch
+  NodeId add_switch(std::string name);
+  void connect(NodeId a, NodeId b, Cable cable);
+
+  std::uint32_t node_count() const { return static_cast<std::uint32_t>(names_.size()); }
+  std::uint32_t host_count() const { return host_count_; }
+  std::uint32_t switch_count() const { return node_count() - host_count_; }
+  bool is_host(NodeId node) const { return node < host_count_; }
+  const std::string& name(NodeId node) const { return names_[node]; }
+  std::uint32_t port_count(NodeId node) const { return port_counts_[node]; }
+  const std::vector<Link>& links() const { return links_; }
+
+ private:
+  std::uint32_t host_count_ = 0;
+  std::vector<std::string> names_;
+  std::vector<std::uint32_t> port_counts_;
+  std::vector<Link> links_;
+};
+
+// The builders take a topology that holds only its hosts, and how many ports of each to cable. Both ports
+// of a host go to the same neighbour.
+using CabledPorts = std::vector<std::uint8_t>;
+
+void build_direct(Topology& topology, const CabledPorts& ports, Cable cable);
+void build_star(Topology& topology, const CabledPorts& ports, Cable cable);
+void build_fat_tree(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t k);
+void build_leaf_spine(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t leaves,
+                      std::uint32_t spines);
+
+}  // namespace rdmasim::fabric
