@@ -1,0 +1,1 @@
+rdmasim_library(cm SOURCES agent.cc USES rdmasim::wire)

@@ -1,0 +1,3 @@
+rdmasim_library(transport
+  SOURCES inbound_message.cc rc_requester.cc rc_responder.cc segmentation.cc unreliable.cc
+  USES rdmasim::wire)

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "models/transport/work_request.h"
+#include "models/wire/packet.h"
+#include "sim/time.h"
+
+// The two halves of a queue pair. They do no I/O and hold no clock: a caller feeds them packets and the
+// time, and pulls packets and a deadline. They fill in the transport headers from the opcode on; the route,
+// P_Key, destination QP and MigReq are the caller's.
+namespace rdmasim::transport {
+
+enum class Access : std::uint8_t { kRemoteRead, kRemoteWrite };
+
+// The engines read these as they go, so a change takes effect at once.
+struct Parameters {
+  wire::Service service = wire::Service::kRc;
+  std::uint32_t mtu = wire::kLargestPathMtu;
+  std::uint32_t ack_interval = 256;  // packets between AckReq bits within a message; a power of two
+  std::uint8_t ack_timeout = 14;     // exponent; 0 for never
+  std::uint8_t retry_count = 7;
+  std::uint8_t rnr_retry = 7;  // 7 is for ever
+  std::uint8_t min_rnr_timer = 12;
+  std::uint32_t initiator_depth = 16;
+  std::uint32_t responder_resources = 16;
+  bool remote_read = false;
+  bool remote_write = false;
+  bool remote_atomic = false;
+  std::uint32_t qkey = 0;
+};
+
+// What the engines need of the device around them. None of these may call back into an engine.
+class Owner {
+ public:
+  virtual ~Owner() = default;
+
+  // Local memory; false on a protection error.
+  virtual bool gather(const SgList& list, std::uint32_t offset, std::uint32_t length, base::Payload& out) = 0;
+  virtual bool scatter(const SgList& list, std::uint32_t offset, const base::Payload& data) = 0;
+
+  // Memory on the peer's behalf; false if the key does not allow it.
+  virtual bool permits(Access access, std::uint32_t rkey, std::uint64_t address, std::uint32_t length) = 0;
+  virtual bool read(std::uint32_t rkey, std::uint64_t address, std::uint32_t length, base::Payload& out) = 0;
+  virtual bool write(std::uint32_t rkey, std::uint64_t address, const base::Payload& data) = 0;
+  // Returns the value found.
+  virtual std::optional<std::uint64_t> atomic(wire::Operation operation, const wire::AtomicEth& request) = 0;
+  virtual bool invalidate(std::uint32_t rkey) = 0;
+
+  virtual std::optional<ReceiveRequest> take_receive() = 0;
+  virtual void complete_send(const SendRequest& request, Syndrome syndrome) = 0;
+  virtual void complete_receive(const ReceiveRequest& request, const wire::Packet& last,
+                                std::uint32_t length) = 0;
+  virtual void fail_receive(const ReceiveRequest& request, Syndrome syndrome) = 0;
+
+  // The retries have run out. True if there is another path to try.
+  virtual bool migrate() = 0;
+  virtual void count_retransmission() = 0;
+};
+
+class Requester {
+ public:
+  virtual ~Requester() = default;
+
+  virtual void start(std::uint32_t psn) = 0;
+  virtual void post(SendRequest request) = 0;
+
+  virtual bool has_packet() const = 0;
+  // False if the request whose turn it was is bad; it then fails, or waits for those before it.
+  virtual bool next_packet(sim::Time now, wire::Packet& packet) = 0;
+  // Where the next packet goes, if the request and not the QP decides that.
+  virtual const wire::Route* next_route() const { return nullptr; }
+
+  virtual void receive(sim::Time /*now*/, const wire::Packet& /*response*/) {}
+  virtual sim::Time deadline() const { return sim::kNever; }
+  virtual void expire() {}
+
+  // While draining, requests that have begun go on and no other begins.
+  void set_draining(bool draining) { draining_ = draining; }
+  virtual bool is_drained() const = 0;
+
+  // After a request has failed nothing more is sent, and the rest waits to be flushed.
+  bool has_failed() const { return failed_; }
+  void recover() { failed_ = false; }
+  virtual void flush() = 0;
+
+  virtual std::uint32_t next_psn() const = 0;
+
+ protected:
+  bool is_draining() const { return draining_; }
+  void set_failed() { failed_ = true; }
+
+ private:
+  bool draining_ = false;
+  bool failed_ = false;
+};
+
+// Why a responder has stopped. A failed receive reports itself in its completion; the others need an event.
+enum class ResponderFault : std::uint8_t { kNone, kInvalidRequest, kAccessViolation, kReceiveFailed };
+
+class Responder {
+ public:
+  virtual ~Responder() = default;
+
+  virtual void start(std::uint32_t /*psn*/) {}
+
+  // Returns why the packet was discarded unanswered, if that may surprise.
+  virtual std::string_view receive(const wire::Packet& request) = 0;
+
+  virtual bool has_packet() const { return false; }
+  // Whether the next packet is read data, which takes turns with requests; acknowledgements go first.
+  virtual bool has_data() const { return false; }
+  virtual bool next_packet(wire::Packet& /*packet*/) { return false; }
+
+  ResponderFault fault() const { return fault_; }
+
+  // The QP is in error: flushes the receive in use.
+  virtual void stop() {}
+
+  virtual std::uint32_t expected_psn() const { return 0; }
+  virtual std::uint32_t msn() const { return 0; }
+
+ protected:
+  void set_fault(ResponderFault fault) { fault_ = fault; }
+
+ private:
+  ResponderFault fault_ = ResponderFault::kNone;
+};
+
+}  // namespace rdmasim::transport

@@ -1,0 +1,92 @@
+#include "models/transport/inbound_message.h"
+
+namespace rdmasim::transport {
+
+using Outcome = InboundMessage::Outcome;
+
+bool InboundMessage::is_well_formed(const wire::Packet& packet) const {
+  const wire::OpcodeInfo& info = packet.info();
+  if (info.starts() ? is_open() : open_ != info.operation) return false;
+  const std::uint32_t size = packet.payload_size();
+  if (!info.ends()) return size == parameters_.mtu;
+  return size <= parameters_.mtu && (size > 0 || info.starts());
+}
+
+Outcome InboundMessage::place(const wire::Packet& packet) {
+  if (!is_well_formed(packet)) return Outcome::kInvalidRequest;
+  const wire::OpcodeInfo& info = packet.info();
+  const std::uint32_t offset = info.starts() ? 0 : received_;
+  const Outcome outcome =
+      info.operation == wire::Operation::kSend ? place_send(packet, offset) : place_write(packet, offset);
+  if (outcome == Outcome::kPlaced) {
+    received_ = offset + packet.payload_size();
+    open_ = info.ends() ? wire::Operation::kInvalid : info.operation;
+  }
+  return outcome;
+}
+
+Outcome InboundMessage::place_send(const wire::Packet& packet, std::uint32_t offset) {
+  if (const Outcome claim = claim_receive(); claim != Outcome::kPlaced) return claim;
+  const std::uint32_t end = offset + packet.payload_size();
+  if (end > total_length(receive_->sges))
+    return fail_receive(Syndrome::kLocalLength, Outcome::kReceiveTooSmall);
+  if (!owner_.scatter(receive_->sges, offset, packet.payload)) {
+    return fail_receive(Syndrome::kLocalProtection, Outcome::kReceiveBroken);
+  }
+  if (packet.info().has(wire::kIeth) && !owner_.invalidate(packet.ieth.rkey)) {
+    return fail_receive(Syndrome::kLocalAccess, Outcome::kReceiveDenied);
+  }
+  if (packet.info().ends()) complete(packet, end);
+  return Outcome::kPlaced;
+}
+
+Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t offset) {
+  const wire::OpcodeInfo& info = packet.info();
+  if (!parameters_.remote_write) return Outcome::kInvalidRequest;
+  if (info.starts()) target_ = packet.reth;
+  const std::uint64_t end = std::uint64_t{offset} + packet.payload_size();
+  if (info.ends() ? end != target_.dma_length : end >= target_.dma_length) return Outcome::kInvalidRequest;
+
+  const bool immediate = info.has(wire::kImmediate);
+  if (immediate) {
+    if (const Outcome claim = claim_receive(); claim != Outcome::kPlaced) return claim;
+  }
+  // The whole range is checked before the first byte lands. An empty write needs no key.
+  const bool allowed =
+      target_.dma_length == 0 || ((!info.starts() || owner_.permits(Access::kRemoteWrite, target_.rkey,
+                                                                    target_.va, target_.dma_length)) &&
+                                  owner_.write(target_.rkey, target_.va + offset, packet.payload));
+  if (!allowed) {
+    // Only a reliable responder gives up; an unreliable one keeps the receive for the next message.
+    const bool reports = immediate && parameters_.service == wire::Service::kRc;
+    return reports ? fail_receive(Syndrome::kLocalAccess, Outcome::kReceiveDenied)
+                   : Outcome::kAccessViolation;
+  }
+  if (immediate) complete(packet, target_.dma_length);
+  return Outcome::kPlaced;
+}
+
+Outcome InboundMessage::claim_receive() {
+  if (!receive_) receive_ = owner_.take_receive();
+  if (!receive_) return Outcome::kNoReceive;
+  const Syndrome defect = receive_->defect;
+  return defect == Syndrome::kSuccess ? Outcome::kPlaced : fail_receive(defect, Outcome::kReceiveBroken);
+}
+
+void InboundMessage::complete(const wire::Packet& last, std::uint32_t length) {
+  owner_.complete_receive(*receive_, last, length);
+  receive_.reset();
+}
+
+Outcome InboundMessage::fail_receive(Syndrome syndrome, Outcome outcome) {
+  owner_.fail_receive(*receive_, syndrome);
+  receive_.reset();
+  return outcome;
+}
+
+void InboundMessage::flush() {
+  if (receive_) owner_.fail_receive(*receive_, Syndrome::kFlushed);
+  receive_.reset();
+}
+
+}  // namespace rdmasim::transport

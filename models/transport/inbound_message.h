@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/transport/engine.h"
+
+namespace rdmasim::transport {
+
+// Places the packets of one send or write after another, for RC and UC alike. The caller keeps the order.
+class InboundMessage {
+ public:
+  enum class Outcome : std::uint8_t {
+    kPlaced,
+    kNoReceive,
+    kInvalidRequest,
+    kAccessViolation,
+    // With these, the receive has completed in error.
+    kReceiveTooSmall,
+    kReceiveBroken,
+    kReceiveDenied,
+  };
+
+  InboundMessage(const Parameters& parameters, Owner& owner) : parameters_(parameters), owner_(owner) {}
+
+  bool is_open() const { return open_ != wire::Operation::kInvalid; }
+  Outcome place(const wire::Packet& packet);
+
+  // Forgets a half-received message; its receive serves the next one.
+  void abandon() { open_ = wire::Operation::kInvalid; }
+  void flush();
+
+ private:
+  bool is_well_formed(const wire::Packet& packet) const;
+  Outcome place_send(const wire::Packet& packet, std::uint32_t offset);
+  Outcome place_write(const wire::Packet& packet, std::uint32_t offset);
+  Outcome claim_receive();
+  void complete(const wire::Packet& last, std::uint32_t length);
+  Outcome fail_receive(Syndrome syndrome, Outcome outcome);
+
+  const Parameters& parameters_;
+  Owner& owner_;
+  wire::Operation open_ = wire::Operation::kInvalid;
+  std::uint32_t received_ = 0;
+  wire::Reth target_;
+  std::optional<ReceiveRequest> receive_;
+};
+
+}  // namespace rdmasim::transport

@@ -1,0 +1,243 @@
+#include "models/transport/rc_requester.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/transport/segmentation.h"
+#include "models/transport/timers.h"
+
+namespace rdmasim::transport {
+namespace {
+
+// Half the PSN space: any more outstanding, and old could not be told from new.
+constexpr std::uint64_t kPsnWindow = 1 << 23;
+constexpr std::uint8_t kRetryForEver = 7;
+
+Syndrome syndrome_for_nak(std::uint8_t nak) {
+  switch (nak) {
+    case wire::Aeth::kInvalidRequest: return Syndrome::kRemoteInvalidRequest;
+    case wire::Aeth::kRemoteAccessError: return Syndrome::kRemoteAccess;
+    case wire::Aeth::kRemoteOperationalError: return Syndrome::kRemoteOperation;
+    default: return Syndrome::kBadResponse;
+  }
+}
+
+base::Payload atomic_result(std::uint64_t value) {
+  return base::Payload::copy_of(base::to_little_endian(value));
+}
+
+}  // namespace
+
+void RcRequester::start(std::uint32_t psn) {
+  first_psn_ = psn;
+  started_ = true;
+}
+
+void RcRequester::post(SendRequest request) {
+  if (is_atomic(request.opcode) && request.length != kAtomicSize) request.defect = Syndrome::kLocalLength;
+  queue_.push({std::move(request)});
+}
+
+bool RcRequester::may_begin(const SendRequest& request) const {
+  if (is_draining() || (request.fence && fetches_outstanding_ > 0)) return false;
+  if (fetches(request.opcode) && fetches_outstanding_ >= parameters_.initiator_depth) return false;
+  return frontier_ - unacknowledged_ + packet_count(request.length, parameters_.mtu) <= kPsnWindow;
+}
+
+bool RcRequester::has_packet() const {
+  if (cursor_ == queue_.size() || !started_ || has_failed() || waiting_for_receiver_) return false;
+  const SendRequest& request = queue_[cursor_].request;
+  // Completions keep their order, so a bad request has its turn only once it is the oldest.
+  if (request.defect != Syndrome::kSuccess && cursor_ > 0) return false;
+  return cursor_ < begun_ || may_begin(request);
+}
+
+void RcRequester::begin(Entry& entry) {
+  entry.first = next_;
+  entry.end = next_ + packet_count(entry.request.length, parameters_.mtu);
+  ++begun_;
+  if (fetches(entry.request.opcode)) ++fetches_outstanding_;
+}
+
+// A read that is asked for again starts at the first response that is missing.
+void RcRequester::make_fetch_request(const Entry& entry, wire::Packet& packet) const {
+  const SendRequest& request = entry.request;
+  packet.payload = {};
+  if (request.opcode == SendOpcode::kRead) {
+    const auto offset = static_cast<std::uint32_t>(next_ - entry.first) * parameters_.mtu;
+    packet.bth = {.opcode = wire::kOpcodeReadRequest};
+    packet.reth = {request.remote_address + offset, request.rkey, request.length - offset};
+    return;
+  }
+  const bool adds = request.opcode == SendOpcode::kFetchAdd;
+  packet.bth = {.opcode = adds ? wire::kOpcodeFetchAdd : wire::kOpcodeCompareSwap};
+  packet.atomic = {request.remote_address, request.rkey, request.swap_add, request.compare};
+}
+
+bool RcRequester::next_packet(sim::Time now, wire::Packet& packet) {
+  if (!has_packet()) return false;
+  Entry& entry = queue_[cursor_];
+  if (entry.request.defect != Syndrome::kSuccess) {
+    fail_oldest(entry.request.defect);
+    return false;
+  }
+  if (cursor_ == begun_) begin(entry);
+  const auto index = static_cast<std::uint32_t>(next_ - entry.first);
+  const bool fetching = fetches(entry.request.opcode);
+  if (fetching) {
+    make_fetch_request(entry, packet);
+  } else if (!make_data_packet(entry.request, index, parameters_, owner_, packet)) {
+    entry.request.defect = Syndrome::kLocalProtection;
+    return false;
+  }
+
+  if (next_ < frontier_) owner_.count_retransmission();
+  packet.bth.psn = psn_of(next_);
+  next_ = fetching ? entry.end : next_ + 1;
+  frontier_ = std::max(frontier_, next_);
+  if (next_ == entry.end) ++cursor_;
+
+  packet.bth.ack_req = next_ == entry.end || ((index + 1) & (parameters_.ack_interval - 1)) == 0;
+  if (packet.bth.ack_req) {
+    awaited_ = next_;
+    if (deadline_ == sim::kNever) restart_timer(now);
+  }
+  return true;
+}
+
+void RcRequester::receive(sim::Time now, const wire::Packet& response) {
+  const std::int32_t ahead = wire::psn_distance(response.bth.psn, psn_of(unacknowledged_));
+  if (has_failed() || ahead < 0) return;
+  const Sequence sequence = unacknowledged_ + static_cast<Sequence>(ahead);
+  if (sequence >= frontier_) return;
+
+  // Whatever its kind, a response vouches for everything before it.
+  const bool fetched = response.info().operation != wire::Operation::kAcknowledge;
+  const bool plain_ack = !fetched && response.aeth.is_ack();
+  if (!acknowledge_before(now, plain_ack ? sequence + 1 : sequence)) {
+    // It overtook the answer to a read or atomic, which must have been lost: an implied NAK.
+    if (!recovering_) retry();
+  } else if (fetched) {
+    on_fetched(now, response);
+  } else if (!plain_ack) {
+    on_nak(now, response.aeth.syndrome);
+  }
+}
+
+void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
+  const bool not_ready = wire::Aeth{.syndrome = syndrome}.is_rnr_nak();
+  if (!not_ready && syndrome != wire::Aeth::kSequenceError) {
+    fail_oldest(syndrome_for_nak(syndrome));
+    return;
+  }
+  // Nothing cuts an RNR wait short, and one refusal counts once.
+  if (waiting_for_receiver_) return;
+  if (!not_ready) {
+    retry();
+  } else if (parameters_.rnr_retry != kRetryForEver && rnr_retries_used_++ >= parameters_.rnr_retry) {
+    fail_oldest(Syndrome::kRnrRetryExceeded);
+  } else {
+    go_back();
+    waiting_for_receiver_ = true;
+    deadline_ = now + rnr_wait(syndrome - wire::Aeth::kRnrNak);
+  }
+}
+
+void RcRequester::on_fetched(sim::Time now, const wire::Packet& response) {
+  const Entry& entry = queue_.front();
+  const SendRequest& request = entry.request;
+  const auto offset = static_cast<std::uint32_t>(unacknowledged_ - entry.first) * parameters_.mtu;
+  const bool atomic = response.info().operation == wire::Operation::kAtomicAcknowledge;
+  const bool fits = atomic
+                        ? is_atomic(request.opcode)
+                        : request.opcode == SendOpcode::kRead &&
+                              response.info().ends() == (unacknowledged_ + 1 == entry.end) &&
+                              response.payload_size() == std::min(parameters_.mtu, request.length - offset);
+  if (!fits) {
+    fail_oldest(Syndrome::kBadResponse);
+  } else if (!owner_.scatter(request.sges, offset,
+                             atomic ? atomic_result(response.atomic_ack.original) : response.payload)) {
+    fail_oldest(Syndrome::kLocalProtection);
+  } else {
+    advance_to(now, unacknowledged_ + 1);
+  }
+}
+
+// False if it stops at a read or atomic, which only its own response can complete.
+bool RcRequester::acknowledge_before(sim::Time now, Sequence limit) {
+  while (unacknowledged_ < limit) {
+    if (fetches(queue_.front().request.opcode)) return false;
+    advance_to(now, std::min(limit, queue_.front().end));
+  }
+  return true;
+}
+
+// `sequence` lies within the oldest request, or at its end.
+void RcRequester::advance_to(sim::Time now, Sequence sequence) {
+  unacknowledged_ = sequence;
+  next_ = std::max(next_, sequence);
+  recovering_ = false;
+  waiting_for_receiver_ = false;
+  reload_retries();
+  restart_timer(now);
+  if (sequence < queue_.front().end) return;
+
+  const Entry done = queue_.pop();
+  --begun_;
+  if (cursor_ > 0) --cursor_;
+  if (fetches(done.request.opcode)) --fetches_outstanding_;
+  owner_.complete_send(done.request, Syndrome::kSuccess);
+}
+
+// The timer runs only while an answer is due, so a long message or a paused link cannot set it off.
+void RcRequester::restart_timer(sim::Time now) {
+  const bool runs = awaited_ > unacknowledged_ && parameters_.ack_timeout != 0;
+  deadline_ = runs ? now + exponent_time(parameters_.ack_timeout) : sim::kNever;
+}
+
+void RcRequester::expire() {
+  deadline_ = sim::kNever;
+  if (!std::exchange(waiting_for_receiver_, false)) retry();
+}
+
+void RcRequester::reload_retries() {
+  retries_used_ = 0;
+  rnr_retries_used_ = 0;
+}
+
+void RcRequester::retry() {
+  if (retries_used_ < parameters_.retry_count) {
+    ++retries_used_;
+  } else if (owner_.migrate()) {
+    reload_retries();
+  } else {
+    fail_oldest(Syndrome::kRetryExceeded);
+    return;
+  }
+  go_back();
+}
+
+void RcRequester::go_back() {
+  next_ = unacknowledged_;
+  awaited_ = unacknowledged_;
+  cursor_ = 0;
+  deadline_ = sim::kNever;
+  recovering_ = true;
+}
+
+void RcRequester::fail_oldest(Syndrome syndrome) {
+  set_failed();
+  deadline_ = sim::kNever;
+  cursor_ = 0;
+  owner_.complete_send(queue_.pop().request, syndrome);
+}
+
+void RcRequester::flush() {
+  set_failed();
+  deadline_ = sim::kNever;
+  cursor_ = 0;
+  begun_ = 0;
+  while (!queue_.empty()) owner_.complete_send(queue_.pop().request, Syndrome::kFlushed);
+}
+
+}  // namespace rdmasim::transport

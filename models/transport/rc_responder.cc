@@ -1,0 +1,200 @@
+#include "models/transport/rc_responder.h"
+
+#include <algorithm>
+
+#include "models/transport/segmentation.h"
+
+namespace rdmasim::transport {
+namespace {
+
+using wire::Aeth;
+using wire::Operation;
+
+bool is_data(Operation operation) {
+  return operation == Operation::kSend || operation == Operation::kWrite;
+}
+
+}  // namespace
+
+std::string_view RcResponder::receive(const wire::Packet& request) {
+  if (fault() != ResponderFault::kNone) return "the QP is in error";
+  const std::int32_t ahead = wire::psn_distance(request.bth.psn, expected_psn());
+  if (ahead < 0) return repeat_answer(request, expected_ + ahead);
+  if (ahead > 0) {
+    if (!nak_sent_) acknowledge(expected_, Aeth::kSequenceError);
+    nak_sent_ = true;
+    return {};
+  }
+
+  nak_sent_ = false;
+  const Operation operation = request.info().operation;
+  if (is_data(operation)) {
+    execute_data(request);
+  } else if (operation == Operation::kInvalid || message_.is_open() || !has_room_for_fetch()) {
+    refuse(Aeth::kInvalidRequest, ResponderFault::kInvalidRequest);
+  } else if (operation == Operation::kReadRequest) {
+    execute_read(request.reth);
+  } else {
+    execute_atomic(request);
+  }
+  return {};
+}
+
+void RcResponder::execute_data(const wire::Packet& request) {
+  using enum InboundMessage::Outcome;
+  switch (message_.place(request)) {
+    case kPlaced:
+      last_data_ = expected_++;
+      if (request.info().ends()) msn_ = (msn_ + 1) & wire::kPsnMask;
+      if (request.bth.ack_req) acknowledge(last_data_, Aeth::kAckWithoutCredits);
+      break;
+    case kNoReceive:
+      acknowledge(expected_, Aeth::kRnrNak | parameters_.min_rnr_timer);
+      nak_sent_ = true;
+      break;
+    case kInvalidRequest: refuse(Aeth::kInvalidRequest, ResponderFault::kInvalidRequest); break;
+    case kAccessViolation: refuse(Aeth::kRemoteAccessError, ResponderFault::kAccessViolation); break;
+    case kReceiveTooSmall: refuse(Aeth::kInvalidRequest, ResponderFault::kReceiveFailed); break;
+    case kReceiveBroken: refuse(Aeth::kRemoteOperationalError, ResponderFault::kReceiveFailed); break;
+    case kReceiveDenied: refuse(Aeth::kRemoteAccessError, ResponderFault::kReceiveFailed); break;
+  }
+}
+
+// A slot is free once its answer has gone out in full: only then can the requester have seen it end.
+bool RcResponder::has_room_for_fetch() const {
+  const std::size_t slots = parameters_.responder_resources;
+  return saved_.size() < slots || saved_[saved_.size() - slots].end <= answered_;
+}
+
+void RcResponder::execute_read(const wire::Reth& request) {
+  constexpr std::uint32_t kLargestMessage = 1U << 31;
+  if (!parameters_.remote_read || request.dma_length > kLargestMessage) {
+    refuse(Aeth::kInvalidRequest, ResponderFault::kInvalidRequest);
+  } else if (request.dma_length > 0 &&
+             !owner_.permits(Access::kRemoteRead, request.rkey, request.va, request.dma_length)) {
+    refuse(Aeth::kRemoteAccessError, ResponderFault::kAccessViolation);
+  } else {
+    answer_fetch({.operation = Operation::kReadResponse, .source = request},
+                 packet_count(request.dma_length, parameters_.mtu));
+  }
+}
+
+void RcResponder::execute_atomic(const wire::Packet& request) {
+  if (!parameters_.remote_atomic || request.atomic.va % kAtomicSize != 0) {
+    refuse(Aeth::kInvalidRequest, ResponderFault::kInvalidRequest);
+  } else if (const auto original = owner_.atomic(request.info().operation, request.atomic)) {
+    answer_fetch({.operation = Operation::kAtomicAcknowledge, .original = *original}, 1);
+  } else {
+    refuse(Aeth::kRemoteAccessError, ResponderFault::kAccessViolation);
+  }
+}
+
+void RcResponder::answer_fetch(Response response, std::uint32_t packets) {
+  msn_ = (msn_ + 1) & wire::kPsnMask;
+  response.aeth = {Aeth::kAckWithoutCredits, msn_};
+  response.sequence = expected_;
+  expected_ += packets;
+  response.end = expected_;
+  responses_.push(response);
+  saved_.push(response);
+  while (saved_.size() > parameters_.responder_resources) saved_.pop();
+}
+
+std::string_view RcResponder::repeat_answer(const wire::Packet& request, Sequence sequence) {
+  const Operation operation = request.info().operation;
+  if (is_data(operation)) {
+    // Naming a later read's PSN would tell the requester that its response was lost.
+    acknowledge(last_data_, Aeth::kAckWithoutCredits);
+    return {};
+  }
+
+  std::size_t index = 0;
+  while (index < saved_.size() && saved_[index].end <= sequence) ++index;
+  if (index == saved_.size() || saved_[index].sequence > sequence) return "a duplicate too old to answer";
+  Response again = saved_[index];
+  const auto offset = static_cast<std::uint32_t>(sequence - again.sequence) * parameters_.mtu;
+  again.sequence = sequence;
+  again.source.va += offset;
+  again.source.dma_length -= offset;
+  const bool same = again.operation == Operation::kReadResponse
+                        ? operation == Operation::kReadRequest && request.reth.rkey == again.source.rkey &&
+                              request.reth.va == again.source.va &&
+                              request.reth.dma_length == again.source.dma_length
+                        : request.info().has(wire::kAtomicEth);
+  if (!same) return "a duplicate that differs from the original";
+
+  // It goes ahead of the answers to later requests, and replaces what is left of its own.
+  std::size_t place = 0;
+  while (place < responses_.size() && responses_[place].end < again.end) ++place;
+  if (place < responses_.size() && responses_[place].end == again.end &&
+      responses_[place].operation == again.operation) {
+    responses_[place] = again;
+  } else {
+    responses_.insert(place, again);
+  }
+  return {};
+}
+
+// An ACK that has not left yet is folded into the next acknowledgement, which says at least as much.
+void RcResponder::acknowledge(Sequence sequence, std::uint8_t syndrome) {
+  const Response response{.sequence = sequence, .end = sequence + 1, .aeth = {syndrome, msn_}};
+  if (!responses_.empty() && responses_.back().operation == Operation::kAcknowledge &&
+      responses_.back().aeth.is_ack()) {
+    responses_.back() = response;
+  } else {
+    responses_.push(response);
+  }
+}
+
+void RcResponder::refuse(std::uint8_t syndrome, ResponderFault fault) {
+  acknowledge(expected_, syndrome);
+  set_fault(fault);
+}
+
+bool RcResponder::make_read_response(Response& response, wire::Packet& packet) {
+  const std::uint32_t length = std::min(parameters_.mtu, response.source.dma_length);
+  if (length > 0 && !owner_.read(response.source.rkey, response.source.va, length, packet.payload))
+    return false;
+  const wire::Part part = wire::part_of(!response.begun, response.sequence + 1 == response.end);
+  packet.bth.opcode = static_cast<std::uint8_t>(wire::kOpcodeReadResponseFirst + static_cast<unsigned>(part));
+  response.begun = true;
+  response.source.va += length;
+  response.source.dma_length -= length;
+  return true;
+}
+
+bool RcResponder::next_packet(wire::Packet& packet) {
+  if (responses_.empty()) return false;
+  Response& response = responses_.front();
+  packet.bth = {.opcode = wire::kOpcodeAcknowledge, .psn = psn_of(response.sequence)};
+  packet.aeth = response.aeth;
+  packet.payload = {};
+  if (response.operation == Operation::kAtomicAcknowledge) {
+    packet.bth.opcode = wire::kOpcodeAtomicAcknowledge;
+    packet.atomic_ack.original = response.original;
+  } else if (response.operation == Operation::kReadResponse && !make_read_response(response, packet)) {
+    // The region went away in the middle of the read.
+    packet.aeth.syndrome = Aeth::kRemoteAccessError;
+    set_fault(ResponderFault::kAccessViolation);
+    responses_.clear();
+    return true;
+  }
+  if (response.operation != Operation::kAcknowledge) {
+    if (response.sequence < answered_) owner_.count_retransmission();
+    answered_ = std::max(answered_, response.sequence + 1);
+  }
+  if (++response.sequence == response.end) responses_.pop();
+  return true;
+}
+
+// What was executed is still acknowledged: on a card the ACK leaves long before software can react. After
+// a fault of its own the responder also finishes earlier reads, so that its NAK arrives in order.
+void RcResponder::stop() {
+  message_.flush();
+  if (fault() != ResponderFault::kNone) return;
+  for (std::size_t i = 0; i < responses_.size(); ++i) {
+    if (responses_[i].operation == Operation::kReadResponse) responses_.clear();
+  }
+}
+
+}  // namespace rdmasim::transport

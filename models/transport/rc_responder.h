@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/transport/engine.h"
+#include "models/transport/inbound_message.h"
+#include "sim/fifo.h"
+
+namespace rdmasim::transport {
+
+// The receiving half of a reliable connection: it executes requests once and in order, and answers them.
+class RcResponder final : public Responder {
+ public:
+  RcResponder(const Parameters& parameters, Owner& owner)
+      : parameters_(parameters), owner_(owner), message_(parameters, owner) {}
+
+  void start(std::uint32_t psn) override { first_psn_ = psn; }
+  std::string_view receive(const wire::Packet& request) override;
+  bool has_packet() const override { return !responses_.empty(); }
+  bool has_data() const override { return responses_.front().operation == wire::Operation::kReadResponse; }
+  bool next_packet(wire::Packet& packet) override;
+  void stop() override;
+  std::uint32_t expected_psn() const override { return psn_of(expected_); }
+  std::uint32_t msn() const override { return msn_; }
+
+ private:
+  // Packets counted from the start of the connection. Unlike PSNs these never wrap.
+  using Sequence = std::int64_t;
+
+  struct Response {
+    wire::Operation operation = wire::Operation::kAcknowledge;
+    Sequence sequence = 0;  // of its next packet
+    Sequence end = 0;
+    wire::Aeth aeth;
+    wire::Reth source;  // what is left to read
+    std::uint64_t original = 0;
+    bool begun = false;
+  };
+
+  std::uint32_t psn_of(Sequence sequence) const {
+    return static_cast<std::uint32_t>(first_psn_ + sequence) & wire::kPsnMask;
+  }
+
+  void execute_data(const wire::Packet& request);
+  void execute_read(const wire::Reth& request);
+  void execute_atomic(const wire::Packet& request);
+  bool has_room_for_fetch() const;
+  void answer_fetch(Response response, std::uint32_t packets);
+  std::string_view repeat_answer(const wire::Packet& request, Sequence sequence);
+  void acknowledge(Sequence sequence, std::uint8_t syndrome);
+  void refuse(std::uint8_t syndrome, ResponderFault fault);
+  bool make_read_response(Response& response, wire::Packet& packet);
+
+  const Parameters& parameters_;
+  Owner& owner_;
+  InboundMessage message_;
+  std::uint32_t first_psn_ = 0;
+  std::uint32_t msn_ = 0;
+  Sequence expected_ = 0;
+  Sequence last_data_ = -1;  // the last send or write packet executed
+  Sequence answered_ = 0;    // past every read or atomic response sent so far
+  bool nak_sent_ = false;    // silent until the expected packet comes
+  sim::Fifo<Response> responses_;
+  sim::Fifo<Response> saved_;  // the latest reads and atomics, for answering duplicates
+};
+
+}  // namespace rdmasim::transport

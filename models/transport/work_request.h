@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "models/base/payload.h"
+#include "models/wire/packet.h"
+
+namespace rdmasim::transport {
+
+// How a work request ended, in ConnectX's numbering.
+enum class Syndrome : std::uint8_t {
+  kSuccess = 0x00,
+  kLocalLength = 0x01,
+  kLocalQpOperation = 0x02,
+  kLocalProtection = 0x04,
+  kFlushed = 0x05,
+  kWindowBind = 0x06,
+  kBadResponse = 0x10,
+  kLocalAccess = 0x11,
+  kRemoteInvalidRequest = 0x12,
+  kRemoteAccess = 0x13,
+  kRemoteOperation = 0x14,
+  kRetryExceeded = 0x15,
+  kRnrRetryExceeded = 0x16,
+  kRemoteAborted = 0x22,
+};
+
+// In ConnectX's numbering.
+enum class SendOpcode : std::uint8_t {
+  kSendInvalidate = 0x01,
+  kWrite = 0x08,
+  kWriteImmediate = 0x09,
+  kSend = 0x0a,
+  kSendImmediate = 0x0b,
+  kRead = 0x10,
+  kCompareSwap = 0x11,
+  kFetchAdd = 0x12,
+};
+
+inline constexpr std::uint32_t kAtomicSize = 8;
+
+constexpr bool is_write(SendOpcode opcode) {
+  return opcode == SendOpcode::kWrite || opcode == SendOpcode::kWriteImmediate;
+}
+constexpr bool is_atomic(SendOpcode opcode) {
+  return opcode == SendOpcode::kCompareSwap || opcode == SendOpcode::kFetchAdd;
+}
+// Reads and atomics are answered with data, and count against the read depth.
+constexpr bool fetches(SendOpcode opcode) {
+  return opcode == SendOpcode::kRead || is_atomic(opcode);
+}
+
+struct Sge {
+  std::uint64_t address = 0;
+  std::uint32_t length = 0;
+  std::uint32_t lkey = 0;
+};
+
+using SgList = std::vector<Sge>;
+
+inline std::uint64_t total_length(const SgList& list) {
+  std::uint64_t length = 0;
+  for (const Sge& sge : list) length += sge.length;
+  return length;
+}
+
+struct DatagramDestination {
+  wire::Route route;
+  std::uint32_t qpn = 0;
+  std::uint32_t qkey = 0;
+};
+
+struct SendRequest {
+  SendOpcode opcode = SendOpcode::kSend;
+  bool signaled = false;
+  bool solicited = false;
+  bool fence = false;
+  // Set if the request is known to be bad: it fails with this when its turn comes.
+  Syndrome defect = Syndrome::kSuccess;
+  std::optional<std::uint8_t> vendor_syndrome;
+  std::uint16_t index = 0;  // the WQE counter that its CQE reports
+  std::uint32_t length = 0;
+  SgList sges;
+  base::Payload inline_data;  // replaces the list if it is not empty
+  std::uint64_t remote_address = 0;
+  std::uint32_t rkey = 0;  // also the key that a send invalidates
+  std::uint32_t immediate = 0;
+  std::uint64_t swap_add = 0;
+  std::uint64_t compare = 0;
+  std::shared_ptr<const DatagramDestination> destination;
+};
+
+struct ReceiveRequest {
+  Syndrome defect = Syndrome::kSuccess;
+  std::optional<std::uint8_t> vendor_syndrome;
+  std::uint16_t index = 0;
+  SgList sges;
+};
+
+}  // namespace rdmasim::transport
