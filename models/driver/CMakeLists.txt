@@ -1,0 +1,4 @@
+rdmasim_library(driver
+  SOURCES adapter.cc cm_service.cc command_queue.cc completion_ring.cc mlx4_data_path.cc mlx4_verbs.cc
+          qp_attributes.cc qp_modify.cc qp_translation.cc stack.cc
+  USES rdmasim::cm rdmasim::hca)

@@ -1,0 +1,234 @@
+#include "models/driver/adapter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "models/base/text.h"
+#include "models/hca/qp_transitions.h"
+
+namespace rdmasim::driver {
+namespace {
+
+using hca::Opcode;
+using hca::Status;
+
+// Each event is handled as it is written, so the ring can be small.
+constexpr std::uint32_t kEventRingSize = 16;
+// The driver keeps the first eight QPs after the firmware's for management.
+constexpr std::uint32_t kSpecialQps = 8;
+
+int linux_errno(Status status) {
+  switch (status) {
+    case Status::kBadOp: return EPERM;
+    case Status::kBadParam:
+    case Status::kBadQpState:
+    case Status::kBadPacket: return EINVAL;
+    case Status::kBadSysState: return ENXIO;
+    case Status::kBadResource:
+    case Status::kBadResourceState:
+    case Status::kBadIndex: return EBADF;
+    case Status::kResourceBusy:
+    case Status::kRegionBound: return EBUSY;
+    case Status::kExceedsLimit:
+    case Status::kBadSize: return ENOMEM;
+    case Status::kBadNvmem:
+    case Status::kBadSegment: return EFAULT;
+    case Status::kIcmError: return ENFILE;
+    case Status::kNoLocalMemory: return EAGAIN;
+    case Status::kNeedsMultiFunction: return EACCES;
+    default: return EIO;
+  }
+}
+
+int illumos_errno(Opcode opcode, Status status) {
+  const bool any_state_will_do =
+      opcode == Opcode::kRst2Init || opcode == Opcode::kToErr || opcode == Opcode::kToRst;
+  return status == Status::kBadQpState && !any_state_will_do ? EINVAL : EIO;
+}
+
+// After one of these fails, the device might still write to memory that the driver is about to free.
+bool is_failed_close(Opcode opcode, Status status) {
+  if (status == Status::kOk || status == Status::kAborted) return false;
+  return opcode == Opcode::kToRst || (opcode == Opcode::kHw2SwMpt && status != Status::kRegionBound);
+}
+
+}  // namespace
+
+Adapter::Adapter(hca::Device& device, const Platform& platform, Monitor& monitor, bool polls,
+                 sim::Random keys)
+    : device_(device),
+      platform_(platform),
+      monitor_(monitor),
+      polls_(polls),
+      keys_(keys),
+      commands_(device, monitor, platform.stack.command_timeout),
+      started_(device.board().queue),
+      background_(device.board().queue) {
+  device_.attach(*this);
+}
+
+Outcome Adapter::outcome_of(const Request& request, Status status) const {
+  if (status == Status::kOk) return {};
+  const std::string_view command = base::name_of(hca::kOpcodes, request.opcode);
+  if (status == Status::kAborted) return {EIO, fmt::format("the device was reset during {}", command)};
+  if (status == Status::kTimeout) {
+    return {EIO, fmt::format("{} got no answer in {}", command,
+                             base::format_time(platform_.stack.command_timeout))};
+  }
+  return {platform_.stack.tells_statuses_apart ? linux_errno(status) : illumos_errno(request.opcode, status),
+          fmt::format("the firmware answered {} with {} ({:#04x})", command,
+                      base::name_of(hca::kStatuses, status), static_cast<unsigned>(status))};
+}
+
+sim::Task<Outcome> Adapter::run(Request& request) {
+  const Status status = co_await commands_.execute(request);
+  co_return outcome_of(request, status);
+}
+
+sim::Task<Outcome> Adapter::run_all(std::vector<Request>& requests) {
+  Outcome outcome;
+  for (auto request = requests.begin(); request != requests.end() && outcome.ok(); ++request) {
+    outcome = co_await run(*request);
+  }
+  co_return outcome;
+}
+
+sim::Task<Outcome> Adapter::start_device() {
+  device_.write(hca::kResetRegisterOffset, 1);
+  std::vector<Request> queries(2);
+  queries[0] = {.opcode = Opcode::kQueryFw, .outbox = base::Bytes(hca::FirmwareInfo::kSize)};
+  queries[1] = {.opcode = Opcode::kQueryDevCap, .outbox = base::Bytes(hca::DeviceCaps::kSize)};
+  Outcome outcome = co_await run_all(queries);
+  if (!outcome.ok()) co_return outcome;
+  caps_ = wire::decode<hca::DeviceCaps>(queries[1].outbox);
+  const std::uint32_t first_qp = 1U << caps_.log_reserved_qps;
+  if (numbers_.qp == 0) {
+    // Hosts start their regions apart, so that one host's key is unlikely to work on another.
+    const auto skipped_regions = static_cast<std::uint32_t>(keys_.below(0x1000));
+    numbers_ = {.qp = first_qp + kSpecialQps,
+                .cq = 1U << caps_.log_reserved_cqs,
+                .srq = 1U << caps_.log_reserved_srqs,
+                .mpt = (1U << caps_.log_reserved_mpts) + skipped_regions};
+  }
+
+  next_mtt_ = 0;
+  events_read_ = 0;
+  events_ = std::make_unique<EntryRing>(device_.board().memory, kEventRingSize);
+  Mapping ring;
+  std::vector<Request> setup = mtt_requests(events_->buffer().address(), events_->buffer().size(), ring);
+  setup.insert(setup.begin(), {.opcode = Opcode::kInitHca})->put(hca::TableSizes());
+  setup.push_back({.opcode = Opcode::kSw2HwEq, .input_modifier = kEqn});
+  setup.back().put(hca::EqContext{.log_size = events_->log_size(), .pages = ring.ring_pages()});
+  setup.push_back({.opcode = Opcode::kMapEq, .input_modifier = kEqn, .input = UINT64_MAX});
+  setup.push_back({.opcode = Opcode::kConfSpecialQp, .input_modifier = first_qp});
+  for (std::uint32_t port = 1; port <= caps_.ports; ++port) {
+    setup.push_back({.opcode = Opcode::kInitPort, .input_modifier = port});
+  }
+  outcome = co_await run_all(setup);
+  if (!polls_)
+    commands_.use_events(1U << wire::decode<hca::FirmwareInfo>(queries[0].outbox).log_max_commands);
+  co_return outcome;
+}
+
+sim::Task<> Adapter::bring_up() {
+  const Outcome outcome = co_await start_device();
+  state_ = outcome.ok() ? State::kUp : State::kDead;
+  if (!outcome.ok()) {
+    cause_of_death_ = "the device did not come up: " + outcome.why;
+    device_.write(hca::kResetRegisterOffset, 1);
+    commands_.abort_all();
+  }
+  started_.notify();
+}
+
+void Adapter::lose_device() {
+  if (state_ != State::kUp) return;
+  state_ = State::kStarting;
+  commands_.abort_all();
+  for (Client* client : clients_) client->on_device_lost();
+  background_.add(restart());
+}
+
+sim::Task<> Adapter::restart() {
+  // The device may be in the middle of reporting its failure.
+  co_await sim::Sleep(device_.board().queue, 0);
+  co_await bring_up();
+}
+
+sim::Task<Status> Adapter::execute_raw(Request& request) {
+  while (state_ == State::kStarting) co_await started_.wait();
+  const Status status = co_await commands_.execute(request);
+  if (status == Status::kTimeout) lose_device();
+  co_return status;
+}
+
+sim::Task<Outcome> Adapter::execute(Request& request) {
+  while (state_ == State::kStarting) co_await started_.wait();
+  if (state_ == State::kDead) co_return Outcome{EIO, cause_of_death_};
+  request.polled =
+      platform_.stack.polls_for_transitions && hca::find_qp_transition(request.opcode) != nullptr;
+  const Status status = co_await execute_raw(request);
+  if (platform_.stack.resets_after_failed_close && is_failed_close(request.opcode, status)) lose_device();
+  co_return outcome_of(request, status);
+}
+
+// Buffers are contiguous, so the pages can be as large as the device allows.
+std::vector<Request> Adapter::mtt_requests(std::uint64_t address, std::uint64_t size, Mapping& mapping) {
+  const std::uint64_t last = address + std::max<std::uint64_t>(size, 1) - 1;
+  const auto spanning = static_cast<unsigned>(std::bit_width(address ^ last));
+  const unsigned log_page_size = std::clamp(spanning, hca::kLogSmallestPage, hca::kLogLargestPage);
+  mapping = {next_mtt_ * hca::kMttEntrySize, static_cast<std::uint8_t>(log_page_size)};
+
+  std::vector<Request> requests;
+  for (std::uint64_t page = address >> log_page_size; page <= last >> log_page_size; ++page, ++next_mtt_) {
+    if (requests.empty() || requests.back().input_modifier == hca::kMttEntriesPerCommand) {
+      requests.push_back({.opcode = Opcode::kWriteMtt, .inbox = base::Bytes(hca::kMttEntriesOffset)});
+      wire::write_bits(requests.back().inbox, wire::whole(0, 8), next_mtt_);
+    }
+    base::Bytes& inbox = requests.back().inbox;
+    inbox.resize(inbox.size() + hca::kMttEntrySize);
+    wire::write_bits(inbox, wire::whole(inbox.size() - hca::kMttEntrySize, 8), page << log_page_size | 1);
+    ++requests.back().input_modifier;
+  }
+  return requests;
+}
+
+sim::Task<Result<Mapping>> Adapter::map(std::uint64_t address, std::uint64_t size, bool traced) {
+  while (state_ == State::kStarting) co_await started_.wait();
+  Mapping mapping;
+  std::vector<Request> requests = mtt_requests(address, size, mapping);
+  for (Request& request : requests) {
+    request.traced = traced;
+    const Outcome outcome = co_await execute(request);
+    if (!outcome.ok()) co_return outcome;
+  }
+  co_return mapping;
+}
+
+std::uint32_t Adapter::new_key() {
+  return numbers_.mpt++ << 8 | static_cast<std::uint32_t>(keys_.below(0x100));
+}
+
+void Adapter::interrupt(std::uint32_t eqn) {
+  if (eqn != kEqn) return;
+  while (const std::optional<hca::Entry> entry = events_->read(events_read_)) {
+    ++events_read_;
+    const auto event = wire::decode<hca::Eqe>(*entry);
+    if (event.type == hca::EventType::kCommandDone) {
+      commands_.command_done(static_cast<std::uint16_t>(event.object), static_cast<Status>(event.status));
+    } else if (event.type == hca::EventType::kLocalCatastrophic) {
+      lose_device();
+    } else {
+      for (Client* client : clients_) client->on_eqe(event);
+    }
+  }
+  device_.arm_eq(kEqn, events_read_);
+}
+
+std::string_view Adapter::management_datagram(std::uint8_t port, const wire::Packet& packet) {
+  return datagram_handler_ ? datagram_handler_(port, packet) : "no management agent is running";
+}
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/driver/command_queue.h"
+#include "models/driver/entry_ring.h"
+#include "models/driver/platform.h"
+#include "models/driver/result.h"
+#include "sim/random.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::driver {
+
+// Where a buffer's pages are listed in the device's translation table.
+struct Mapping {
+  std::uint64_t mtt_address = 0;
+  std::uint8_t log_page_size = 0;
+
+  hca::RingPages ring_pages() const {
+    return {static_cast<std::uint8_t>(log_page_size - hca::kLogSmallestPage), mtt_address};
+  }
+};
+
+// The kernel's part of the driver, which all applications of a host share: bring-up, commands, the event
+// queue, object numbers, and the reset of a device that has failed.
+class Adapter final : private hca::Interrupts, sim::Pinned {
+ public:
+  class Client {
+   public:
+    virtual ~Client() = default;
+    // In interrupt context: neither may post to the device.
+    virtual void on_eqe(const hca::Eqe& event) = 0;
+    virtual void on_device_lost() = 0;
+  };
+
+  using DatagramHandler = std::function<std::string_view(std::uint8_t port, const wire::Packet&)>;
+
+  struct Numbers {
+    std::uint32_t pd = 1;
+    std::uint32_t qp = 0;
+    std::uint32_t cq = 0;
+    std::uint32_t srq = 0;
+    std::uint32_t mpt = 0;
+  };
+
+  static constexpr std::uint8_t kEqn = 0;
+
+  Adapter(hca::Device& device, const Platform& platform, Monitor& monitor, bool polls, sim::Random keys);
+
+  void add_client(Client& client) { clients_.push_back(&client); }
+  void on_management_datagram(DatagramHandler handler) { datagram_handler_ = std::move(handler); }
+
+  // If it fails, every later command fails with its cause.
+  sim::Task<> bring_up();
+
+  // Waits for a restart that is under way. A timeout resets the device, as does a failure that the stack
+  // takes as fatal.
+  sim::Task<Outcome> execute(Request& request);
+  sim::Task<hca::Status> execute_raw(Request& request);
+
+  sim::Task<Result<Mapping>> map(std::uint64_t address, std::uint64_t size, bool traced);
+
+  hca::Device& device() { return device_; }
+  const Platform& platform() const { return platform_; }
+  Monitor& monitor() { return monitor_; }
+  const hca::DeviceCaps& caps() const { return caps_; }
+
+  // The next free numbers. None is used twice, so that an object from before a reset is never mistaken.
+  Numbers& numbers() { return numbers_; }
+  std::uint32_t new_key();
+
+ private:
+  enum class State : std::uint8_t { kStarting, kUp, kDead };
+
+  void interrupt(std::uint32_t eqn) override;
+  void register_freed() override { commands_.register_freed(); }
+  std::string_view management_datagram(std::uint8_t port, const wire::Packet& packet) override;
+
+  sim::Task<Outcome> run(Request& request);
+  sim::Task<Outcome> run_all(std::vector<Request>& requests);
+  sim::Task<Outcome> start_device();
+  std::vector<Request> mtt_requests(std::uint64_t address, std::uint64_t size, Mapping& mapping);
+  Outcome outcome_of(const Request& request, hca::Status status) const;
+  void lose_device();
+  sim::Task<> restart();
+
+  hca::Device& device_;
+  Platform platform_;
+  Monitor& monitor_;
+  bool polls_;
+  sim::Random keys_;
+  CommandQueue commands_;
+  State state_ = State::kStarting;
+  std::string cause_of_death_;
+  sim::Signal started_;
+  hca::DeviceCaps caps_;
+  Numbers numbers_;
+  std::uint64_t next_mtt_ = 0;
+  std::unique_ptr<EntryRing> events_;
+  std::uint32_t events_read_ = 0;
+  std::vector<Client*> clients_;
+  DatagramHandler datagram_handler_;
+  sim::TaskGroup background_;
+};
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,110 @@
+#include "models/driver/command_queue.h"
+
+#include <algorithm>
+
+#include "sim/timer.h"
+
+namespace rdmasim::driver {
+namespace {
+
+constexpr std::uint16_t kPollingToken = 0xffff;
+constexpr std::uint16_t kTokenUse = 0x100;
+
+}  // namespace
+
+CommandQueue::CommandQueue(hca::Device& device, Monitor& monitor, sim::Time timeout)
+    : device_(device), monitor_(monitor), timeout_(timeout), progress_(device.board().queue) {}
+
+// Only the last word, which holds the status and the handshake.
+hca::Command CommandQueue::read_register() const {
+  std::array<std::uint8_t, hca::Command::kSize> words{};
+  const std::uint32_t last = device_.read(hca::kCommandRegisterOffset + hca::Command::kLastWord);
+  wire::write_bits(words, wire::word(hca::Command::kLastWord), last);
+  return wire::decode<hca::Command>(words);
+}
+
+bool CommandQueue::register_is_free() const {
+  const hca::Command content = read_register();
+  return !content.go && content.toggle == toggle_;
+}
+
+CommandQueue::Slot* CommandQueue::free_slot() {
+  const auto idle = std::find_if(slots_.begin(), slots_.end(), [](const Slot& slot) { return !slot.busy; });
+  if (idle != slots_.end()) return &*idle;
+  if (slots_.size() >= std::max(event_slots_, 1U)) return nullptr;
+  return &slots_.emplace_back(device_.board().memory, static_cast<std::uint16_t>(slots_.size()));
+}
+
+hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled) {
+  slot.busy = true;
+  slot.status.reset();
+  slot.token += kTokenUse;
+  const base::ByteSpan inbox = slot.inbox.bytes();
+  std::fill(std::copy(request.inbox.begin(), request.inbox.end(), inbox.begin()), inbox.end(), 0);
+  toggle_ = !toggle_;
+  polling_ = polled;
+  const hca::Command command{.opcode = request.opcode,
+                             .opcode_modifier = request.opcode_modifier,
+                             .input_modifier = request.input_modifier,
+                             .input = request.inbox.empty() ? request.input : slot.inbox.address(),
+                             .output = request.outbox.empty() ? 0 : slot.outbox.address(),
+                             .token = polled ? kPollingToken : slot.token,
+                             .go = true,
+                             .wants_event = !polled,
+                             .toggle = toggle_};
+  const auto words = wire::encode(command);
+  for (std::uint32_t offset = 0; offset < words.size(); offset += 4) {
+    device_.write(hca::kCommandRegisterOffset + offset,
+                  static_cast<std::uint32_t>(wire::read_bits(words, wire::word(offset))));
+  }
+  return command;
+}
+
+sim::Task<hca::Status> CommandQueue::execute(Request& request) {
+  const unsigned resets = resets_;
+  while (resets == resets_ && (polling_ || !register_is_free() || free_slot() == nullptr))
+    co_await progress_.wait();
+  if (resets != resets_) co_return hca::Status::kAborted;
+
+  Slot& slot = *free_slot();
+  const bool polled = request.polled || event_slots_ == 0;
+  hca::Command command = post(request, slot, polled);
+  sim::Timer patience(device_.board().queue, [this, &slot] {
+    if (!slot.status) slot.status = hca::Status::kTimeout;
+    progress_.notify();
+  });
+  patience.set_after(timeout_);
+  while (!slot.status) {
+    co_await progress_.wait();
+    if (!slot.status && polled && register_is_free()) slot.status = read_register().status;
+  }
+
+  command.status = *slot.status;
+  std::copy_n(slot.outbox.bytes().begin(), request.outbox.size(), request.outbox.begin());
+  slot.busy = false;
+  if (polled && resets == resets_) polling_ = false;
+  progress_.notify();
+  monitor_.command_done(command, request.traced);
+  co_return command.status;
+}
+
+// An event with an outdated token belongs to a command that timed out.
+void CommandQueue::command_done(std::uint16_t token, hca::Status status) {
+  const std::size_t index = token % kTokenUse;
+  if (index >= slots_.size() || slots_[index].token != token || slots_[index].status) return;
+  slots_[index].status = status;
+  progress_.notify();
+}
+
+void CommandQueue::abort_all() {
+  for (Slot& slot : slots_) {
+    if (!slot.status) slot.status = hca::Status::kAborted;
+  }
+  ++resets_;
+  event_slots_ = 0;
+  toggle_ = false;
+  polling_ = false;
+  progress_.notify();
+}
+
+}  // namespace rdmasim::driver

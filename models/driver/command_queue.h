@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include "models/driver/dma_buffer.h"
+#include "models/driver/monitor.h"
+#include "models/driver/request.h"
+#include "models/hca/device.h"
+#include "sim/signal.h"
+#include "sim/task.h"
+
+namespace rdmasim::driver {
+
+// The driver's side of the command register: toggle, tokens, mailboxes and timeouts.
+class CommandQueue : sim::Pinned {
+ public:
+  CommandQueue(hca::Device& device, Monitor& monitor, sim::Time timeout);
+
+  // Until this is called every command is polled for, one at a time.
+  void use_events(unsigned slots) { event_slots_ = slots; }
+
+  sim::Task<hca::Status> execute(Request& request);
+
+  void register_freed() { progress_.notify(); }
+  void command_done(std::uint16_t token, hca::Status status);
+
+  // The device has been reset: every waiting command ends as ABORTED.
+  void abort_all();
+
+ private:
+  struct Slot {
+    Slot(base::HostMemory& memory, std::uint16_t index)
+        : token(index), inbox(memory, hca::kMailboxSize), outbox(memory, hca::kMailboxSize) {}
+
+    std::uint16_t token;  // the slot's index, under a count of its uses
+    DmaBuffer inbox;
+    DmaBuffer outbox;
+    bool busy = false;
+    std::optional<hca::Status> status;
+  };
+
+  hca::Command read_register() const;
+  bool register_is_free() const;
+  Slot* free_slot();
+  hca::Command post(const Request& request, Slot& slot, bool polled);
+
+  hca::Device& device_;
+  Monitor& monitor_;
+  sim::Time timeout_;
+  sim::Signal progress_;
+  std::deque<Slot> slots_;
+  unsigned event_slots_ = 0;
+  unsigned resets_ = 0;
+  bool toggle_ = false;
+  bool polling_ = false;  // the register holds a result that has not been read
+};
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,126 @@
+#include "models/driver/completion_ring.h"
+
+#include "models/hca/contexts.h"
+
+namespace rdmasim::driver {
+namespace {
+
+using hca::Cqe;
+using transport::SendOpcode;
+
+// Every read of a CQE goes through here, so that a rule can judge what the driver looked at.
+class CqeReader {
+ public:
+  explicit CqeReader(const hca::Entry& entry) : entry_(entry) {}
+
+  template <class T>
+  T get(wire::Bits field) {
+    bytes_read_ |= ((1U << field.size) - 1) << field.offset;
+    return static_cast<T>(wire::read_bits(entry_, field));
+  }
+
+  std::uint32_t bytes_read() const { return bytes_read_; }
+
+ private:
+  const hca::Entry& entry_;
+  std::uint32_t bytes_read_ = 0;
+};
+
+void parse_send(CqeReader& cqe, SendOpcode opcode, WorkCompletion& completion) {
+  if (transport::is_write(opcode)) completion.opcode = WcOpcode::kRdmaWrite;
+  if (opcode == SendOpcode::kRead) {
+    completion.opcode = WcOpcode::kRdmaRead;
+    completion.byte_len = cqe.get<std::uint32_t>(Cqe::kByteCount);
+  }
+  if (transport::is_atomic(opcode)) {
+    completion.opcode = opcode == SendOpcode::kFetchAdd ? WcOpcode::kFetchAdd : WcOpcode::kCompSwap;
+    completion.byte_len = transport::kAtomicSize;
+  }
+}
+
+void parse_receive(CqeReader& cqe, std::uint8_t opcode, WorkCompletion& completion) {
+  completion.opcode = opcode == Cqe::kReceivedWriteImmediate ? WcOpcode::kRecvRdmaWithImm : WcOpcode::kRecv;
+  completion.byte_len = cqe.get<std::uint32_t>(Cqe::kByteCount);
+  if (opcode == Cqe::kReceivedSendInvalidate) {
+    completion.invalidated_rkey = cqe.get<std::uint32_t>(Cqe::kImmediate);
+  } else if (opcode != Cqe::kReceivedSend) {
+    completion.imm = cqe.get<std::uint32_t>(Cqe::kImmediate);
+  }
+  completion.src_qp = cqe.get<std::uint32_t>(Cqe::kSourceQpn);
+  completion.has_grh = cqe.get<bool>(Cqe::kHasGrh);
+  completion.slid = cqe.get<std::uint16_t>(Cqe::kSourceLid);
+}
+
+ParsedCqe parse(CqeReader& cqe, base::QuirkSet quirks) {
+  ParsedCqe parsed{.completion = {.qp_num = cqe.get<std::uint32_t>(Cqe::kQpn)},
+                   .is_send = cqe.get<bool>(Cqe::kIsSend),
+                   .wqe_counter = cqe.get<std::uint16_t>(Cqe::kWqeCounter)};
+  WorkCompletion& completion = parsed.completion;
+  const auto opcode = cqe.get<std::uint8_t>(Cqe::kOpcode);
+  if (opcode == Cqe::kError) {
+    completion.status = error_status_for(cqe.get<transport::Syndrome>(hca::ErrorCqe::kSyndrome)).value;
+    completion.vendor_err = cqe.get<std::uint8_t>(hca::ErrorCqe::kVendorSyndrome);
+    if (!parsed.is_send && quirks.has(base::Quirk::kReadsLengthOnError)) {
+      completion.byte_len = cqe.get<std::uint32_t>(Cqe::kByteCount);
+    }
+  } else if (parsed.is_send) {
+    parse_send(cqe, static_cast<SendOpcode>(opcode), completion);
+  } else {
+    parse_receive(cqe, opcode, completion);
+  }
+  return parsed;
+}
+
+}  // namespace
+
+CompletionRing::CompletionRing(sim::EventQueue& queue, base::HostMemory& memory, std::uint32_t size,
+                               base::QuirkSet quirks, Monitor& monitor)
+    : queue_(queue),
+      quirks_(quirks),
+      monitor_(monitor),
+      ring_(memory, size, this),
+      doorbell_record_(memory, 8),
+      written_at_(size),
+      activity_(queue) {}
+
+void CompletionRing::storing(std::uint64_t offset, base::ByteView /*bytes*/) {
+  written_at_[offset / hca::kEntrySize] = queue_.now();
+  activity_.notify();
+}
+
+void CompletionRing::consume(std::uint32_t count) {
+  consumer_ += count;
+  wire::write_bits(doorbell_record_.bytes(), hca::CqContext::kConsumerIndex, consumer_);
+}
+
+std::optional<ParsedCqe> CompletionRing::poll() {
+  const std::optional<hca::Entry> entry = ring_.read(consumer_);
+  if (!entry) return std::nullopt;
+  CqeReader reader(*entry);
+  ParsedCqe parsed = parse(reader, quirks_);
+  monitor_.cqe_parsed(*entry, reader.bytes_read());
+  parsed.completion.completed_at = written_at(consumer_);
+  consume(1);
+  return parsed;
+}
+
+std::vector<Cqe> CompletionRing::remove_entries_of(std::uint32_t qpn) {
+  std::uint32_t index = consumer_;
+  while (ring_.read(index)) ++index;
+  std::vector<Cqe> removed;
+  std::uint32_t gap = 0;
+  while (index-- != consumer_) {
+    const hca::Entry entry = *ring_.read(index);
+    if (wire::read_bits(entry, Cqe::kQpn) == qpn) {
+      removed.push_back(wire::decode<Cqe>(entry));
+      ++gap;
+    } else {
+      ring_.overwrite(index + gap, entry);
+      written_at(index + gap) = written_at(index);
+    }
+  }
+  consume(gap);
+  return removed;
+}
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/hca/command.h"
+#include "models/hca/entries.h"
+
+namespace rdmasim::driver {
+
+// Watches what a driver does with its device, and changes nothing.
+class Monitor {
+ public:
+  virtual ~Monitor() = default;
+
+  // `command` holds the status. `traced` is false for the commands of applications that asked for no trace.
+  virtual void command_done(const hca::Command& /*command*/, bool /*traced*/) {}
+
+  // Bit n of `bytes_read` is set if the driver read byte n of the entry.
+  virtual void cqe_parsed(const hca::Entry& /*entry*/, std::uint32_t /*bytes_read*/) {}
+};
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "models/base/quirks.h"
+#include "models/driver/stack.h"
+#include "models/fabric/directory.h"
+
+namespace rdmasim::driver {
+
+// What a driver knows of its host, its ports and its network.
+struct Platform {
+  const Stack& stack;
+  base::QuirkSet quirks;
+  const fabric::Directory& directory;
+  bool infiniband = false;
+  std::size_t pkey_table_size = 1;
+  std::uint32_t port_mtu = 4096;
+};
+
+}  // namespace rdmasim::driver

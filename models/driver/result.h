@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <utility>
+
+#include "models/base/names.h"
+
+namespace rdmasim::driver {
+
+inline constexpr base::Named<int> kErrors[] = {
+    {0, "OK", "The call succeeded"},
+    {EPERM, "EPERM", "The device does not know the command"},
+    {EIO, "EIO", "The device failed, or was reset and has lost the object"},
+    {ENXIO, "ENXIO", "The device is not in a state for the command"},
+    {EBADF, "EBADF", "The device does not hold the object"},
+    {EAGAIN, "EAGAIN", "The card has no memory of its own"},
+    {ENOMEM, "ENOMEM", "A queue is full, or a limit of the device is reached"},
+    {EACCES, "EACCES", "The command needs multi-function mode"},
+    {EFAULT, "EFAULT", "A bad address or size"},
+    {EBUSY, "EBUSY", "The object is in use"},
+    {EINVAL, "EINVAL", "A bad attribute, or a call that the QP's state does not allow"},
+    {ENFILE, "ENFILE", "Context memory is not mapped"},
+};
+
+// An errno value, and what a real library never tells: why.
+struct Outcome {
+  int error = 0;
+  std::string why;
+
+  bool ok() const { return error == 0; }
+};
+
+inline Outcome invalid(std::string why) {
+  return {EINVAL, std::move(why)};
+}
+
+// A value that counts only if the outcome is good.
+template <class T>
+struct Result : Outcome {
+  Result(T result) : value(std::move(result)) {}
+  Result(Outcome failure) : Outcome(std::move(failure)) {}
+
+  T value{};
+};
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "models/driver/completion.h"
+#include "models/driver/qp_attributes.h"
+#include "models/driver/result.h"
+#include "models/transport/work_request.h"
+#include "sim/signal.h"
+#include "sim/task.h"
+
+namespace rdmasim::driver {
+
+inline constexpr std::uint32_t kMaxInlineData = 1024;
+
+struct QpInitAttr {
+  QpType type = QpType::kRc;
+  std::uint32_t pd = 0;
+  std::uint32_t send_cq = 0;
+  std::uint32_t recv_cq = 0;
+  std::optional<std::uint32_t> srq;
+  std::uint32_t max_send_wr = 256;
+  std::uint32_t max_recv_wr = 256;
+  std::uint32_t max_sge = 32;
+  std::uint32_t max_inline_data = kMaxInlineData;
+};
+
+struct UdDestination {
+  AhAttr ah;
+  std::uint32_t qpn = 0;
+  std::uint32_t qkey = 0;
+};
+
+struct SendWr {
+  std::uint64_t wr_id = 0;
+  transport::SendOpcode opcode = transport::SendOpcode::kSend;
+  transport::SgList sg_list;
+  bool signaled = true;
+  bool solicited = false;
+  bool fence = false;
+  bool send_inline = false;
+  std::uint32_t imm = 0;
+  std::uint64_t remote_addr = 0;
+  std::uint32_t rkey = 0;  // also the key that a send invalidates
+  std::uint64_t compare = 0;
+  std::uint64_t swap_add = 0;
+  std::optional<UdDestination> ud;
+};
+
+struct RecvWr {
+  std::uint64_t wr_id = 0;
+  transport::SgList sg_list;
+};
+
+// One application's view of a device, after libibverbs. Objects go by their numbers, and live until the run
+// ends. The calls that return a task issue firmware commands, and so take time.
+class Verbs {
+ public:
+  virtual ~Verbs() = default;
+
+  // The handler must not call back.
+  virtual void on_event(std::function<void(const AsyncEvent&)> handler) = 0;
+
+  virtual std::uint32_t alloc_pd() = 0;
+  // Returns the region's key, which serves as L_Key and R_Key.
+  virtual sim::Task<Result<std::uint32_t>> reg_mr(std::uint32_t pd, std::uint64_t address,
+                                                  std::uint64_t length, std::uint32_t access_flags) = 0;
+  virtual sim::Task<Outcome> dereg_mr(std::uint32_t key) = 0;
+  // Reaches any local buffer without registration.
+  virtual std::uint32_t local_dma_lkey() const = 0;
+
+  virtual sim::Task<Result<std::uint32_t>> create_cq(std::uint32_t entries) = 0;
+  virtual std::optional<WorkCompletion> poll_cq(std::uint32_t cq) = 0;
+  virtual void req_notify_cq(std::uint32_t cq, bool solicited_only) = 0;
+  // Notified when polling may find something: the virtual clock's stand-in for spinning.
+  virtual sim::Signal& cq_activity(std::uint32_t cq) = 0;
+
+  virtual sim::Task<Result<std::uint32_t>> create_srq(std::uint32_t pd, std::uint32_t max_wr) = 0;
+  virtual sim::Task<Outcome> arm_srq(std::uint32_t srq, std::uint32_t limit) = 0;
+  virtual Outcome post_srq_recv(std::uint32_t srq, RecvWr wr) = 0;
+
+  virtual Result<std::uint32_t> create_qp(const QpInitAttr& init) = 0;
+  virtual sim::Task<Outcome> modify_qp(std::uint32_t qpn, QpAttr attributes, AttrMask mask) = 0;
+  virtual sim::Task<Result<QpAttr>> query_qp(std::uint32_t qpn) = 0;
+  // What the driver believes, which the device may have overtaken.
+  virtual QpState qp_state(std::uint32_t qpn) const = 0;
+  virtual Outcome post_send(std::uint32_t qpn, SendWr wr) = 0;
+  virtual Outcome post_recv(std::uint32_t qpn, RecvWr wr) = 0;
+};
+
+}  // namespace rdmasim::driver

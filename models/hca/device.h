@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <optional>
+
+#include "models/fabric/fabric.h"
+#include "models/hca/command_register.h"
+#include "models/hca/firmware.h"
+#include "models/hca/resources.h"
+
+namespace rdmasim::hca {
+
+// A two-port ConnectX ("Hermon") adapter, as its driver sees it. Commands, contexts, CQEs and EQEs cross
+// the interface as bytes; work requests cross it as structs, with their doorbell.
+class Device final : private CommandRegister::Client {
+ public:
+  Device(sim::EventQueue& queue, base::HostMemory& memory, fabric::Fabric& fabric, fabric::NodeId host,
+         const Config& config);
+
+  void attach(Interrupts& driver) { board_.driver = &driver; }
+  void set_monitor(Monitor& monitor) { board_.monitor = &monitor; }
+
+  // BAR 0: the command register and the reset register.
+  void write(std::uint32_t offset, std::uint32_t value);
+  std::uint32_t read(std::uint32_t offset) const;
+
+  // Doorbells. One for an object that the device does not hold is ignored.
+  void post_send(std::uint32_t qpn, transport::SendRequest request);
+  void post_receive(std::uint32_t qpn, transport::ReceiveRequest request);
+  void post_shared_receive(std::uint32_t srqn, transport::ReceiveRequest request);
+  void arm_cq(std::uint32_t cqn, Arm arm);
+  void arm_eq(std::uint32_t eqn, std::uint32_t consumer);
+
+  NetworkPort& port(unsigned number) { return board_.port(number); }
+  const Board& board() const { return board_; }
+
+  // Looks at a QP without a command, for diagnosis.
+  std::optional<QpContext> peek_qp(std::uint32_t qpn) const;
+
+ private:
+  Status execute(const Command& command) override { return firmware_.execute(command); }
+  void report_by_event(std::uint16_t token, Status status) override;
+  void register_freed() override { board_.driver->register_freed(); }
+
+  QueuePair* find_qp(std::uint32_t qpn) const;
+
+  template <class Request>
+  void plant_fault(Request& request, bool is_receive);
+
+  Board board_;
+  std::array<NetworkPort, fabric::kPortsPerHost> ports_;
+  Firmware firmware_;
+  CommandRegister command_register_;
+  std::uint64_t sends_posted_ = 0;
+  std::uint64_t receives_posted_ = 0;
+  std::list<sim::Timer> catastrophes_;
+};
+
+}  // namespace rdmasim::hca

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "models/base/host_memory.h"
+#include "models/hca/contexts.h"
+
+namespace rdmasim::hca {
+
+enum class Use : std::uint8_t { kLocalRead, kLocalWrite, kRemoteRead, kRemoteWrite, kRemoteAtomic };
+
+// A key, and on whose behalf it is used.
+struct Credentials {
+  std::uint32_t key = 0;
+  Use use = Use::kLocalRead;
+  std::uint32_t pd = 0;
+  bool may_use_reserved_lkey = false;
+};
+
+// The protection (MPT) and translation (MTT) tables: all the device's data passes through here.
+class MemoryTable {
+ public:
+  explicit MemoryTable(base::HostMemory& memory) : memory_(memory) {}
+
+  void write_mtt(std::uint64_t index, std::uint64_t entry);
+  // The bus address of a byte in a list of pages, if its page is present.
+  std::optional<std::uint64_t> translate(std::uint64_t mtt_address, unsigned log_page_size,
+                                         std::uint64_t offset) const;
+
+  std::unordered_map<std::uint32_t, Mpt>& regions() { return regions_; }
+
+  // These are false if the key does not allow the access.
+  bool permits(const Credentials& who, std::uint64_t address, std::uint64_t length) const;
+  bool read(const Credentials& who, std::uint64_t address, std::uint64_t length, base::Payload& out) const;
+  bool write(const Credentials& who, std::uint64_t address, const base::Payload& data);
+  bool invalidate(std::uint32_t key, std::uint32_t pd);
+
+  // The bus address of an aligned word.
+  std::optional<std::uint64_t> locate_word(const Credentials& who, std::uint64_t address) const;
+
+ private:
+  const Mpt* region_for(const Credentials& who, std::uint64_t address, std::uint64_t length) const;
+
+  template <class Visit>
+  bool for_each_page(const Credentials& who, std::uint64_t address, std::uint64_t length, Visit visit) const;
+
+  base::HostMemory& memory_;
+  std::vector<std::uint64_t> mtt_;
+  std::unordered_map<std::uint32_t, Mpt> regions_;
+};
+
+}  // namespace rdmasim::hca

@@ -1,0 +1,110 @@
+#include "models/hca/network_port.h"
+
+#include <utility>
+
+#include "models/hca/resources.h"
+
+namespace rdmasim::hca {
+
+NetworkPort::NetworkPort(std::uint8_t number, fabric::HostPort& link, const fabric::Config& network)
+    : link_(link), network_(network), number_(number) {
+  link_.attach(*this);
+}
+
+void NetworkPort::open(Resources* resources) {
+  resources_ = resources;
+  if (has_packet(0xff)) link_.wake();
+}
+
+wire::Route NetworkPort::route_for(const Path& path, std::uint16_t entropy) const {
+  const fabric::PortAddress& own = link_.address();
+  wire::Route route;
+  if (network_.is_infiniband()) {
+    route.framing = path.grh ? wire::Framing::kIbGlobal : wire::Framing::kIbLocal;
+    route.slid = own.lid;
+    route.dlid = path.remote_lid;
+    route.sl = path.sl(false);
+    route.vl = network_.sl_to_vl[route.sl];
+  } else {
+    route.framing = network_.ipv6 ? wire::Framing::kRoceIpv6 : wire::Framing::kRoceIpv4;
+    route.source_mac = own.mac;
+    route.destination_mac = path.remote_mac;
+    route.udp_source_port = entropy;
+    route.tagged = network_.vlan.has_value();
+    route.vlan = network_.vlan.value_or(0);
+    route.sl = route.tagged ? path.sl(true) : 0;
+  }
+  if (route.framing == wire::Framing::kIbLocal) return route;
+  route.source = own.gid;
+  route.destination = path.remote_gid;
+  route.traffic_class = path.traffic_class;
+  route.hop_limit = path.hop_limit;
+  if (route.framing != wire::Framing::kRoceIpv4) route.flow_label = path.flow_label;
+  return route;
+}
+
+NetworkPort::Lane& NetworkPort::busy_lane(unsigned lane) {
+  if (!lanes_[lane]) lanes_[lane] = std::make_unique<Lane>();
+  waiting_ |= fabric::lane_bit(lane);
+  // The link asks again by itself after each packet that it pulls.
+  if (!pulling_) link_.wake();
+  return *lanes_[lane];
+}
+
+void NetworkPort::enqueue(std::uint32_t qpn, Half half, unsigned lane, bool urgent) {
+  Lane& queues = busy_lane(lane);
+  (urgent ? queues.acknowledgements : queues.data).push({qpn, half});
+}
+
+void NetworkPort::send_mad(const wire::Route& route, const wire::Mad& mad) {
+  if (!is_open()) return;
+  const std::uint32_t psn = std::exchange(mad_psn_, (mad_psn_ + 1) & wire::kPsnMask);
+  busy_lane(route.lane())
+      .mads.push(
+          {.route = route,
+           .bth = {.opcode = wire::kOpcodeUdSend, .mig_req = true, .dest_qp = wire::kGsiQpn, .psn = psn},
+           .payload = base::Payload::copy_of(mad),
+           .deth = {wire::kGsiQkey, wire::kGsiQpn}});
+}
+
+bool NetworkPort::take_turn(unsigned lane, wire::Packet& packet) {
+  Lane& queues = *lanes_[lane];
+  if (queues.acknowledgements.empty() && !queues.mads.empty()) {
+    packet = queues.mads.pop();
+    return true;
+  }
+  const Turn turn = (queues.acknowledgements.empty() ? queues.data : queues.acknowledgements).pop();
+  QueuePair* const qp = resources_->find_qp(turn.qpn);
+  return qp != nullptr && qp->take_turn(turn.half, *this, lane, packet);
+}
+
+bool NetworkPort::next_packet(fabric::LaneSet open, wire::Packet& packet) {
+  bool found = false;
+  pulling_ = true;
+  while (!found && has_packet(open)) {
+    last_lane_ = fabric::next_lane(waiting_ & open, last_lane_);
+    found = take_turn(last_lane_, packet);
+    if (lanes_[last_lane_]->empty()) waiting_ &= static_cast<fabric::LaneSet>(~fabric::lane_bit(last_lane_));
+  }
+  pulling_ = false;
+  return found;
+}
+
+std::string_view NetworkPort::receive(const wire::Packet& packet) {
+  if (!is_open()) return "the adapter's port is not running";
+  if (packet.bth.version != 0) return "an unknown transport version";
+  if (wire::is_for_gsi(packet) && resources_->has_special_qps) {
+    if (packet.deth.qkey != wire::kGsiQkey) return "wrong Q_Key";
+    return resources_->board.driver->management_datagram(number_, packet);
+  }
+  QueuePair* const qp = resources_->find_qp(packet.bth.dest_qp);
+  return qp == nullptr ? "no such QP, or it is in RESET" : qp->receive(*this, packet);
+}
+
+void NetworkPort::link_changed(bool up) {
+  if (!is_open()) return;
+  resources_->raise(
+      {.type = EventType::kPortChange, .subtype = up ? Eqe::kPortActive : Eqe::kPortDown, .port = number_});
+}
+
+}  // namespace rdmasim::hca

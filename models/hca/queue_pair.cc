@@ -1,0 +1,234 @@
+#include "models/hca/queue_pair.h"
+
+#include <utility>
+
+#include "models/hca/resources.h"
+#include "models/transport/rc_requester.h"
+#include "models/transport/rc_responder.h"
+#include "models/transport/unreliable.h"
+
+namespace rdmasim::hca {
+namespace {
+
+using transport::ResponderFault;
+
+// The partitions must be one, and at least one side a full member of it.
+bool pkeys_match(std::uint16_t a, std::uint16_t b) {
+  constexpr unsigned kFullMember = 0x8000;
+  const unsigned partition = a & ~kFullMember;
+  return partition != 0 && partition == (b & ~kFullMember) && ((a | b) & kFullMember) != 0;
+}
+
+bool came_by(const Path& path, const NetworkPort& port, const wire::Route& route) {
+  if (path.port() != port.number()) return false;
+  if (route.is_infiniband() && route.slid != path.remote_lid) return false;
+  return route.framing == wire::Framing::kIbLocal || !path.grh || route.source == path.remote_gid;
+}
+
+std::uint16_t pkey_of(const Path& path, const Config& config) {
+  return path.pkey_index < config.pkeys.size() ? config.pkeys[path.pkey_index] : 0;
+}
+
+}  // namespace
+
+QueuePair::QueuePair(Resources& resources, const QpContext& context)
+    : QpOwner(resources, context), timer_(resources.board.queue, [this] {
+        requester_->expire();
+        settle();
+      }) {
+  transport::Owner& owner = *this;
+  if (context.service == ServiceType::kRc) {
+    requester_ = std::make_unique<transport::RcRequester>(parameters_, owner);
+    responder_ = std::make_unique<transport::RcResponder>(parameters_, owner);
+  } else if (context.service == ServiceType::kUc) {
+    parameters_.service = wire::Service::kUc;
+    requester_ = std::make_unique<transport::UnreliableRequester>(parameters_, owner);
+    responder_ = std::make_unique<transport::UcResponder>(parameters_, owner);
+  } else {
+    parameters_.service = wire::Service::kUd;
+    requester_ = std::make_unique<transport::UnreliableRequester>(parameters_, owner);
+    responder_ = std::make_unique<transport::UdResponder>(parameters_, owner);
+  }
+  apply_context();
+}
+
+QpContext QueuePair::query() const {
+  QpContext live = context();
+  live.next_send_psn = requester_->next_psn();
+  live.next_receive_psn = responder_->expected_psn();
+  live.msn = responder_->msn();
+  return live;
+}
+
+void QueuePair::apply_context() {
+  const QpContext& now = context();
+  parameters_.mtu = wire::mtu_bytes(now.mtu);
+  parameters_.ack_interval = 1U << now.ack_req_freq;
+  parameters_.ack_timeout = now.primary.ack_timeout;
+  parameters_.retry_count = now.retry_count;
+  parameters_.rnr_retry = now.rnr_retry;
+  parameters_.min_rnr_timer = now.min_rnr_timer;
+  parameters_.initiator_depth = 1U << now.sra_max;
+  parameters_.responder_resources = 1U << now.rra_max;
+  parameters_.remote_read = now.remote_read;
+  parameters_.remote_write = now.remote_write;
+  parameters_.remote_atomic = now.remote_atomic;
+  parameters_.qkey = now.qkey;
+
+  const Board& board = resources().board;
+  NetworkPort* const port = &board.port(now.primary.port());
+  const wire::Route route = port->route_for(now.primary, now.entropy);
+  // A turn on a port or lane that is no longer this QP's may never come.
+  if (port != port_ || route.lane() != route_.lane()) has_turn_ = {};
+  port_ = port;
+  route_ = route;
+  pkey_ = pkey_of(now.primary, board.config);
+}
+
+void QueuePair::change(const QpContext& next, bool report_drained) {
+  const QpContext before = std::exchange(context(), next);
+  if (before.migration == Migration::kArmed && next.migration == Migration::kMigrated)
+    switch_to_alternate_path();
+  apply_context();
+  if (next.state == QpState::kRtr) responder_->start(next.next_receive_psn);
+  if (before.state == QpState::kRtr && next.state == QpState::kRts) requester_->start(next.next_send_psn);
+  if (before.state == QpState::kSqError) requester_->recover();
+  requester_->set_draining(next.state == QpState::kSqDraining || next.state == QpState::kSqDrained);
+  report_drained_ = report_drained;
+  if (next.state == QpState::kError && !stopped_) stop();
+  settle();
+}
+
+void QueuePair::post_send(transport::SendRequest request) {
+  if (request.length > std::uint64_t{1} << context().log_max_message && context().state >= QpState::kRtr) {
+    request.defect = transport::Syndrome::kLocalLength;
+  }
+  requester_->post(std::move(request));
+  if (requester_->has_failed()) requester_->flush();
+  settle();
+}
+
+void QueuePair::post_receive(transport::ReceiveRequest request) {
+  add_receive(std::move(request));
+  if (stopped_) flush_receives();
+}
+
+bool QueuePair::migrate() {
+  if (context().migration != Migration::kArmed) return false;
+  switch_to_alternate_path();
+  return true;
+}
+
+void QueuePair::switch_to_alternate_path() {
+  context().primary = context().alternate;
+  context().migration = Migration::kMigrated;
+  apply_context();
+  raise(EventType::kPathMigrated);
+}
+
+std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Packet& packet) {
+  QpContext& now = context();
+  if (now.migration == Migration::kArmed && packet.bth.mig_req) {
+    if (!came_by(now.alternate, port, packet.route) ||
+        !pkeys_match(pkey_of(now.alternate, resources().board.config), packet.bth.pkey)) {
+      raise(EventType::kPathMigrationFailed);
+      return "it asks to migrate, but did not come by the alternate path";
+    }
+    switch_to_alternate_path();
+  }
+  if (!pkeys_match(pkey_, packet.bth.pkey)) return "wrong P_Key";
+  if (&port != port_) return "the QP is on the other port";
+  if (now.service == ServiceType::kUd) return {};
+  if (!came_by(now.primary, port, packet.route)) return "it is not from the QP's peer";
+  if (now.migration == Migration::kRearm && !packet.bth.mig_req) now.migration = Migration::kArmed;
+  if (now.state == QpState::kRtr && !std::exchange(established_, true))
+    raise(EventType::kCommunicationEstablished);
+  return {};
+}
+
+std::string_view QueuePair::receive(const NetworkPort& port, const wire::Packet& packet) {
+  if (context().state == QpState::kInit) return "the QP is in INIT";
+  if (context().state == QpState::kError) return "the QP is in ERR";
+  if (wire::service_of(packet.bth.opcode) != parameters_.service) return "the QP is of another transport";
+  std::string_view refusal = check_path(port, packet);
+  if (!refusal.empty()) return refusal;
+  if (packet.info().is_response()) {
+    requester_->receive(resources().board.queue.now(), packet);
+  } else {
+    refusal = responder_->receive(packet);
+  }
+  settle();
+  return refusal;
+}
+
+unsigned QueuePair::lane_of(Half half) const {
+  const bool own_route = context().service == ServiceType::kUd && half == Half::kRequester;
+  const wire::Route* const route = own_route ? requester_->next_route() : nullptr;
+  return (route != nullptr ? *route : route_).lane();
+}
+
+bool QueuePair::take_turn(Half half, const NetworkPort& port, unsigned lane, wire::Packet& packet) {
+  has_turn_[static_cast<std::size_t>(half)] = false;
+  const bool made = &port == port_ && lane == lane_of(half) &&
+                    (half == Half::kRequester ? requester_->next_packet(resources().board.queue.now(), packet)
+                                              : responder_->next_packet(packet));
+  if (made) {
+    packet.bth.pkey = pkey_;
+    packet.bth.mig_req = context().migration == Migration::kMigrated;
+    if (context().service == ServiceType::kUd) {
+      packet.deth.src_qp = context().local_qpn;
+    } else {
+      packet.route = route_;
+      packet.bth.dest_qp = context().remote_qpn;
+    }
+  }
+  settle();
+  return made;
+}
+
+// Acts on whatever the engines have come to; it follows every call into them.
+void QueuePair::settle() {
+  if (!stopped_) handle_failures();
+  if (context().state == QpState::kSqDraining && requester_->is_drained()) {
+    context().state = QpState::kSqDrained;
+    if (report_drained_) raise(EventType::kSqDrained);
+  }
+  timer_.set(requester_->deadline());
+  ask_for_turns();
+}
+
+void QueuePair::handle_failures() {
+  const ResponderFault fault = responder_->fault();
+  const bool send_failed = requester_->has_failed();
+  // UC and UD stop only their send queue.
+  if (send_failed && context().service != ServiceType::kRc) requester_->flush();
+  if (fault == ResponderFault::kNone && !lost_completion() && context().state != QpState::kError) return;
+
+  fail_in(QpState::kError);
+  if (lost_completion()) raise(EventType::kQpCatastrophic);
+  if (fault == ResponderFault::kInvalidRequest) raise(EventType::kInvalidRequest);
+  if (fault == ResponderFault::kAccessViolation) raise(EventType::kAccessViolation);
+  stop();
+}
+
+void QueuePair::stop() {
+  stopped_ = true;
+  requester_->flush();
+  responder_->stop();
+  flush_receives();
+  if (context().uses_srq) raise(EventType::kLastWqeReached);
+}
+
+void QueuePair::ask_for_turns() {
+  auto& [requester_has_turn, responder_has_turn] = has_turn_;
+  if (!responder_has_turn && responder_->has_packet()) {
+    responder_has_turn = true;
+    port_->enqueue(context().local_qpn, Half::kResponder, route_.lane(), !responder_->has_data());
+  }
+  if (!requester_has_turn && requester_->has_packet()) {
+    requester_has_turn = true;
+    port_->enqueue(context().local_qpn, Half::kRequester, lane_of(Half::kRequester), false);
+  }
+}
+
+}  // namespace rdmasim::hca

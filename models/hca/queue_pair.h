@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "models/hca/entries.h"
+#include "models/hca/network_port.h"
+#include "models/hca/qp_context.h"
+#include "models/hca/qp_owner.h"
+#include "models/transport/engine.h"
+#include "sim/timer.h"
+
+namespace rdmasim::hca {
+
+// A QP as the device runs it: its state, its paths, and the transport engines that work for it.
+class QueuePair final : private QpOwner {
+ public:
+  QueuePair(Resources& resources, const QpContext& context);
+
+  // The context as QUERY_QP reports it.
+  QpContext query() const;
+
+  // `next` has been checked, and holds the new state.
+  void change(const QpContext& next, bool report_drained);
+
+  void post_send(transport::SendRequest request);
+  void post_receive(transport::ReceiveRequest request);
+
+  // Returns why the packet was discarded, or nothing.
+  std::string_view receive(const NetworkPort& port, const wire::Packet& packet);
+
+  // A port offers the turn that this half asked for. False if it has nothing for that port and lane now.
+  bool take_turn(Half half, const NetworkPort& port, unsigned lane, wire::Packet& packet);
+
+ private:
+  bool migrate() override;
+  void switch_to_alternate_path();
+  void apply_context();
+  std::string_view check_path(const NetworkPort& port, const wire::Packet& packet);
+  unsigned lane_of(Half half) const;
+
+  void settle();
+  void handle_failures();
+  void stop();
+  void ask_for_turns();
+
+  transport::Parameters parameters_;
+  std::unique_ptr<transport::Requester> requester_;
+  std::unique_ptr<transport::Responder> responder_;
+  NetworkPort* port_ = nullptr;
+  wire::Route route_;
+  std::uint16_t pkey_ = 0;
+  std::array<bool, 2> has_turn_{};  // by half
+  bool stopped_ = false;
+  bool established_ = false;
+  bool report_drained_ = false;
+  sim::Timer timer_;
+};
+
+}  // namespace rdmasim::hca
