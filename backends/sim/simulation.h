@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "models/fabric/tap.h"
+#include "scenarios/result.h"
+#include "scenarios/scenario.h"
+#include "traces/ladder.h"
+
+namespace rdmasim::backends {
+
+struct Progress {
+  sim::Time now = 0;
+  std::uint64_t packets_sent = 0;
+  std::uint64_t bytes_delivered = 0;
+};
+
+// None of these changes the result, unless `keep_going` ends the run.
+struct Observers {
+  std::vector<fabric::Tap*> taps;
+  traces::Ladder* ladder = nullptr;
+  // Called every few milliseconds of work.
+  std::function<bool(const Progress&)> keep_going;
+};
+
+// Runs a scenario on the virtual clock. It shares nothing with other runs, so any number can run at once.
+scenarios::RunResult simulate(const scenarios::Scenario& scenario, std::uint64_t seed,
+                              const Observers& observers = {});
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,7 @@
+rdmasim_library(cli
+  SOURCES catalogue.cc console.cc json_report.cc progress.cc run_command.cc text_report.cc validate_command.cc
+  USES rdmasim::backends)
+
+add_executable(rdmasim main.cc)
+target_link_libraries(rdmasim PRIVATE rdmasim::cli CLI11::CLI11)
+target_compile_definitions(rdmasim PRIVATE RDMASIM_VERSION="${PROJECT_VERSION}")

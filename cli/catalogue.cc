@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "models/base/text.h"
+#include "scenarios/scenario.h"
+#include "traces/rules.h"
+
+// `list` and `explain`: the models' tables of names.
+namespace rdmasim::cli {
+namespace {
+
+struct Item {
+  std::string subject;
+  std::string name;
+  std::string meaning;
+};
+
+template <class Table>
+void add(std::vector<Item>& items, const std::string& subject, const Table& table) {
+  for (const auto& row : table) items.push_back({subject, std::string(row.name), std::string(row.meaning)});
+}
+
+std::vector<Item> all_items() {
+  std::vector<Item> items;
+  for (const base::QuirkInfo& quirk : base::kQuirks) {
+    items.push_back(
+        {"quirks", std::string(quirk.name), fmt::format("{} Source: {}.", quirk.meaning, quirk.source)});
+  }
+  add(items, "rules", traces::kRules);
+  add(items, "profiles", scenarios::kProfiles);
+  add(items, "packets", wire::kPacketKinds);
+  add(items, "statuses", driver::kWcStatuses);
+  add(items, "events", driver::kCmEvents);
+  add(items, "events", driver::kAsyncEvents);
+  add(items, "commands", hca::kOpcodes);
+  add(items, "command-statuses", hca::kStatuses);
+  add(items, "errors", driver::kErrors);
+  for (const auto& reason : wire::kRejectReasons) {
+    items.push_back({"rejects", std::to_string(static_cast<int>(reason.value)),
+                     fmt::format("Reject reason: {}", reason.name)});
+  }
+  add(items, "metrics", scenarios::kMetrics);
+  return items;
+}
+
+Exit show(const std::vector<Item>& items, const std::string& json_key, bool json) {
+  Json entries = Json::array();
+  std::size_t width = 0;
+  for (const Item& item : items) {
+    entries.push_back({{"name", item.name}, {"subject", item.subject}, {"meaning", item.meaning}});
+    width = std::max(width, item.name.size());
+  }
+  if (json) {
+    print_json({{"format", kJsonFormat}, {json_key, entries}});
+  } else {
+    for (const Item& item : items) print(fmt::format("{:<{}}  {}\n", item.name, width, item.meaning));
+  }
+  return Exit::kHeld;
+}
+
+}  // namespace
+
+std::vector<std::string> list_subjects() {
+  std::vector<std::string> subjects;
+  for (const Item& item : all_items()) subjects.push_back(item.subject);
+  subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
+  return subjects;
+}
+
+Exit list(const std::string& subject, bool json) {
+  std::vector<Item> items = all_items();
+  std::erase_if(items, [&subject](const Item& item) { return item.subject != subject; });
+  if (items.empty())
+    throw scenarios::InputError({}, scenarios::unknown_name("subject", subject, list_subjects()));
+  return show(items, subject, json);
+}
+
+Exit explain(const std::string& name, bool json) {
+  std::string wanted = base::lower_case(name);
+  for (const std::string_view prefix : {"ibv_wc_", "ibv_event_", "rdma_cm_event_", "mlx4_cmd_"}) {
+    if (wanted.starts_with(prefix)) wanted.erase(0, prefix.size());
+  }
+  std::vector<Item> matches;
+  std::vector<std::string> known;
+  for (const Item& item : all_items()) {
+    if (base::lower_case(item.name) == wanted) matches.push_back(item);
+    known.push_back(item.name);
+  }
+  if (matches.empty()) throw scenarios::InputError({}, scenarios::unknown_name("name", name, known));
+  return show(matches, "matches", json);
+}
+
+}  // namespace rdmasim::cli

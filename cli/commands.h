@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The commands, with their arguments parsed. They throw InputError and OutputError.
+namespace rdmasim::cli {
+
+enum class Exit : std::uint8_t {
+  kHeld = 0,
+  kFailed = 1,
+  kBadInput = 2,
+  kEnvironment = 3,
+  kInternalError = 70,
+  kSignalled = 128,  // plus the signal's number
+};
+
+struct RunArguments {
+  std::string file;
+  std::vector<std::string> overrides;
+  std::optional<std::uint64_t> seed;
+  std::string pcap;
+  std::string tap;
+  std::string ladder = "auto";
+  std::vector<std::string> show;
+  bool json = false;
+};
+
+Exit run(const RunArguments& arguments);
+Exit validate(const std::vector<std::string>& files, const std::vector<std::string>& overrides, bool json);
+Exit schema(bool markdown);
+
+std::vector<std::string> list_subjects();
+Exit list(const std::string& subject, bool json);
+Exit explain(const std::string& name, bool json);
+
+// Says what went wrong on standard error and, with `json`, as a document on standard output.
+Exit report_error(const std::exception& error, bool json);
+Exit report_usage_error(const std::string& message, bool json);
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,69 @@
+#include "cli/console.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "cli/commands.h"
+#include "models/base/text.h"
+#include "traces/output_file.h"
+
+namespace rdmasim::cli {
+namespace {
+
+Exit report(Exit status, const scenarios::Location& where, const std::string& message, bool json) {
+  print_diagnostic(where.source ? located(where, message) : "rdmasim: " + base::printable(message));
+  try {
+    if (json) print_json({{"format", kJsonFormat}, {"error", located_json(where, message)}});
+  } catch (const traces::OutputError&) {
+    return Exit::kEnvironment;
+  }
+  return status;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  // A reader such as `head` that has seen enough is no failure.
+  if (errno == EPIPE) return;
+  throw traces::OutputError("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+// ASCII only, so that no character of a scenario's can act on a terminal.
+void print_json(const Json& document) {
+  print(document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n");
+}
+
+std::string located(const scenarios::Location& where, std::string_view message) {
+  return base::printable(fmt::format("{}: {}", where.text(), message));
+}
+
+Json located_json(const scenarios::Location& where, std::string_view message) {
+  return {{"message", message}, {"file", where.file()}, {"line", where.line}, {"column", where.column}};
+}
+
+void print_diagnostic(std::string_view line) {
+  std::fputs(fmt::format("{}\n", line).c_str(), stderr);
+}
+
+Exit report_usage_error(const std::string& message, bool json) {
+  return report(Exit::kBadInput, {}, message, json);
+}
+
+Exit report_error(const std::exception& error, bool json) {
+  if (const auto* const input = dynamic_cast<const scenarios::InputError*>(&error)) {
+    return report(Exit::kBadInput, input->where(), input->what(), json);
+  }
+  if (dynamic_cast<const traces::OutputError*>(&error) != nullptr)
+    return report(Exit::kEnvironment, {}, error.what(), json);
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return report(Exit::kEnvironment, {}, "out of memory", json);
+  return report(Exit::kInternalError, {},
+                fmt::format("internal error, which is a defect of rdmasim: {}", error.what()), json);
+}
+
+}  // namespace rdmasim::cli

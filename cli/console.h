@@ -1,0 +1,26 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+#include "scenarios/yaml/location.h"
+
+namespace rdmasim::cli {
+
+using Json = nlohmann::ordered_json;
+
+// The version of every JSON document. Fields may be added without changing it.
+inline constexpr int kJsonFormat = 1;
+
+// To standard output. These throw OutputError.
+void print(std::string_view text);
+void print_json(const Json& document);
+
+// "file:line:column: message", safe for a terminal.
+std::string located(const scenarios::Location& where, std::string_view message);
+Json located_json(const scenarios::Location& where, std::string_view message);
+
+void print_diagnostic(std::string_view line);
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "cli/reports.h"
+#include "models/base/text.h"
+#include "models/driver/qp_translation.h"
+
+namespace rdmasim::cli {
+namespace {
+
+using scenarios::RunResult;
+using scenarios::Scenario;
+
+Json at(const Scenario& scenario, fabric::NodeId host, sim::Time time) {
+  return {{"host", scenario.name_of(host)}, {"time_ns", time / sim::kNanosecond}};
+}
+
+Json to_json(const Scenario& /*scenario*/, const RunResult::Failure& failure) {
+  return located_json(failure.where, failure.message);
+}
+
+// Rules about a host's own doings are tied to no frame.
+Json to_json(const Scenario& scenario, const RunResult::Violation& violation) {
+  return {{"rule", base::name_of(traces::kRules, violation.rule)},
+          {"by", scenario.name_of(violation.by)},
+          {"frame", 0},
+          {"message", violation.message},
+          {"time_ns", violation.time / sim::kNanosecond},
+          {"expected", violation.expected}};
+}
+
+Json to_json(const Scenario& scenario, const RunResult::Completion& completion) {
+  const driver::WorkCompletion& fields = completion.fields;
+  Json json = at(scenario, completion.host, fields.completed_at);
+  json["status"] = base::name_of(driver::kWcStatuses, fields.status);
+  if (fields.ok()) {
+    json["opcode"] = base::name_of(driver::kWcOpcodes, fields.opcode);
+    json["byte_len"] = fields.byte_len;
+  } else {
+    json["vendor_err"] = fields.vendor_err;
+  }
+  json["wr_id"] = fields.wr_id;
+  json["qp_num"] = fields.qp_num;
+  if (fields.imm) json["imm"] = *fields.imm;
+  if (completion.value) json["value"] = *completion.value;
+  return json;
+}
+
+Json to_json(const Scenario& scenario, const RunResult::Event& event) {
+  Json json = at(scenario, event.host, event.time);
+  json["event"] = event.name;
+  json["status"] = event.status;
+  return json;
+}
+
+Json to_json(const Scenario& scenario, const RunResult::Command& command) {
+  Json json = at(scenario, command.host, command.time);
+  json["command"] = hca::command_name(command.opcode);
+  json["status"] = base::name_of(hca::kStatuses, command.status);
+  return json;
+}
+
+Json to_json(const Scenario& scenario, const RunResult::QpFailure& failure) {
+  Json json = at(scenario, failure.host, failure.time);
+  json["qp_num"] = failure.context.local_qpn;
+  json["device_state"] = base::name_of(driver::kQpStates, driver::verbs_state(failure.context.state));
+  json["driver_state"] = base::name_of(driver::kQpStates, failure.driver_state);
+  json["cqe_count"] = failure.entry_count;
+  for (const hca::Entry& entry : failure.first_entries) json["cqes"].push_back(base::to_hex(entry));
+  json["context"] = base::to_hex(wire::encode(failure.context));
+  return json;
+}
+
+template <class Item>
+Json list_of(const Scenario& scenario, const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(to_json(scenario, item));
+  return list;
+}
+
+}  // namespace
+
+void print_json_report(const Scenario& scenario, const RunResult& result) {
+  Json json = {{"format", kJsonFormat},
+               {"verdict", result.passed() ? "pass" : "fail"},
+               {"seed", result.seed},
+               {"digest", fmt::format("{:016x}", result.digest)}};
+  json["failures"] = list_of(scenario, result.failures);
+  json["violations"] = list_of(scenario, result.violations);
+  json["warnings"] = list_of(scenario, result.warnings);
+  json["completions"] = list_of(scenario, result.completions);
+  json["events"] = list_of(scenario, result.events);
+  json["firmware"] = list_of(scenario, result.firmware);
+  json["qp_failures"] = list_of(scenario, result.qp_failures);
+  Json& counts = json["packet_counts"] = Json::object();
+  for (const auto& kind : wire::kPacketKinds) {
+    const std::uint64_t count = result.packet_counts[static_cast<std::size_t>(kind.value)];
+    if (count > 0) counts[std::string(kind.name)] = count;
+  }
+  for (const scenarios::MetricInfo& metric : scenarios::kMetrics) {
+    json["metrics"][std::string(metric.name)] =
+        metric.per_unit == 1 ? Json(result.metrics.*metric.member) : Json(metric.of(result.metrics));
+  }
+  print_json(json);
+}
+
+}  // namespace rdmasim::cli

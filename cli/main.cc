@@ -1,0 +1,138 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+
+#include "cli/commands.h"
+
+namespace rdmasim::cli {
+namespace {
+
+constexpr const char* kSetHelp = "Change a parameter, or a dotted path such as network.rate; VALUE is YAML";
+
+// CLI11 would take -1 for 2^64 - 1, and 010 for 8.
+std::uint64_t parse_seed(const std::string& text) {
+  const bool hex = text.starts_with("0x");
+  std::uint64_t seed = 0;
+  const auto [end, error] =
+      std::from_chars(text.data() + (hex ? 2 : 0), text.data() + text.size(), seed, hex ? 16 : 10);
+  if (error == std::errc() && end == text.data() + text.size()) return seed;
+  throw CLI::ValidationError("--seed", "'" + text + "' is not a whole number of at most 64 bits");
+}
+
+std::string not_empty(const std::string& text) {
+  return text.empty() ? "the name is empty" : "";
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "rdmasim " RDMASIM_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Exit status: 0 all held, 1 the scenario failed, 2 bad input, 3 the environment failed.");
+    add_run();
+    add_validate();
+    add_catalogue();
+  }
+
+  Exit execute(int argc, char** argv) {
+    // Errors of usage come before the flag is parsed.
+    const bool json =
+        std::any_of(argv + 1, argv + argc, [](std::string_view word) { return word == "--json"; });
+    try {
+      app_.parse(argc, argv);
+      if (action_) return action_();
+      return report_usage_error("expected a command: run, validate, schema, list or explain; see --help",
+                                json);
+    } catch (const CLI::Success& help_or_version) {
+      app_.exit(help_or_version);
+      return Exit::kHeld;
+    } catch (const CLI::ParseError& error) {
+      return report_usage_error(std::string(error.what()) + "; see --help", json);
+    } catch (const std::exception& error) {
+      return report_error(error, json);
+    }
+  }
+
+ private:
+  CLI::App& add_command(const std::string& name, const std::string& about, const std::string& example,
+                        const std::function<Exit()>& action) {
+    CLI::App& command = *app_.add_subcommand(name, about);
+    command.add_flag("--json", run_.json, "Print one JSON document, and nothing else, on standard output");
+    command.footer("Example: rdmasim " + name + " " + example);
+    command.callback([this, action] { action_ = action; });
+    return command;
+  }
+
+  void add_set(CLI::App& command) {
+    command.add_option("--set", run_.overrides, kSetHelp)->type_name("KEY=VALUE")->allow_extra_args(false);
+  }
+
+  void add_run() {
+    CLI::App& command =
+        add_command("run", "Run a scenario: print its ladder and its verdict",
+                    "lost-rtu.yaml --set network.delay=5us --pcap out.pcapng", [this] { return run(run_); });
+    command.add_option("FILE", run_.file, "The scenario")->required();
+    command
+        .add_option_function<std::string>(
+            "--seed", [this](const std::string& text) { run_.seed = parse_seed(text); },
+            "In place of the scenario's seed")
+        ->type_name("N");
+    add_set(command);
+    CLI::Option* const pcap =
+        command.add_option("--pcap", run_.pcap, "Write a pcapng capture")->type_name("OUT")->check(not_empty);
+    command.add_option("--tap", run_.tap, "Capture what this host sent and received")
+        ->type_name("HOST")
+        ->check(not_empty)
+        ->needs(pcap);
+    command.add_option("--ladder", run_.ladder, "By default a long ladder is cut to a summary")
+        ->check(CLI::IsMember({"auto", "full", "none"}));
+    command.add_option("--show", run_.show, "Add these to the ladder, separated by commas")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember({"firmware", "cqes", "events", "all"}));
+    command.add_option("--backend", "Where the steps run")->check(CLI::IsMember({"sim"}));
+  }
+
+  void add_validate() {
+    CLI::App& command = add_command("validate", "Check scenarios without running them", "suite/*.yaml",
+                                    [this] { return validate(files_, run_.overrides, run_.json); });
+    command.add_option("FILE", files_, "The scenarios")->required();
+    add_set(command);
+    CLI::App& printer = add_command("schema", "Print the JSON Schema of scenarios, for editors",
+                                    "> scenario.schema.json", [this] { return schema(markdown_); });
+    printer.add_flag("--markdown", markdown_, "Print the reference page instead")->excludes("--json");
+  }
+
+  void add_catalogue() {
+    add_command("list", "Say what exists", "quirks", [this] { return list(name_, run_.json); })
+        .add_option("SUBJECT", name_, CLI::detail::join(list_subjects(), ", "))
+        ->required();
+    add_command("explain", "Say what a quirk, rule, status, event or reject code means", "RNR_RETRY_EXC_ERR",
+                [this] { return explain(name_, run_.json); })
+        .add_option("NAME", name_, "Any name that `list` shows")
+        ->required();
+  }
+
+  CLI::App app_{"A deterministic simulator of RDMA adapters, connections and fabrics.", "rdmasim"};
+  RunArguments run_;
+  std::vector<std::string> files_;
+  std::string name_;
+  bool markdown_ = false;
+  std::function<Exit()> action_;
+};
+
+}  // namespace
+}  // namespace rdmasim::cli
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file size limit should fail the write, which is then reported, and not end the
+  // process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return static_cast<int>(rdmasim::cli::CommandLine().execute(argc, argv));
+  } catch (const std::exception& error) {
+    return static_cast<int>(rdmasim::cli::report_error(error, false));
+  }
+}

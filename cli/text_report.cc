@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "cli/reports.h"
+#include "models/base/text.h"
+#include "models/driver/qp_translation.h"
+#include "traces/describe.h"
+
+namespace rdmasim::cli {
+namespace {
+
+using scenarios::RunResult;
+using scenarios::Scenario;
+
+constexpr std::size_t kMostShown = 10;
+
+std::string nanoseconds(std::uint64_t count) {
+  return base::format_time(static_cast<sim::Time>(count) * sim::kNanosecond);
+}
+
+std::string describe(const Scenario& scenario, const RunResult::QpFailure& failure) {
+  std::string text =
+      fmt::format("Error completion on {} at {}\n", base::printable(scenario.name_of(failure.host)),
+                  base::format_time(failure.time));
+  for (const hca::Entry& entry : failure.first_entries) {
+    text += fmt::format("  {}\n", traces::describe_cqe(entry));
+    if (&entry != failure.first_entries.data()) continue;
+    text += "   ";
+    for (std::size_t at = 0; at < entry.size(); at += 4)
+      text += fmt::format(" {}", base::to_hex(std::span(entry).subspan(at, 4)));
+    text += "\n";
+  }
+  const std::uint64_t unlisted = failure.entry_count - failure.first_entries.size();
+  if (unlisted > 0) text += fmt::format("  and {} more\n", unlisted);
+  text += fmt::format("  QP context of {:#x}\n", failure.context.local_qpn);
+  for (const std::string& line : traces::describe_context(failure.context))
+    text += fmt::format("    {}\n", line);
+  const driver::QpState device_state = driver::verbs_state(failure.context.state);
+  if (device_state != failure.driver_state) {
+    text += fmt::format(
+        "  The states differ: the device has the QP in {}, but the driver believes it is in {}.\n",
+        base::name_of(driver::kQpStates, device_state),
+        base::name_of(driver::kQpStates, failure.driver_state));
+  }
+  return text + "\n";
+}
+
+std::string describe(const Scenario& scenario, const RunResult::Violation& violation) {
+  return base::printable(fmt::format("{} broke rule {} at {}{}: {}", scenario.name_of(violation.by),
+                                     base::name_of(traces::kRules, violation.rule),
+                                     base::format_time(violation.time),
+                                     violation.expected ? ", as expected" : "", violation.message)) +
+         "\n";
+}
+
+template <class Item>
+std::string describe_first(const Scenario& scenario, const std::vector<Item>& items, std::string_view what) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(items.size(), kMostShown); ++i) text += describe(scenario, items[i]);
+  if (items.size() > kMostShown) text += fmt::format("There are more {}; --json lists them.\n", what);
+  return text;
+}
+
+std::string totals(const RunResult& result) {
+  const scenarios::Metrics& metrics = result.metrics;
+  std::vector<std::string> counts;
+  for (const auto& kind : wire::kPacketKinds) {
+    const std::uint64_t count = result.packet_counts[static_cast<std::size_t>(kind.value)];
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, kind.name));
+  }
+  std::string text = counts.empty() ? "" : fmt::format("Packets  {}\n", base::join_words(counts));
+  if (metrics.bytes_delivered > 0) {
+    text += fmt::format("Data     {} verified, {:.3f} Gb/s", base::counted(metrics.bytes_delivered, "byte"),
+                        static_cast<double>(metrics.goodput_kbps) / 1e6);
+    if (metrics.latency_p99_ns > 0) {
+      text += fmt::format("; latency p50 {}, p99 {}", nanoseconds(metrics.latency_p50_ns),
+                          nanoseconds(metrics.latency_p99_ns));
+    }
+    text +=
+        metrics.fct_max_ns > 0 ? fmt::format("; longest flow {}\n", nanoseconds(metrics.fct_max_ns)) : "\n";
+  }
+  const std::pair<std::uint64_t, std::string_view> troubles[] = {{metrics.drops, "drop"},
+                                                                 {metrics.discards, "discard"},
+                                                                 {metrics.retransmits, "retransmit"},
+                                                                 {metrics.qp_errors, "QP error"},
+                                                                 {metrics.pfc_pauses, "PFC pause"}};
+  std::vector<std::string> seen;
+  for (const auto& [count, noun] : troubles) {
+    if (count > 0) seen.push_back(base::counted(count, noun));
+  }
+  return seen.empty() ? text : text + fmt::format("Trouble  {}\n", base::join_words(seen));
+}
+
+}  // namespace
+
+std::string text_report(const Scenario& scenario, const RunResult& result) {
+  std::string text = describe_first(scenario, result.qp_failures, "error completions") + totals(result);
+  if (!text.empty()) text += "\n";
+  for (const RunResult::Failure& warning : result.warnings)
+    text += located(warning.where, "warning: " + warning.message) + "\n";
+  text += describe_first(scenario, result.violations, "violations");
+  for (const RunResult::Failure& failure : result.failures)
+    text += located(failure.where, failure.message) + "\n";
+  return text + fmt::format("{} after {} of virtual time (seed {}, digest {:016x})\n",
+                            result.passed() ? "PASS" : "FAIL", nanoseconds(result.metrics.sim_time_ns),
+                            result.seed, result.digest);
+}
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,231 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "scenarios/language/keys.h"
+#include "scenarios/language/scalars.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using fabric::NodeId;
+using fabric::PacketFault;
+using Action = PacketFault::Action;
+
+Type<std::vector<fabric::FieldValue>> field_changes() {
+  using Changes = std::vector<fabric::FieldValue>;
+  Record<Changes> record("rewritable field");
+  for (const wire::Field& field : wire::packet_fields()) {
+    const auto add = [&field](Changes& changes, std::uint64_t value) { changes.push_back({&field, value}); };
+    if (field.writable()) record.key(field.name(), add, field_value(field), "");
+  }
+  return record.type();
+}
+
+// Made of what the fault selects, so that neither another fault nor a new probability changes its draws.
+std::string identity_of(const std::string& keyword, const fabric::Pattern& pattern, const Scope& scope) {
+  const auto name = [&scope](std::optional<NodeId> node) {
+    return node ? scope.network->topology.name(*node) : "";
+  };
+  std::string identity = fmt::format("{} {} {}>{}", keyword,
+                                     pattern.kind ? base::name_of(wire::kPacketKinds, *pattern.kind) : "",
+                                     name(pattern.from), name(pattern.to));
+  for (const auto& range : pattern.fields)
+    identity += fmt::format(" {}={}-{}", range.field->name(), range.min, range.max);
+  return identity;
+}
+
+void check_packet_fault(const PacketFault& fault, const Node& node) {
+  if (node.find("nth") && fault.probability)
+    node.at_or_self("probability").fail("give 'nth' or 'probability', not both");
+  if (node.find("by") && fault.until) node.at_or_self("until").fail("give 'by' or 'until', not both");
+  if (fault.action == Action::kDelay && !node.find("by") && !fault.until)
+    node.fail("delay needs the key 'by' or 'until'");
+  if (fault.action != Action::kRewrite) return;
+  const Node& set = node.at_or_self("set");
+  if (fault.changes.empty()) set.fail("'set' needs at least one field");
+  for (const auto& change : fault.changes)
+    check_field_occurs(*change.field, fault.pattern, set.at_or_self(change.field->name()));
+}
+
+Type<Fault> packet_fault(Action action, const std::string& keyword) {
+  Record<PacketFault> record(keyword);
+  record.shorthand("packet")
+      .include(pattern_keys(), &PacketFault::pattern, true)
+      .key("nth", &PacketFault::nth, nth(), "Which matches to hit, from 1; by default all")
+      .key("probability", &PacketFault::probability, probability(), "Or the chance of hitting each match");
+  if (action == Action::kDelay || action == Action::kDuplicate) {
+    Record<fabric::Pattern> trigger = pattern_keys();
+    record
+        .key("by", &PacketFault::by, duration(),
+             action == Action::kDelay ? "How much later it arrives" : "How much later the copy arrives")
+        .key("until", &PacketFault::until, trigger.shorthand("packet").type(),
+             "Or hold it until such a packet is sent; it then arrives just after that one");
+  }
+  if (action == Action::kRewrite) {
+    record
+        .key("set", &PacketFault::changes, field_changes(),
+             "New values of transport or CM fields; the CRCs are made good")
+        .required();
+  }
+  return record.type({.action = action})
+      .then([keyword](PacketFault fault, const Node& node, const Scope& scope) -> Fault {
+        check_packet_fault(fault, node);
+        fault.identity = identity_of(keyword, fault.pattern, scope);
+        return [fault, where = node.where](Scenario& scenario) {
+          std::vector<PacketFault>& faults = scenario.faults.packets;
+          const auto alike = [&fault](const PacketFault& other) {
+            return other.probability && other.identity.starts_with(fault.identity + "#");
+          };
+          const auto earlier = fault.probability ? std::count_if(faults.begin(), faults.end(), alike) : 0;
+          faults.emplace_back(fault).identity += fmt::format("#{}", earlier);
+          scenario.packet_fault_places.push_back(where);
+        };
+      });
+}
+
+struct LinkDown {
+  std::optional<NodeId> host;
+  std::optional<std::uint32_t> port;
+  std::vector<NodeId> between;
+  sim::Time at = 0;
+  sim::Time duration = sim::kNever;
+};
+
+std::vector<std::size_t> links_of(const LinkDown& fault, const Node& node, const fabric::Topology& topology) {
+  if (fault.host.has_value() == (node.find("between") != nullptr))
+    node.fail("link_down needs either 'host' or 'between'");
+  if (!fault.host && fault.between.size() != 2) node.at_or_self("between").fail("'between' takes two names");
+  if (!fault.host && fault.port) node.at_or_self("port").fail("'port' goes with 'host', not with 'between'");
+  const auto is_meant = [&fault](fabric::LinkEnd near, fabric::LinkEnd far) {
+    return fault.host ? near.node == *fault.host && near.port == fault.port.value_or(1)
+                      : near.node == fault.between[0] && far.node == fault.between[1];
+  };
+  std::vector<std::size_t> links;
+  for (std::size_t i = 0; i < topology.links().size(); ++i) {
+    const fabric::Link& link = topology.links()[i];
+    if (is_meant(link.a, link.b) || is_meant(link.b, link.a)) links.push_back(i);
+  }
+  if (!links.empty()) return links;
+  if (fault.host)
+    node.at_or_self("port").fail("port 2 of that host has no cable; give the network 'ports: 2'");
+  node.at_or_self("between").fail(fmt::format("there is no link between {} and {}",
+                                              quoted(topology.name(fault.between[0])),
+                                              quoted(topology.name(fault.between[1]))));
+}
+
+Type<Fault> link_down() {
+  return Record<LinkDown>("link_down")
+      .key("host", &LinkDown::host, host(), "Cut this host's link")
+      .key("port", &LinkDown::port, integer(1, 2), "Which of its ports; by default 1")
+      .key("between", &LinkDown::between, list_of(host_or_switch()), "Or cut the links between these two")
+      .key("at", &LinkDown::at, duration(), "When")
+      .by_default("0")
+      .key("for", &LinkDown::duration, duration(), "How long; by default for good")
+      .type()
+      .then([](const LinkDown& fault, const Node& node, const Scope& scope) -> Fault {
+        const fabric::LinkOutage outage{links_of(fault, node, scope.network->topology), fault.at,
+                                        fault.duration};
+        return [outage](Scenario& scenario) { scenario.faults.outages.push_back(outage); };
+      });
+}
+
+// A fault of one host's device.
+template <class Detail>
+struct OnHost : Detail {
+  NodeId host = 0;
+};
+
+Type<Fault> firmware_fault() {
+  using Spec = OnHost<hca::CommandFault>;
+  const auto hang = [](Spec& fault, bool hangs) { fault.delay = hangs ? sim::kNever : fault.delay; };
+  const std::span device_statuses(hca::kStatuses, std::size(hca::kStatuses) - 2);
+  return Record<Spec>("firmware")
+      .key("host", &Spec::host, host(), "Whose device")
+      .required()
+      .key("command", &Spec::opcode, command_name(), "Which command")
+      .required()
+      .key("nth", &Spec::nth, nth(),
+           "Which of those commands, from 1, those of bring-up included; by default all")
+      .key("status", &Spec::status, value_of("device status", device_statuses),
+           "Answer with this, and do nothing")
+      .key("delay", &Spec::delay, duration(), "Take this much longer")
+      .key("hang", hang, boolean(), "Never complete; the driver times out and resets the device")
+      .type()
+      .then([](const Spec& fault, const Node& node) -> Fault {
+        if (!fault.status && !node.find("delay") && !node.find("hang"))
+          node.fail("firmware needs the key 'status', 'delay' or 'hang'");
+        return [fault](Scenario& scenario) {
+          scenario.hosts[fault.host].device.command_faults.push_back(fault);
+        };
+      });
+}
+
+Type<Fault> completion_error() {
+  using Spec = OnHost<hca::RequestFault>;
+  const std::span errors = std::span(driver::kWcStatuses).subspan(1);
+  const auto syndrome =
+      row_of("completion error", errors, {"IBV_WC_"}).then([](auto* row, const Node& /*node*/) {
+        return row->syndrome;
+      });
+  const auto set_queue = [](Spec& fault, Queue queue) { fault.on_receive_queue = queue == Queue::kRecv; };
+  return Record<Spec>("completion_error")
+      .key("host", &Spec::host, host(), "Whose device")
+      .required()
+      .key("queue", set_queue, queue_name(), "The kind of work request")
+      .by_default("send")
+      .key("nth", &Spec::nth, nth(), "Which of those that the host posts, from 1; by default all")
+      .key("syndrome", &Spec::syndrome, named_or_number(syndrome, 8),
+           "The status, or a raw syndrome, that the request ends with")
+      .required()
+      .key("vendor_err", &Spec::vendor_syndrome, bits(8), "The vendor syndrome")
+      .type()
+      .then([](const Spec& fault, const Node& node) -> Fault {
+        if (fault.syndrome == transport::Syndrome::kSuccess)
+          node.at_or_self("syndrome").fail("syndrome 0 is no error");
+        return [fault](Scenario& scenario) {
+          scenario.hosts[fault.host].device.request_faults.push_back(fault);
+        };
+      });
+}
+
+struct Moment {
+  sim::Time at = 0;
+};
+
+Type<Fault> catastrophic_error() {
+  using Spec = OnHost<Moment>;
+  return Record<Spec>("catastrophic")
+      .key("host", &Spec::host, host(), "Whose device")
+      .required()
+      .key("at", &Spec::at, duration(), "When")
+      .required()
+      .type()
+      .then([](const Spec& fault, const Node& /*node*/) -> Fault {
+        return [fault](Scenario& scenario) {
+          scenario.hosts[fault.host].device.catastrophes.push_back(fault.at);
+        };
+      });
+}
+
+}  // namespace
+
+Type<Fault> fault_keys() {
+  const auto take = [](Fault& fault, Fault given) { fault = std::move(given); };
+  return Record<Fault>("fault")
+      .single_key()
+      .key("drop", take, packet_fault(Action::kDrop, "drop"), "Loses packets")
+      .key("duplicate", take, packet_fault(Action::kDuplicate, "duplicate"), "Delivers packets twice")
+      .key("corrupt", take, packet_fault(Action::kCorrupt, "corrupt"),
+           "Flips a bit, so that the receiver finds a bad CRC")
+      .key("delay", take, packet_fault(Action::kDelay, "delay"),
+           "Holds packets back, so that others overtake them")
+      .key("rewrite", take, packet_fault(Action::kRewrite, "rewrite"), "Changes fields on the way")
+      .key("link_down", take, link_down(), "Cuts a link; routes do not change")
+      .key("firmware", take, firmware_fault(), "Makes a firmware command fail, take long or hang")
+      .key("completion_error", take, completion_error(), "Ends a work request in error when its turn comes")
+      .key("catastrophic", take, catastrophic_error(), "Kills a device; its driver resets it")
+      .type();
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "scenarios/language/keys.h"
+#include "scenarios/language/scalars.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+constexpr base::Named<const driver::Stack*> kStacks[] = {{&driver::kLinux, "linux"},
+                                                         {&driver::kIllumos, "illumos"}};
+constexpr base::Named<bool> kCompletionModes[] = {{false, "events"}, {true, "polling"}};
+
+Type<cm::Settings> cm_keys() {
+  const cm::Settings usual;
+  return Record<cm::Settings>("cm")
+      .key("response_timeout", &cm::Settings::response_timeout, bits(5),
+           "How long to wait for an answer, as an exponent")
+      .by_default(std::to_string(usual.response_timeout))
+      .key("max_retries", &cm::Settings::max_retries, bits(4), "How often to send a message again")
+      .by_default(std::to_string(usual.max_retries))
+      .key("service_timeout", &cm::Settings::service_timeout, bits(5),
+           "The wait that an MRA asks for, as an exponent")
+      .by_default(std::to_string(usual.service_timeout))
+      .type();
+}
+
+struct CommandTiming {
+  sim::Time latency = 0;
+  std::vector<MapEntry<hca::Opcode, sim::Time>> latencies;
+  bool polls = false;
+};
+
+Type<CommandTiming> firmware_keys() {
+  return Record<CommandTiming>("command timing")
+      .key("latency", &CommandTiming::latency, duration(), "How long each command takes")
+      .by_default("0")
+      .key("latencies", &CommandTiming::latencies, map_of(command_name(), duration()),
+           "Commands that take another time")
+      .key("completion", &CommandTiming::polls, value_of("completion mode", kCompletionModes),
+           "With events, 16 commands can be in flight; with polling, one")
+      .by_default("events")
+      .type();
+}
+
+void set_timing(Host& host, const CommandTiming& timing) {
+  host.polls_for_commands = timing.polls;
+  host.device.command_latency = timing.latency;
+  for (const auto& entry : timing.latencies)
+    host.device.command_latencies.emplace_back(entry.key, entry.value);
+}
+
+struct GivenQuirk {
+  const base::QuirkInfo* info = nullptr;
+  Location where;
+};
+
+// A name, or {name: parameters}. No quirk has parameters yet.
+Type<GivenQuirk> quirk() {
+  const auto named = row_of("quirk", base::kQuirks).then([](auto* info, const Node& node) {
+    return GivenQuirk{info, node.where};
+  });
+  const auto with_parameters =
+      map_of(named, Record<int>("quirk parameter").type()).then([](const auto& entries, const Node& node) {
+        if (entries.size() != 1) node.fail("expected one quirk's name here");
+        return entries[0].key;
+      });
+  return scalar_or(named, with_parameters);
+}
+
+void set_quirks(Host& host, const std::vector<GivenQuirk>& quirks) {
+  for (const auto& [info, where] : quirks) {
+    if (!info->needs_stack.empty() && info->needs_stack != host.stack->name) {
+      throw InputError(where, fmt::format("{} is a defect of the {} driver; give the host 'stack: {}'",
+                                          info->name, info->needs_stack, info->needs_stack));
+    }
+    host.quirks.add(info->value);
+  }
+}
+
+void set_ip(Host& host, const Name& given) {
+  host.ip = wire::parse_ip(given.text);
+  host.ip_where = given.where;
+  if (!host.ip) throw InputError(given.where, quoted(given.text) + " is not an IPv4 or IPv6 address");
+}
+
+Type<std::vector<std::uint16_t>> pkey_table() {
+  return list_of(bits(16)).then([](const std::vector<std::uint64_t>& keys, const Node& node) {
+    if (keys.empty() || keys.size() > 128) node.fail("a P_Key table has from 1 to 128 entries");
+    return std::vector<std::uint16_t>(keys.begin(), keys.end());
+  });
+}
+
+}  // namespace
+
+Type<Host> host_keys() {
+  const auto set_steps = [](Host& host, std::vector<Step> steps) {
+    if (!steps.empty()) host.steps = std::make_shared<const std::vector<Step>>(std::move(steps));
+  };
+  const auto set_pkeys = [](Host& host, std::vector<std::uint16_t> pkeys) {
+    host.device.pkeys = std::move(pkeys);
+  };
+  return Record<Host>("host")
+      .key("ip", set_ip, name(), "Its first port's address; by default 10.0.0.1 and up, or fd00::1 and up")
+      .key(
+          "profile", [](Host& /*host*/, int /*only_one*/) {}, value_of("profile", kProfiles),
+          "Which card it has")
+      .by_default("ideal")
+      .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver it runs")
+      .by_default("linux")
+      .key("quirks", set_quirks, one_or_more(quirk()), "Known defects to switch on")
+      .key("link_mtu", &Host::link_mtu, link_mtu(), "Its Ethernet MTU; by default the network's")
+      .key("pkeys", set_pkeys, pkey_table(), "Its P_Key table; by default [0xffff]")
+      .key("firmware", set_timing, firmware_keys(),
+           "How long commands take, and how the driver waits for them")
+      .key("auto_disconnect", &Host::auto_disconnect, boolean(), "Answer a peer's disconnect at once")
+      .by_default("true")
+      .key("cm", &Host::cm, cm_keys(),
+           "The connection manager's timers; an exponent n stands for 4.096 us x 2^n")
+      .key("steps", set_steps, step_list(), "What it does, in order")
+      .finally([](Host& host, const Node& node, const Scope& /*scope*/) { host.where = node.where; })
+      .type();
+}
+
+}  // namespace rdmasim::scenarios

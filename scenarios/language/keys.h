@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "scenarios/language/record.h"
+#include "scenarios/scenario.h"
+
+// The parts of the language, each described in its own *_keys.cc.
+namespace rdmasim::scenarios {
+
+// Which attributes a step takes.
+enum class AttributeUse : std::uint8_t { kConnect, kModify, kQuery };
+
+const Record<QpSettings>& attribute_keys(AttributeUse use);
+Type<std::uint32_t> access_flags();
+const Record<fabric::Pattern>& pattern_keys();
+
+// A field's value: a number, or a name or boolean that stands for one.
+Type<std::uint64_t> field_value(const wire::Field& field);
+
+// Throws unless packets that match the pattern can have the field.
+void check_field_occurs(const wire::Field& field, const fabric::Pattern& pattern, const Node& where);
+
+// Null for `any`.
+Type<std::optional<wire::PacketKind>> packet_name();
+
+Type<hca::Opcode> command_name();
+Type<Queue> queue_name();
+const Type<std::vector<Step>>& step_list();
+Type<Host> host_keys();
+Type<std::vector<Flow>> traffic_list();
+Type<Expectations> expectation_keys();
+
+// A fault, as the change that it makes to a scenario whose hosts are in place.
+using Fault = std::function<void(Scenario&)>;
+Type<Fault> fault_keys();
+
+}  // namespace rdmasim::scenarios

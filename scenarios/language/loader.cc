@@ -1,0 +1,178 @@
+#include "scenarios/language/loader.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "scenarios/language/cross_checks.h"
+#include "scenarios/language/keys.h"
+#include "scenarios/language/network_plan.h"
+#include "scenarios/language/scalars.h"
+#include "scenarios/yaml/document.h"
+#include "scenarios/yaml/overrides.h"
+#include "scenarios/yaml/params.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using fabric::NodeId;
+
+struct Document {
+  std::string description;
+  std::uint64_t seed = 0;
+  sim::Time time_limit = 0;
+  Host defaults;
+  std::vector<MapEntry<NodeId, Host>> hosts;
+  std::vector<Flow> flows;
+  std::vector<Fault> faults;
+  Expectations expect;
+};
+
+struct Language {
+  Type<NetworkPlan> network = network_keys();
+  Type<Host> one_host = host_keys();
+  Type<Document> document = describe();
+
+  Type<Document> describe() const {
+    // The loader reads these two ahead of the rest, which depends on them.
+    const auto read_earlier = [](const ShapePtr& shape) {
+      return Type<bool>{shape, [](const Node& /*node*/, const Scope& /*scope*/) { return true; }};
+    };
+    const auto skip = [](Document& /*document*/, const auto& /*value*/) {};
+    return Record<Document>("scenario")
+        .key("description", &Document::description, text(), "What it shows, in a line")
+        .key("seed", &Document::seed, bits(64), "All randomness follows from it")
+        .by_default("1")
+        .key("params", skip, map_of(name(), anything()),
+             "Values to use as `${name}` and to change with `--set`")
+        .key("time_limit", &Document::time_limit, duration(), "In virtual time; reaching it fails the run")
+        .by_default("60min")
+        .key("network", skip, read_earlier(network.shape), "The links and switches")
+        .key("defaults", &Document::defaults, one_host, "Host keys that apply to every host")
+        .key("hosts", &Document::hosts, map_of(host(), one_host),
+             "Hosts by name; those not named are h0, h1 and so on")
+        .key("traffic", &Document::flows, traffic_list(), "RC flows on QPs that are already connected")
+        .key("faults", &Document::faults, list_of(fault_keys()), "What goes wrong")
+        .key("expect", &Document::expect, expectation_keys(), "What must hold when the run ends")
+        .type();
+  }
+};
+
+const Language& language() {
+  static const Language instance;
+  return instance;
+}
+
+NodePtr with_overrides(NodePtr root, const std::vector<std::string>& overrides) {
+  std::vector<std::string> top_keys;
+  for (const Key& key : scenario_shape().keys) top_keys.push_back(key.name);
+  for (const std::string& assignment : overrides) root = apply_override(root, assignment, top_keys);
+  return root;
+}
+
+NodePtr with_host_defaults(const NodePtr& root) {
+  const NodePtr defaults = root->find("defaults");
+  const NodePtr hosts = root->find("hosts");
+  if (!defaults || !hosts) return root;
+  check_keys(*defaults, *language().one_host.shape);
+  Node filled = *hosts;
+  for (Node::Entry& entry : filled.entries) entry.value = merged(defaults, entry.value);
+  return with_entry(*root, make_scalar("hosts", hosts->where), make_node(std::move(filled)));
+}
+
+std::vector<Name> host_names(const Node& root) {
+  std::vector<Name> names;
+  const NodePtr hosts = root.find("hosts");
+  if (!hosts) return names;
+  if (!hosts->is_map() && !hosts->is_null())
+    hosts->fail("expected a map of hosts by name, but this is " + hosts->described());
+  for (const Node::Entry& entry : hosts->entries) names.push_back(name().read(*entry.key, {}));
+  return names;
+}
+
+Scope scope_of(const fabric::Config& network, const Node& root) {
+  Scope scope{.network = &network};
+  for (NodeId node = 0; node < network.topology.node_count(); ++node) {
+    const std::string& name = network.topology.name(node);
+    if (scope.nodes.emplace(name, node).second) continue;
+    root.at_or_self("hosts").at_or_self(name).fail(quoted(name) +
+                                                   " is the name of one of the topology's switches");
+  }
+  return scope;
+}
+
+void assign_addresses(Scenario& scenario, const NetworkPlan& plan) {
+  std::optional<bool> ipv6;
+  if (plan.ip_version) ipv6 = *plan.ip_version == 6;
+  std::map<wire::Gid, NodeId> owners;
+  for (NodeId node = 0; node < scenario.hosts.size(); ++node) {
+    const Host& host = scenario.hosts[node];
+    if (!host.ip) continue;
+    if (!ipv6) ipv6 = !wire::is_ipv4(*host.ip);
+    if (*ipv6 == wire::is_ipv4(*host.ip)) {
+      throw InputError(host.ip_where, fmt::format("this network is IPv{}, and all hosts must use one version",
+                                                  *ipv6 ? 6 : 4));
+    }
+    if (const auto [owner, is_new] = owners.emplace(*host.ip, node); !is_new) {
+      throw InputError(host.ip_where,
+                       fmt::format("{} has this address too", quoted(scenario.name_of(owner->second))));
+    }
+    scenario.network.hosts[node].ip = host.ip;
+  }
+  scenario.network.ipv6 = ipv6.value_or(false);
+}
+
+void choose_paths(Scenario& scenario, const NetworkPlan& plan, const Node& root) {
+  const bool infiniband = scenario.network.is_infiniband();
+  const std::uint32_t fits = wire::largest_path_mtu(plan.link_mtu, scenario.network.ipv6);
+  if (!infiniband && plan.path_mtu > fits) {
+    root.at_or_self("network")
+        .at_or_self("path_mtu")
+        .fail(fmt::format("a path MTU of {} does not fit the link MTU of {}; the largest that does is {}",
+                          *plan.path_mtu, plan.link_mtu, fits));
+  }
+  for (NodeId node = 0; node < scenario.hosts.size(); ++node) {
+    scenario.network.hosts[node].link_mtu = scenario.hosts[node].link_mtu.value_or(plan.link_mtu);
+  }
+  scenario.path_mtu = plan.path_mtu.value_or(wire::kLargestPathMtu);
+  scenario.path.is_global = !infiniband || plan.grh;
+  scenario.path.sl = plan.vlan ? plan.vlan->priority : 0;
+}
+
+}  // namespace
+
+const Shape& scenario_shape() {
+  return *language().document.shape;
+}
+
+Scenario parse_scenario(std::string text, const std::string& source,
+                        const std::vector<std::string>& overrides) {
+  NodePtr root = parse_yaml(std::move(text), source);
+  if (root->is_null()) root->fail("the scenario is empty");
+  check_keys(*root, scenario_shape());
+  root = with_host_defaults(expand_params(with_overrides(root, overrides)));
+
+  const NodePtr network = root->find("network");
+  const NetworkPlan plan = language().network.read(network ? *network : Node{.where = root->where}, {});
+  Scenario scenario{.where = root->where, .network = lay_out_network(plan, host_names(*root), root->where)};
+  Document document = language().document.read(*root, scope_of(scenario.network, *root));
+
+  scenario.description = std::move(document.description);
+  scenario.seed = document.seed;
+  scenario.time_limit = document.time_limit;
+  scenario.flows = std::move(document.flows);
+  scenario.expect = std::move(document.expect);
+  scenario.hosts.assign(scenario.network.topology.host_count(), document.defaults);
+  for (auto& entry : document.hosts) scenario.hosts[entry.key] = std::move(entry.value);
+  for (const Fault& fault : document.faults) fault(scenario);
+  assign_addresses(scenario, plan);
+  choose_paths(scenario, plan, *root);
+  check_references(scenario);
+  return scenario;
+}
+
+Scenario load_scenario(const std::string& path, const std::vector<std::string>& overrides) {
+  return parse_scenario(read_file(path), path, overrides);
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,183 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "scenarios/language/network_plan.h"
+#include "scenarios/language/scalars.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using Layout = NetworkPlan::Layout;
+using Topology = NetworkPlan::Topology;
+
+constexpr base::Named<wire::LinkLayer> kTransports[] = {{wire::LinkLayer::kEthernet, "roce"},
+                                                        {wire::LinkLayer::kInfiniband, "ib"}};
+constexpr base::Named<Layout> kPlainLayouts[] = {{Layout::kDirect, "direct"}, {Layout::kStar, "star"}};
+constexpr sim::Time kLongestCable = 10 * sim::kSecond;
+
+Type<std::uint64_t> buffer_size() {
+  return size(wire::kLargestWireSize, std::uint64_t{1} << 40);
+}
+
+// A count with a limit of its own to name.
+Type<std::uint64_t> count_up_to(std::uint64_t least, std::uint64_t limit) {
+  return {
+      integer(least, limit).shape,
+      [limit, number = integer(least, UINT64_MAX)](const Node& node, const Scope& scope) {
+        const std::uint64_t value = number.read(node, scope);
+        if (value > limit)
+          node.fail(fmt::format("{} exceeds the limit on a topology's size, which allows {}", value, limit));
+        return value;
+      }};
+}
+
+Type<NetworkPlan::Link> link() {
+  using Link = NetworkPlan::Link;
+  const Type<std::vector<Name>> ends = list_of(name()).then([](std::vector<Name> names, const Node& node) {
+    if (names.size() != 2) node.fail("a link has two ends, as in [h0, s1]");
+    return names;
+  });
+  const Type<Link> full =
+      Record<Link>("link")
+          .key("between", &Link::between, ends, "Its two ends; a host's first link is its port 1")
+          .required()
+          .key("rate", &Link::rate, rate(), "By default the network's")
+          .key("delay", &Link::delay, duration(kLongestCable), "By default the network's")
+          .type();
+  return {choice_of({ends.shape, full.shape}), [ends, full](const Node& node, const Scope& scope) {
+            Link given = node.is_map() ? full.read(node, scope) : Link{.between = ends.read(node, scope)};
+            given.where = node.where;
+            return given;
+          }};
+}
+
+Type<Topology> topology_with_keys() {
+  using Switch = NetworkPlan::Switch;
+  const auto even = [](std::uint64_t k, const Node& node) {
+    if (k % 2 != 0) node.fail("a fat tree's k must be even");
+    return k;
+  };
+  const auto star =
+      Record<Topology>("star").key("hosts", &Topology::hosts, count_up_to(2, kMostHosts), "How many");
+  const auto fat_tree =
+      Record<Topology>("fat_tree")
+          .key("k", &Topology::k, count_up_to(2, 64).then(even), "Ports per switch; k^3 / 4 hosts")
+          .required();
+  const auto leaf_spine =
+      Record<Topology>("leaf_spine")
+          .key("leaves", &Topology::leaves, count_up_to(1, kMostSwitches), "Switches with hosts")
+          .required()
+          .key("spines", &Topology::spines, count_up_to(1, kMostSwitches), "Switches linked to every leaf")
+          .required()
+          .key("hosts_per_leaf", &Topology::hosts_per_leaf, count_up_to(1, kMostHosts), "Hosts on each leaf")
+          .required();
+  const auto one_switch = Record<Switch>("switch")
+                              .shorthand("name")
+                              .key("name", &Switch::name, name(), "Its name")
+                              .required()
+                              .key("buffer", &Switch::buffer, buffer_size(), "By default the network's");
+  const auto take = [](Topology& topology, Topology given) { topology = std::move(given); };
+  return Record<Topology>("topology")
+      .key("star", take, star.type({.layout = Layout::kStar}), "One switch, named switch0")
+      .key("fat_tree", take, fat_tree.type({.layout = Layout::kFatTree}),
+           "Three tiers: edge0..., agg0... and core0...")
+      .key("leaf_spine", take, leaf_spine.type({.layout = Layout::kLeafSpine}),
+           "Two tiers: leaf0... and spine0...")
+      .key("switches", &Topology::switches, list_of(one_switch.type()), "With `links`: any topology")
+      .key("links", &Topology::links, list_of(link()),
+           "Each joins two switches, two hosts, or a host and a switch")
+      .finally([](Topology& topology, const Node& node, const Scope& /*scope*/) {
+        const bool is_explicit = node.find("links") != nullptr;
+        const std::size_t keys = is_explicit && node.find("switches") ? 2 : 1;
+        if (node.entries.size() != keys || (!is_explicit && node.find("switches"))) {
+          node.fail("a topology is one of star, fat_tree and leaf_spine, or switches with links");
+        }
+        if (is_explicit) topology.layout = Layout::kExplicit;
+      })
+      .type();
+}
+
+Type<Topology> topology() {
+  const auto plain = value_of("topology", kPlainLayouts).then([](Layout layout, const Node& /*node*/) {
+    return Topology{.layout = layout};
+  });
+  return scalar_or(plain, topology_with_keys()).then([](Topology given, const Node& node) {
+    given.where = node.where;
+    return given;
+  });
+}
+
+Type<NetworkPlan::Vlan> vlan() {
+  using Vlan = NetworkPlan::Vlan;
+  return Record<Vlan>("vlan")
+      .shorthand("id")
+      .key("id", &Vlan::id, integer(0, 4094), "The VLAN ID")
+      .required()
+      .key("priority", &Vlan::priority, bits(3), "The priority of paths that set no `sl`")
+      .by_default("0")
+      .type();
+}
+
+Type<fabric::SlToVl> sl_to_vl() {
+  return list_of(integer(0, fabric::kLanes - 1))
+      .then([](const std::vector<std::uint64_t>& lanes, const Node& node) {
+        fabric::SlToVl table{};
+        if (lanes.empty() || lanes.size() > table.size())
+          node.fail("the table has from 1 to 16 entries, one per service level");
+        for (std::size_t sl = 0; sl < table.size(); ++sl)
+          table[sl] = static_cast<std::uint8_t>(lanes[sl % lanes.size()]);
+        return table;
+      });
+}
+
+void check_network(const NetworkPlan& plan, const Node& node, const Scope& /*scope*/) {
+  const bool infiniband = plan.link_layer == wire::LinkLayer::kInfiniband;
+  if (infiniband && plan.vlan)
+    node.at_or_self("vlan").fail("InfiniBand has no VLANs; it has a host's 'pkeys'");
+  if (!infiniband && plan.sl_to_vl)
+    node.at_or_self("sl_to_vl").fail("only 'transport: ib' has virtual lanes");
+  if (plan.ip_version == 5) node.at_or_self("ip_version").fail("the IP version is 4 or 6");
+}
+
+}  // namespace
+
+Type<NetworkPlan> network_keys() {
+  using Plan = NetworkPlan;
+  return Record<Plan>("network")
+      .key("transport", &Plan::link_layer, value_of("transport", kTransports), "RoCEv2 or native InfiniBand")
+      .by_default("roce")
+      .key("rate", &Plan::rate, rate(),
+           "Each link's data rate, after line coding; the names stand for four lanes")
+      .by_default("100Gbps")
+      .key("delay", &Plan::delay, duration(kLongestCable), "Each link's delay")
+      .by_default("1us")
+      .key("path_mtu", &Plan::path_mtu, path_mtu(),
+           "By default 4096, or the largest that the link MTUs allow")
+      .key("link_mtu", &Plan::link_mtu, link_mtu(), "The Ethernet MTU")
+      .by_default("9000")
+      .key("topology", &Plan::topology, topology(), "By default direct for two hosts, and a star for more")
+      .key("ports", &Plan::ports, integer(1, 2),
+           "How many of each host's two ports are cabled; by default 2 for hosts named under `hosts` on "
+           "InfiniBand, or else 1")
+      .key("pfc", &Plan::pfc, boolean(),
+           "Ethernet switches pause their neighbours and lose nothing; InfiniBand always has credits")
+      .by_default("true")
+      .key("buffer", &Plan::buffer, buffer_size(), "Each switch's buffer; PFC headroom comes on top")
+      .by_default("32MiB")
+      .key(
+          "congestion", [](Plan& /*plan*/, std::size_t /*only_one*/) {},
+          name_among("congestion control", {"none"}), "Senders never slow down")
+      .by_default("none")
+      .key("ip_version", &Plan::ip_version, integer(4, 6),
+           "4 or 6; by default that of the hosts' `ip`, or else 4")
+      .key("vlan", &Plan::vlan, vlan(), "RoCE: tag every frame")
+      .key("grh", &Plan::grh, boolean(), "InfiniBand: give every packet a global route header")
+      .by_default("false")
+      .key("sl_to_vl", &Plan::sl_to_vl, sl_to_vl(),
+           "InfiniBand: each service level's lane, repeated to 16; by default SL mod 8")
+      .finally(check_network)
+      .type();
+}
+
+}  // namespace rdmasim::scenarios

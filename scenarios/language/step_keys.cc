@@ -1,0 +1,187 @@
+#include "models/base/host_memory.h"
+#include "models/hca/qp_context.h"
+#include "scenarios/language/step_parts.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+constexpr base::Named<bool> kFills[] = {{false, "zeros"}, {true, "pattern"}};
+
+Type<MrStep> mr_step() {
+  Record<MrStep> record("mr");
+  record.key("name", &MrStep::name, name(), "What other hosts call it, as HOST.NAME")
+      .required()
+      .key("size", &MrStep::size, size(0, base::HostMemory::kLargestBuffer),
+           "Any size costs the same: memory is described, not stored")
+      .required()
+      .key("access", &MrStep::access, access_flags(), "What peers may do; by default, everything")
+      .key("fill", &MrStep::fill_pattern, value_of("fill", kFills), "What it holds at first")
+      .by_default("zeros")
+      .key("pd", &MrStep::pd, name(), "Its protection domain, made at first mention; by default the host's");
+  return with_errno(record).type({.access = driver::access::kRemote});
+}
+
+Type<DeregMrStep> dereg_mr_step() {
+  Record<DeregMrStep> record("dereg_mr");
+  record.shorthand("name").key("name", &DeregMrStep::name, name(), "The region").required();
+  return with_errno(record).type();
+}
+
+Type<QpStep> qp_step() {
+  const auto set_type = [](QpStep& step, driver::QpType type) { step.shape.type = type; };
+  Record<QpStep> record("qp");
+  record.key("type", set_type, value_of("QP type", driver::kQpTypes, {"IBV_QPT_"}), "Its transport")
+      .by_default("rc")
+      .include(qp_shape_keys(), &QpStep::shape, true);
+  return with_errno(record).type();
+}
+
+Type<ModifyQpStep> modify_qp_step() {
+  const auto omit = [](ModifyQpStep& step, const std::vector<driver::AttrMask>& bits) {
+    for (const driver::AttrMask bit : bits) step.omit |= bit;
+  };
+  Record<ModifyQpStep> record = on_qp<ModifyQpStep>("modify_qp");
+  record.include(attribute_keys(AttributeUse::kModify), &ModifyQpStep::settings, true)
+      .key("omit", omit, one_or_more(value_of("attribute", driver::kAttributes)),
+           "Required attributes to leave out; the others get working defaults");
+  return with_errno(record).type();
+}
+
+Type<QueryQpStep> query_qp_step() {
+  Record<QueryQpStep> record = on_qp<QueryQpStep>("query_qp");
+  return with_errno(record.include(attribute_keys(AttributeUse::kQuery), &QueryQpStep::settings, true))
+      .type();
+}
+
+Type<PairStep> pair_step() {
+  Record<PairStep> record = on_qp<PairStep>("pair");
+  record.shorthand("with")
+      .key("with", &PairStep::with, host(), "The other host, which must run `pair` too")
+      .required()
+      .key("name", &PairStep::name, name(), "A name for the QP")
+      .include(attribute_keys(AttributeUse::kConnect), &PairStep::settings, true);
+  return with_errno(record).type();
+}
+
+Type<ArmCqStep> arm_cq_step() {
+  return on_qp<ArmCqStep>("arm_cq")
+      .key("solicited_only", &ArmCqStep::solicited_only, boolean(),
+           "Only for a solicited receive, or an error")
+      .by_default("false")
+      .type();
+}
+
+Type<ArmSrqStep> arm_srq_step() {
+  Record<ArmSrqStep> record = on_qp<ArmSrqStep>("arm_srq");
+  record.shorthand("limit")
+      .key("limit", &ArmSrqStep::limit, bits(16), "Raise the event when fewer receives are left")
+      .required();
+  return with_errno(record).type();
+}
+
+Type<std::vector<FwStep::RawField>> context_fields() {
+  using Fields = std::vector<FwStep::RawField>;
+  Record<Fields> record("QP context field");
+  for (const wire::NamedBits& field : wire::integer_fields<hca::QpContext>()) {
+    const auto add = [place = field.bits](Fields& fields, std::uint64_t value) {
+      fields.push_back({place, value});
+    };
+    record.key(field.name, add, bits(field.bits.width), "");
+  }
+  return record.type();
+}
+
+Type<FwStep> fw_step() {
+  return on_qp<FwStep>("fw")
+      .shorthand("command")
+      .key("command", &FwStep::command, named_or_number(command_name(), 12), "The command, or a raw opcode")
+      .required()
+      .key("input_modifier", &FwStep::input_modifier, bits(32),
+           "By default the number of the QP, of its CQ or SRQ, of the latest region, or port 1, as the "
+           "command needs")
+      .key("opcode_modifier", &FwStep::opcode_modifier, bits(4), "The opcode modifier")
+      .by_default("0")
+      .key("input", &FwStep::input, bits(64), "The input parameter, in place of a mailbox's address")
+      .key("optpar", &FwStep::optpar, bits(32), "A QP transition's optional-parameter mask")
+      .by_default("0")
+      .key("context", &FwStep::context, context_fields(), "Raw values over a QP context that would work")
+      .key("mailbox", &FwStep::mailbox, data(hca::kMailboxSize), "Or the input mailbox's bytes")
+      .key("event", &FwStep::event, boolean(), "Complete by an EQE; otherwise the register is polled")
+      .by_default("false")
+      .key("count", &FwStep::count, integer(1, 256), "Issue it this many times at once")
+      .by_default("1")
+      .key("expect", &FwStep::expect, Outcomes().add(hca::kStatuses).expected("firmware status"),
+           "The status")
+      .by_default("OK")
+      .type();
+}
+
+Type<SleepStep> sleep_step() {
+  return duration().then([](sim::Time time, const Node& /*node*/) { return SleepStep{time}; });
+}
+
+Type<RepeatStep> repeat_step() {
+  // The list of steps is not described yet, since this is a part of it.
+  const Type<std::vector<Step>> steps = {
+      make_shape({.kind = Shape::Kind::kList,
+                  .parts = {make_shape({.kind = Shape::Kind::kReference, .label = "step"})}}),
+      [](const Node& node, const Scope& scope) { return step_list().read(node, scope); }};
+  return Record<RepeatStep>("repeat")
+      .key("times", &RepeatStep::times, integer(0, kMostRepeats), "How often")
+      .required()
+      .key("steps", &RepeatStep::steps, steps, "What")
+      .required()
+      .type();
+}
+
+Type<Step> describe_step() {
+  using Post = PostStep::Verb;
+  using Cm = CmStep::Verb;
+  return Record<Step>("step")
+      .single_key()
+      .key("mr", &Step::action, mr_step(), "Registers a memory region")
+      .key("dereg_mr", &Step::action, dereg_mr_step(), "Deregisters one; peers keep its old key")
+      .key("qp", &Step::action, qp_step(), "Creates a QP, in RESET")
+      .key("modify_qp", &Step::action, modify_qp_step(), "Calls ibv_modify_qp")
+      .key("query_qp", &Step::action, query_qp_step(), "Asks the device, and asserts the attributes given")
+      .key("pair", &Step::action, pair_step(),
+           "Joins two hosts' QPs without the CM and takes both to RTS; makes an RC QP unless the latest is "
+           "in RESET or INIT")
+      .key("connect", &Step::action, cm_step(Cm::kConnect), "Connects a new QP through rdma_cm")
+      .key("accept", &Step::action, cm_step(Cm::kAccept), "Waits for a request and accepts it on a new QP")
+      .key("reject", &Step::action, cm_step(Cm::kReject), "Waits for a request and refuses it")
+      .key("disconnect", &Step::action, disconnect_step(), "Disconnects, and waits for DISCONNECTED")
+      .key("recv", &Step::action, post_step(Post::kRecv), "Posts receives, to the QP's SRQ if it has one")
+      .key("send", &Step::action, post_step(Post::kSend), "Posts sends")
+      .key("write", &Step::action, post_step(Post::kWrite), "Posts RDMA writes")
+      .key("read", &Step::action, post_step(Post::kRead), "Posts RDMA reads")
+      .key("fetch_add", &Step::action, post_step(Post::kFetchAdd), "Posts atomic additions")
+      .key("cmp_swap", &Step::action, post_step(Post::kCmpSwap), "Posts atomic compare-and-swaps")
+      .key("poll", &Step::action, poll_step(),
+           "Waits for the QP's next completions, and asserts their fields")
+      .key("arm_cq", &Step::action, arm_cq_step(), "Asks for one CQ_EVENT from the QP's CQ")
+      .key("arm_srq", &Step::action, arm_srq_step(), "Asks for one SRQ_LIMIT_REACHED from the QP's SRQ")
+      .key("wait", &Step::action, wait_step(),
+           "Consumes the host's events, the queued ones first, up to the first match")
+      .key("fw", &Step::action, fw_step(), "Issues a firmware command past the driver's checks")
+      .key("sleep", &Step::action, sleep_step(), "Waits that long")
+      .key("repeat", &Step::action, repeat_step(), "Runs steps several times")
+      .finally([](Step& step, const Node& node, const Scope& /*scope*/) {
+        step.where = node.entries[0].key->where;
+        step.keyword = node.entries[0].key->text;
+      })
+      .type();
+}
+
+}  // namespace
+
+Type<hca::Opcode> command_name() {
+  return value_of("firmware command", hca::kOpcodes, {"MLX4_CMD_"});
+}
+
+const Type<std::vector<Step>>& step_list() {
+  static const Type<std::vector<Step>> steps = list_of(describe_step());
+  return steps;
+}
+
+}  // namespace rdmasim::scenarios

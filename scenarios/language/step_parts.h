@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "scenarios/language/keys.h"
+#include "scenarios/language/scalars.h"
+
+// What the files that describe steps share.
+namespace rdmasim::scenarios {
+
+Type<Expected> errno_name();
+Record<QpShape> qp_shape_keys();
+
+Type<PostStep> post_step(PostStep::Verb verb);
+Type<PostStep> early_receives();
+Type<PollStep> poll_step();
+
+Type<CmStep> cm_step(CmStep::Verb verb);
+Type<DisconnectStep> disconnect_step();
+Type<WaitStep> wait_step();
+
+template <class T>
+Record<T> on_qp(std::string keyword) {
+  return Record<T>(std::move(keyword)).key("qp", &T::qp, name(), "The QP; by default the host's latest");
+}
+
+template <class T>
+Record<T>& with_errno(Record<T>& record) {
+  return record.key("expect", &T::expect, errno_name(), "How the call ends").by_default("OK");
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include "scenarios/language/keys.h"
+#include "scenarios/language/scalars.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using fabric::NodeId;
+using Verb = PostStep::Verb;
+
+constexpr std::size_t kMostFlows = 500'000;
+constexpr std::uint64_t kDeepestQueue = 16351;
+
+enum class Pattern : std::uint8_t { kFlow, kPermutation, kIncast };
+
+constexpr base::Named<Pattern> kPatterns[] = {
+    {Pattern::kFlow, "flow"}, {Pattern::kPermutation, "permutation"}, {Pattern::kIncast, "incast"}};
+constexpr base::Named<Verb> kOperations[] = {{Verb::kWrite, "write"},
+                                             {Verb::kRead, "read"},
+                                             {Verb::kSend, "send"},
+                                             {Verb::kFetchAdd, "fetch_add"},
+                                             {Verb::kCmpSwap, "cmp_swap"}};
+
+struct Entry : FlowShape {
+  Pattern pattern = Pattern::kFlow;
+  NodeId from = 0;
+  NodeId to = 0;
+  std::optional<std::uint64_t> shift;
+  std::optional<std::uint64_t> senders;
+};
+
+void check_pattern_keys(const Entry& entry, const Node& node) {
+  struct Use {
+    std::string_view key;
+    bool applies;
+    bool needed;
+  };
+  const Pattern pattern = entry.pattern;
+  const std::string_view name = base::name_of(kPatterns, pattern);
+  for (const Use& use :
+       {Use{"from", pattern == Pattern::kFlow, true}, Use{"to", pattern != Pattern::kPermutation, true},
+        Use{"shift", pattern == Pattern::kPermutation, false},
+        Use{"senders", pattern == Pattern::kIncast, false}}) {
+    const NodePtr given = node.find(use.key);
+    if (given && !use.applies) given->fail(fmt::format("pattern {} has no use for '{}'", name, use.key));
+    if (!given && use.applies && use.needed)
+      node.fail(fmt::format("pattern {} needs the key '{}'", name, use.key));
+  }
+}
+
+void check_entry(Entry& entry, const Node& node, const Scope& scope) {
+  entry.where = node.where;
+  check_pattern_keys(entry, node);
+  const std::uint64_t hosts = scope.network->topology.host_count();
+  if (entry.pattern == Pattern::kFlow && entry.from == entry.to)
+    node.at_or_self("to").fail("a flow needs two different hosts");
+  if (entry.shift && *entry.shift % hosts == 0) {
+    node.at_or_self("shift").fail(
+        fmt::format("with {} hosts, a shift of {} has each send to itself", hosts, *entry.shift));
+  }
+  if (entry.senders && *entry.senders >= hosts) {
+    node.at_or_self("senders").fail(
+        fmt::format("{} senders, but there are only {} other hosts", *entry.senders, hosts - 1));
+  }
+  const bool atomic = entry.verb == Verb::kFetchAdd || entry.verb == Verb::kCmpSwap;
+  if (!atomic && !node.find("size")) node.fail("traffic needs the key 'size'");
+  if (atomic && node.find("size") && entry.size != transport::kAtomicSize)
+    node.at_or_self("size").fail("an atomic has 8 bytes");
+  if (atomic) entry.size = transport::kAtomicSize;
+}
+
+void add_flows(const Entry& entry, NodeId hosts, std::vector<Flow>& flows) {
+  const auto shape = std::make_shared<const FlowShape>(entry);
+  if (entry.pattern == Pattern::kFlow) {
+    flows.push_back({entry.from, entry.to, shape});
+  } else if (entry.pattern == Pattern::kPermutation) {
+    const auto shift = static_cast<NodeId>(entry.shift.value_or(hosts / 2) % hosts);
+    for (NodeId from = 0; from < hosts; ++from) flows.push_back({from, (from + shift) % hosts, shape});
+  } else {
+    for (NodeId i = 0; i < entry.senders.value_or(hosts - 1); ++i)
+      flows.push_back({i < entry.to ? i : i + 1, entry.to, shape});
+  }
+  if (flows.size() > kMostFlows)
+    throw InputError(entry.where, fmt::format("traffic exceeds the limit of {} flows", kMostFlows));
+}
+
+}  // namespace
+
+Type<std::vector<Flow>> traffic_list() {
+  struct Attributes {
+    QpSettings settings;
+  };
+  const auto attributes =
+      Record<Attributes>("flow attributes")
+          .include(attribute_keys(AttributeUse::kConnect), &Attributes::settings, true)
+          .type()
+          .then([](Attributes given, const Node& /*node*/) { return std::move(given.settings); });
+  const Type<Entry> entry =
+      Record<Entry>("traffic")
+          .key("pattern", &Entry::pattern, value_of("pattern", kPatterns), "Who sends to whom")
+          .by_default("flow")
+          .key("from", &Entry::from, host(), "flow: the requester")
+          .key("to", &Entry::to, host(), "flow and incast: the responder")
+          .key("shift", &Entry::shift, integer(0, UINT32_MAX),
+               "permutation: host i sends to host (i + shift) mod n; by default n / 2")
+          .key("senders", &Entry::senders, integer(1, UINT32_MAX),
+               "incast: the first so many other hosts; by default all")
+          .key("op", &Entry::verb, value_of("operation", kOperations), "What each request does")
+          .by_default("write")
+          .key("size", &Entry::size, size(0, kLargestMessage),
+               "Of each request, at most 2GiB; for more, use `count`")
+          .key("count", &Entry::count, integer(1, kMostRepeats), "Requests per flow")
+          .by_default("1")
+          .key("depth", &Entry::depth, integer(1, kDeepestQueue), "Requests outstanding at once")
+          .by_default("256")
+          .key("start", &Entry::start, duration(), "When the first is posted")
+          .by_default("0")
+          .key("qp", &Entry::settings, attributes, "Attributes of the QPs at both ends")
+          .key("expect", &Entry::expect,
+               Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}),
+               "How each flow ends; by default SUCCESS, or `any` if the scenario bounds the metric "
+               "`qp_errors`")
+          .finally(check_entry)
+          .type();
+  return list_of(entry).then([](const std::vector<Entry>& entries, const Node& /*node*/, const Scope& scope) {
+    std::vector<Flow> flows;
+    for (const Entry& one : entries) add_flows(one, scope.network->topology.host_count(), flows);
+    return flows;
+  });
+}
+
+}  // namespace rdmasim::scenarios

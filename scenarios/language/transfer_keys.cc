@@ -1,0 +1,126 @@
+#include "models/base/text.h"
+#include "models/driver/result.h"
+#include "scenarios/language/step_parts.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using Verb = PostStep::Verb;
+
+constexpr base::Named<Queue> kQueues[] = {{Queue::kSend, "send"}, {Queue::kRecv, "recv"}};
+
+Record<PostStep>& add_buffer_keys(Record<PostStep>& record, Verb verb) {
+  if (verb != Verb::kFetchAdd && verb != Verb::kCmpSwap) {
+    record.key("size", &PostStep::size, size(0, kLargestMessage), "Of each message or buffer, at most 2GiB")
+        .by_default(verb == Verb::kRecv ? "4KiB" : "64")
+        .key("sges", &PostStep::sges, integer(1, 255), "Spread the buffer over this many scatter entries")
+        .by_default("1");
+  }
+  return record.key("count", &PostStep::count, integer(0, kMostRepeats), "How many to post, all alike")
+      .by_default("1")
+      .key("lkey", &PostStep::lkey, bits(32), "An L_Key in place of the right one")
+      .key("wr_id", &PostStep::wr_id, bits(64), "By default the QP's requests count from 1");
+}
+
+void add_remote_keys(Record<PostStep>& record) {
+  record.key("remote", &PostStep::remote, region(), "The target; the step waits until it is registered")
+      .key("offset", &PostStep::offset, size(0, UINT64_MAX), "Where in it")
+      .by_default("0")
+      .key("rkey", &PostStep::rkey, bits(32), "An R_Key in place of the region's")
+      .finally([](const PostStep& step, const Node& node, const Scope& /*scope*/) {
+        if (!step.remote && !step.rkey && step.size > 0)
+          node.fail("this step needs the key 'remote', as in server.buf");
+      });
+}
+
+void add_send_keys(Record<PostStep>& record) {
+  record
+      .key("invalidate", &PostStep::invalidate, region(),
+           "A region of the receiver's that the send invalidates")
+      .key("to", &PostStep::to, host(), "UD: send to this host's latest QP, and not to the paired one")
+      .key("remote_qkey", &PostStep::remote_qkey, bits(32),
+           "UD: the Q_Key to send; by default the receiver's")
+      .finally([](const PostStep& step, const Node& node, const Scope& /*scope*/) {
+        if (step.imm && step.invalidate)
+          node.at_or_self("invalidate").fail("a send has 'imm' or 'invalidate', not both");
+      });
+}
+
+}  // namespace
+
+Type<Queue> queue_name() {
+  return value_of("queue", kQueues);
+}
+
+Type<Expected> errno_name() {
+  // Success goes by several names.
+  const Type<Expected> named = Outcomes().add(driver::kErrors).expected("errno");
+  const Type<std::size_t> success = name_among("success", {"SUCCESS", "0"});
+  return {choice_of({named.shape, success.shape}), [named](const Node& node, const Scope& scope) {
+            const bool succeeds = node.text == "0" || base::lower_case(node.text) == "success";
+            return succeeds ? Expected{.name = "OK"} : named.read(node, scope);
+          }};
+}
+
+Type<PostStep> post_step(Verb verb) {
+  constexpr std::string_view kKeywords[] = {"recv", "send", "write", "read", "fetch_add", "cmp_swap"};
+  Record<PostStep> record = on_qp<PostStep>(std::string(kKeywords[static_cast<int>(verb)]));
+  add_buffer_keys(record, verb);
+  if (verb != Verb::kRecv && verb != Verb::kSend) add_remote_keys(record);
+  if (verb == Verb::kFetchAdd)
+    record.key("add", &PostStep::swap_add, bits(64), "What to add").by_default("1");
+  if (verb == Verb::kCmpSwap) {
+    record.key("compare", &PostStep::compare, bits(64), "The value that must be there")
+        .by_default("0")
+        .key("swap", &PostStep::swap_add, bits(64), "The value to put there")
+        .by_default("0");
+  }
+  if (verb == Verb::kSend || verb == Verb::kWrite) {
+    record.key("imm", &PostStep::imm, bits(32), "Immediate data")
+        .key("solicited", &PostStep::solicited, boolean(), "Set the solicited event bit")
+        .by_default("false");
+  }
+  if (verb == Verb::kSend) add_send_keys(record);
+  if (verb != Verb::kRecv) {
+    record.key("signaled", &PostStep::signaled, boolean(), "Complete with a CQE even on success")
+        .by_default("true")
+        .key("inline", &PostStep::send_inline, boolean(),
+             "Copy the data into the request; sends and writes only")
+        .by_default("false")
+        .key("fence", &PostStep::fence, boolean(), "Begin only when earlier reads and atomics have finished")
+        .by_default("false");
+  }
+  return with_errno(record).type({.verb = verb});
+}
+
+Type<PostStep> early_receives() {
+  Record<PostStep> record("early receives");
+  PostStep initial;
+  initial.expect.name = "OK";
+  return add_buffer_keys(record, Verb::kRecv).type(initial);
+}
+
+Type<PollStep> poll_step() {
+  return on_qp<PollStep>("poll")
+      .key("count", &PollStep::count, integer(0, kMostRepeats), "How many; each must have the fields given")
+      .by_default("1")
+      .key("queue", &PollStep::queue, queue_name(), "Take only this queue's; by default both, as they come")
+      .key("status", &PollStep::expect,
+           Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}), "The status")
+      .by_default("SUCCESS")
+      .key("opcode", &PollStep::opcode, value_of("completion opcode", driver::kWcOpcodes, {"IBV_WC_"}),
+           "The opcode")
+      .key("byte_len", &PollStep::byte_len, size(0, UINT32_MAX),
+           "Of a receive, read or atomic; on UD with the 40 bytes of GRH")
+      .key("imm", &PollStep::imm, bits(32), "The immediate data")
+      .key("wr_id", &PollStep::wr_id, bits(64), "The request's wr_id")
+      .key("vendor_err", &PollStep::vendor_err, bits(8), "The vendor syndrome")
+      .key("value", &PollStep::value, bits(64), "What an atomic returned")
+      .key("grh", &PollStep::grh, boolean(), "Whether a datagram came with a GRH")
+      .key("invalidated", &PollStep::invalidated, name(), "The region that a received send invalidated")
+      .key("empty", &PollStep::empty, boolean(), "Do not wait, and assert that there is no completion")
+      .by_default("false")
+      .type();
+}
+
+}  // namespace rdmasim::scenarios

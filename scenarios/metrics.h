@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace rdmasim::scenarios {
+
+struct Metrics {
+  std::uint64_t sim_time_ns = 0;
+  std::uint64_t packets_sent = 0;
+  std::uint64_t data_packet_hops = 0;
+  std::uint64_t bytes_delivered = 0;
+  std::uint64_t goodput_kbps = 0;
+  std::uint64_t fct_max_ns = 0;
+  std::uint64_t latency_p50_ns = 0;
+  std::uint64_t latency_p99_ns = 0;
+  std::uint64_t drops = 0;
+  std::uint64_t discards = 0;
+  std::uint64_t retransmits = 0;
+  std::uint64_t qp_errors = 0;
+  std::uint64_t pfc_pauses = 0;
+  std::uint64_t ecn_marks = 0;
+};
+
+// Metrics are kept as integers, so that every compiler prints the same; `per_unit` of them make the unit
+// that the name says.
+struct MetricInfo {
+  std::string_view name;
+  std::uint64_t Metrics::*member;
+  std::string_view meaning;
+  std::uint64_t per_unit = 1;
+
+  double of(const Metrics& metrics) const {
+    return static_cast<double>(metrics.*member) / static_cast<double>(per_unit);
+  }
+};
+
+inline constexpr MetricInfo kMetrics[] = {
+    {"sim_time_ns", &Metrics::sim_time_ns, "The virtual time at which the run ended"},
+    {"packets_sent", &Metrics::packets_sent,
+     "Packets that hosts and switches put on the wire, each counted once"},
+    {"data_packet_hops", &Metrics::data_packet_hops,
+     "Link crossings by packets that carry payload, CM messages aside"},
+    {"bytes_delivered", &Metrics::bytes_delivered,
+     "Bytes of sends, writes and reads that arrived and were verified"},
+    {"goodput_gbps", &Metrics::goodput_kbps,
+     "Those bytes over the time from the first post to the last completion", 1'000'000},
+    {"fct_max_ns", &Metrics::fct_max_ns,
+     "The longest traffic flow, from its first post to its last completion"},
+    {"latency_p50_ns", &Metrics::latency_p50_ns,
+     "The median time from posting a send-queue request to its successful completion"},
+    {"latency_p99_ns", &Metrics::latency_p99_ns, "The 99th percentile of the same"},
+    {"drops", &Metrics::drops, "Packets lost to faults, full buffers, dead links, bad CRCs or the link MTU"},
+    {"discards", &Metrics::discards,
+     "Packets that an adapter or CM refused without an answer, as for a wrong Q_Key"},
+    {"retransmits", &Metrics::retransmits,
+     "Request packets and read or atomic responses that were sent again"},
+    {"qp_errors", &Metrics::qp_errors, "Times that a device put a QP into ERR or SQE of its own accord"},
+    {"pfc_pauses", &Metrics::pfc_pauses, "PFC frames that stop a neighbour, or keep it stopped"},
+    {"ecn_marks", &Metrics::ecn_marks, "Packets marked as congested; 0 with `congestion: none`"},
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/driver/qp_attributes.h"
+#include "models/fabric/topology.h"
+
+namespace rdmasim::scenarios {
+
+// One field of ibv_qp_attr, as scenarios name it.
+struct AttributeField {
+  std::string name;
+  driver::AttrMask bit = 0;
+  std::function<std::uint64_t(const driver::QpAttr&)> get;
+  std::function<void(driver::QpAttr&, std::uint64_t)> set;
+  std::function<std::string(std::uint64_t)> show;
+};
+
+// Where an address leads, by name; the run turns it into a LID and a GID.
+struct Destination {
+  std::optional<fabric::NodeId> host;
+  std::optional<std::uint8_t> port;
+};
+
+// The attributes that a scenario gave.
+struct QpSettings {
+  struct Given {
+    const AttributeField* field = nullptr;
+    std::uint64_t value = 0;
+  };
+
+  std::vector<Given> given;
+  driver::AttrMask mask = 0;
+  Destination primary;
+  Destination alternate;
+
+  bool has(driver::AttrMask bit) const { return (mask & bit) != 0; }
+
+  void apply_to(driver::QpAttr& attributes) const {
+    for (const Given& one : given) one.field->set(attributes, one.value);
+  }
+
+  // The given values over the defaults.
+  driver::QpAttr values() const {
+    driver::QpAttr attributes;
+    apply_to(attributes);
+    return attributes;
+  }
+};
+
+}  // namespace rdmasim::scenarios

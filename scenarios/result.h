@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/driver/completion.h"
+#include "models/driver/qp_attributes.h"
+#include "models/fabric/topology.h"
+#include "models/hca/command.h"
+#include "models/hca/entries.h"
+#include "models/hca/qp_context.h"
+#include "models/wire/packet_kind.h"
+#include "scenarios/metrics.h"
+#include "scenarios/yaml/location.h"
+#include "traces/rules.h"
+
+namespace rdmasim::scenarios {
+
+// What came of a run. Nothing in it depends on the machine or the wall clock.
+struct RunResult {
+  struct Failure {
+    Location where;
+    std::string message;
+  };
+
+  struct Violation {
+    traces::Rule rule{};
+    fabric::NodeId by = 0;
+    sim::Time time = 0;
+    std::string message;
+    bool expected = false;
+  };
+
+  struct Completion {
+    fabric::NodeId host = 0;
+    driver::WorkCompletion fields;
+    std::optional<std::uint64_t> value;  // of an atomic
+  };
+
+  struct Event {
+    fabric::NodeId host = 0;
+    sim::Time time = 0;
+    std::string_view name;
+    int status = 0;
+  };
+
+  struct Command {
+    fabric::NodeId host = 0;
+    sim::Time time = 0;
+    hca::Opcode opcode{};
+    hca::Status status{};
+  };
+
+  // The error CQEs of one QP at one instant, and how device and driver saw the QP then.
+  struct QpFailure {
+    fabric::NodeId host = 0;
+    sim::Time time = 0;
+    hca::QpContext context;
+    driver::QpState driver_state{};
+    std::vector<hca::Entry> first_entries;
+    std::uint64_t entry_count = 0;
+  };
+
+  bool interrupted = false;
+  std::uint64_t seed = 0;
+  std::uint64_t digest = 0;
+  std::vector<Failure> failures;
+  std::vector<Violation> violations;
+  std::vector<Failure> warnings;
+
+  // These three hold what steps caused.
+  std::vector<Completion> completions;
+  std::vector<Event> events;
+  std::vector<Command> firmware;
+
+  std::vector<QpFailure> qp_failures;
+  std::array<std::uint64_t, wire::kPacketKindCount> packet_counts{};
+  Metrics metrics;
+
+  bool passed() const {
+    const auto expected = [](const Violation& violation) { return violation.expected; };
+    return !interrupted && failures.empty() && std::all_of(violations.begin(), violations.end(), expected);
+  }
+};
+
+}  // namespace rdmasim::scenarios

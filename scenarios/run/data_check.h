@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "models/base/host_memory.h"
+#include "scenarios/run/journal.h"
+
+// Verifies every delivered byte, from outside: it sees what applications post and what devices write to
+// memory, and nothing of the transport. Each message is a pattern of its own, so a misplaced, repeated or
+// stale byte is caught, and comparing descriptions makes that cost nothing per byte.
+namespace rdmasim::scenarios {
+
+class DataCheck;
+
+// Memory that peers may write, read or update.
+class Region final : private base::MemoryWatcher {
+ public:
+  Region(DataCheck& check, fabric::NodeId host, base::HostMemory& memory, std::uint64_t size)
+      : check_(check), host_(host), buffer_(memory, base::Memory(size), this) {}
+
+  base::Buffer& buffer() { return buffer_; }
+
+  // A read may return whatever its bytes held at any time while it was outstanding, so while there is one,
+  // the region remembers what gets overwritten. begin_read returns the mark that the others take.
+  std::size_t begin_read();
+  bool could_have_held(std::uint64_t offset, const base::Payload& data, std::size_t mark) const;
+  void end_read();
+
+  // An atomic takes effect exactly once: each update of a word must be claimed by one completion.
+  void begin_atomic() { ++atomics_unfinished_; }
+  bool claim_update(std::uint64_t offset, std::uint64_t before, std::uint64_t after);
+
+ private:
+  struct Overwritten {
+    std::uint64_t offset;
+    base::Payload content;
+  };
+
+  void placing(std::uint64_t offset, const base::Payload& data) override;
+  void storing(std::uint64_t offset, base::ByteView bytes) override;
+  void remember(std::uint64_t offset, std::uint64_t length);
+
+  DataCheck& check_;
+  fabric::NodeId host_;
+  base::Buffer buffer_;
+  std::size_t reads_ = 0;
+  std::vector<Overwritten> overwritten_;
+  std::size_t atomics_unfinished_ = 0;
+  std::multiset<std::array<std::uint64_t, 3>> unclaimed_updates_;  // offset, before, after
+};
+
+class DataCheck {
+ public:
+  // The messages of one QP, which must arrive in order if it is reliable. Patterns count up.
+  struct Sender {
+    bool reliable = true;
+    std::uint64_t last_send = 0;
+    std::uint64_t last_write = 0;
+  };
+
+  struct Message {
+    Sender* sender = nullptr;
+    std::uint64_t size = 0;
+    std::optional<std::uint32_t> imm;
+    bool is_write = false;
+    const Region* region = nullptr;
+    std::uint64_t offset = 0;
+    std::uint64_t placed = 0;
+  };
+
+  explicit DataCheck(Journal& journal) : journal_(journal) {}
+
+  void expect(std::uint64_t pattern, const Message& message) { messages_.emplace(pattern, message); }
+
+  void check_placement(fabric::NodeId host, const Region& region, std::uint64_t offset,
+                       const base::Payload& data);
+  void check_receive(fabric::NodeId host, const base::Payload& data, std::optional<std::uint32_t> imm);
+  // A reliable write has completed.
+  void check_written(fabric::NodeId host, std::uint64_t pattern);
+
+  void report(fabric::NodeId host, std::string what) {
+    journal_.violate(traces::Rule::kDataNotAsSent, host, std::move(what));
+  }
+
+ private:
+  std::string_view fault_in_write(const Region& region, std::uint64_t offset, const base::Extent& data);
+  std::string_view fault_in_send(const base::Payload& data, std::optional<std::uint32_t> imm);
+
+  Journal& journal_;
+  // Reliable messages leave once they have arrived; unreliable ones stay, since they may come twice.
+  std::unordered_map<std::uint64_t, Message> messages_;
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,131 @@
+#include "scenarios/run/expectations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/text.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+template <class T>
+std::string describe_bounds(const Bounds<T>& bounds) {
+  if (bounds.min == bounds.max) return fmt::format("{}", *bounds.min);
+  if (bounds.min && bounds.max) return fmt::format("from {} to {}", *bounds.min, *bounds.max);
+  return bounds.min ? fmt::format("at least {}", *bounds.min) : fmt::format("at most {}", *bounds.max);
+}
+
+void judge_count(const Expectations::Count& count, RunResult& result) {
+  const std::uint64_t got =
+      count.kind ? result.packet_counts[static_cast<std::size_t>(*count.kind)] : result.metrics.packets_sent;
+  if (count.bounds.hold(got)) return;
+  const std::string_view name = count.kind ? base::name_of(wire::kPacketKinds, *count.kind) : "all packets";
+  result.failures.push_back({count.where, fmt::format("count of {}: expected {}, got {}", name,
+                                                      describe_bounds(count.bounds), got)});
+}
+
+void judge_firmware(const Scenario& scenario, const Expectations::Firmware& expected, RunResult& result) {
+  std::size_t found = 0;
+  std::vector<std::string> since;
+  for (const RunResult::Command& command : result.firmware) {
+    if (command.host != expected.host || found == expected.commands.size()) continue;
+    if (command.opcode == expected.commands[found]) {
+      ++found;
+      since.clear();
+    } else if (since.size() < 20) {
+      since.push_back(hca::command_name(command.opcode));
+    }
+  }
+  if (found == expected.commands.size()) return;
+  const std::string after = found == 0 ? "" : " after " + hca::command_name(expected.commands[found - 1]);
+  result.failures.push_back(
+      {expected.where, fmt::format("firmware of {}: expected {}{}, got {}", scenario.name_of(expected.host),
+                                   hca::command_name(expected.commands[found]), after,
+                                   since.empty() ? "nothing more" : base::join_words(since))});
+}
+
+}  // namespace
+
+bool PacketSequence::gap_holds(std::size_t index, sim::Time now) {
+  const Bounds<sim::Time>& gap = expected_[index].gap;
+  if (index == 0) return gap.hold(now);
+  sim::Fifo<sim::Time>& times = stages_[index - 1].times;
+  while (gap.max && !times.empty() && now - times.front() > *gap.max) times.pop();
+  return !times.empty() && gap.hold(now - times.front());
+}
+
+void PacketSequence::observe(const fabric::SentPacket& sent) {
+  if (reached_ == stages_.size()) return;
+  const std::size_t awaited = reached_;
+  // Backwards, so that one packet does not match two stages in a row.
+  for (std::size_t index = awaited + 1; index-- > 0;) {
+    const bool later_matches_count = index + 1 < stages_.size() && expected_[index + 1].gap.max;
+    if (index < awaited && !later_matches_count) continue;
+    if (!expected_[index].pattern.matches(sent) || !gap_holds(index, sent.time)) continue;
+    if (later_matches_count) gap_holds(index + 1, sent.time);
+    stages_[index].times.push(sent.time);
+    if (index != awaited) continue;
+    stages_[index].first_frame = sent.serial;
+    ++reached_;
+    reached_at_ = sent.time;
+    near_miss_.clear();
+  }
+  if (reached_ == awaited && near_miss_.empty()) note_near_miss(sent);
+}
+
+void PacketSequence::note_near_miss(const fabric::SentPacket& sent) {
+  const fabric::Pattern& pattern = expected_[reached_].pattern;
+  if (pattern.kind != sent.kind) return;
+  std::string difference = pattern.matches(sent) ? "a gap of " + base::format_time(sent.time - reached_at_)
+                                                 : "another sender or receiver";
+  for (const fabric::FieldRange& range : pattern.fields) {
+    const std::optional<std::uint64_t> value = range.field->get(sent.packet, sent.kind);
+    if (value && *value >= range.min && *value <= range.max) continue;
+    difference = value ? fmt::format("{} {} ({:#x})", range.field->name(), *value, *value)
+                       : "no " + range.field->name();
+    break;
+  }
+  near_miss_ = fmt::format("; the first of that name, frame {}, had {}", sent.serial, difference);
+}
+
+void PacketSequence::judge(RunResult& result) const {
+  if (reached_ == stages_.size()) return;
+  const std::string after = reached_ == 0 ? ""
+                                          : fmt::format(" after {} in frame {}", expected_[reached_ - 1].text,
+                                                        stages_[reached_ - 1].first_frame);
+  result.failures.push_back(
+      {expected_[reached_].where, fmt::format("expected packet {}{}, but none was sent{}",
+                                              expected_[reached_].text, after, near_miss_)});
+}
+
+void mark_expected_violations(const Expectations& expect, RunResult& result) {
+  for (RunResult::Violation& violation : result.violations) {
+    const auto names_it = [&violation](const Name& rule) {
+      return rule.text == base::name_of(traces::kRules, violation.rule);
+    };
+    violation.expected = std::any_of(expect.violations.begin(), expect.violations.end(), names_it);
+  }
+}
+
+void judge_totals(const Scenario& scenario, RunResult& result) {
+  const Expectations& expect = scenario.expect;
+  for (const Expectations::Count& count : expect.counts) judge_count(count, result);
+  for (const Expectations::Firmware& commands : expect.firmware) judge_firmware(scenario, commands, result);
+  for (const Name& rule : expect.violations) {
+    const auto breaks_it = [&rule](const auto& violation) {
+      return rule.text == base::name_of(traces::kRules, violation.rule);
+    };
+    if (std::any_of(result.violations.begin(), result.violations.end(), breaks_it)) continue;
+    result.failures.push_back(
+        {rule.where, fmt::format("expected rule {} to be broken, but it held", rule.text)});
+  }
+  for (const Expectations::Metric& bound : expect.metrics) {
+    const double got = bound.metric->of(result.metrics);
+    if (bound.bounds.hold(got)) continue;
+    result.failures.push_back({bound.where, fmt::format("{}: expected {}, got {}", bound.metric->name,
+                                                        describe_bounds(bound.bounds), got)});
+  }
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,107 @@
+#include "scenarios/run/host_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/hca/contexts.h"
+
+namespace rdmasim::scenarios {
+
+void check_outcome(const Expected& expected, const driver::Outcome& outcome) {
+  const std::string_view got = base::name_of(driver::kErrors, outcome.error);
+  if (expected.is_any() || expected.name == got) return;
+  throw StepFailure(
+      fmt::format("expected {}, got {}{}{}", expected.name, got, outcome.ok() ? "" : ": ", outcome.why));
+}
+
+HostState::HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node)
+    : world(shared),
+      hosts(all_hosts),
+      id(node),
+      app(world.backend.application(id)),
+      transfers(world, id, app.verbs, "step data"),
+      events(world.journal, world.queue, id),
+      psns(world.random(id, "step PSNs")),
+      published(world.queue),
+      background(world.queue) {
+  app.verbs.on_event([this](const driver::AsyncEvent& event) { events.add(event); });
+}
+
+std::uint32_t HostState::pd(const Name& name) {
+  const auto [entry, is_new] = pds_.try_emplace(name.text);
+  if (is_new) entry->second = app.verbs.alloc_pd();
+  return entry->second;
+}
+
+sim::Task<driver::Outcome> HostState::find_queues(const QpShape& shape, driver::QpInitAttr& init) {
+  if (const auto known = named_cqs_.find(shape.cq.text); known != named_cqs_.end()) {
+    init.send_cq = known->second;
+  } else {
+    // Depths that are too large are for create_qp to refuse.
+    constexpr std::uint32_t kDeepest = 1U << hca::kCaps.log_max_qp_size;
+    const std::uint32_t both = std::min(shape.sq_depth, kDeepest) + std::min(shape.rq_depth, kDeepest);
+    const driver::Result<std::uint32_t> cq =
+        co_await app.verbs.create_cq(shape.cq_depth.value_or(std::max(both, 1U)));
+    if (!cq.ok()) co_return driver::Outcome(cq);
+    init.send_cq = cq.value;
+    cqs_.push_back(cq.value);
+    if (!shape.cq.empty()) named_cqs_[shape.cq.text] = cq.value;
+  }
+  init.recv_cq = init.send_cq;
+
+  if (!shape.srq.empty() && !named_srqs_.contains(shape.srq.text)) {
+    const driver::Result<std::uint32_t> srq = co_await app.verbs.create_srq(init.pd, shape.rq_depth);
+    if (!srq.ok()) co_return driver::Outcome(srq);
+    named_srqs_[shape.srq.text] = srq.value;
+  }
+  if (!shape.srq.empty()) init.srq = named_srqs_[shape.srq.text];
+  co_return driver::Outcome();
+}
+
+sim::Task<driver::Outcome> HostState::create_qp(const QpShape& shape) {
+  driver::QpInitAttr init{.type = shape.type,
+                          .pd = pd(shape.pd),
+                          .max_send_wr = shape.sq_depth,
+                          .max_recv_wr = shape.rq_depth,
+                          .max_sge = shape.max_sge,
+                          .max_inline_data = shape.max_inline_data};
+  const driver::Outcome queues = co_await find_queues(shape, init);
+  if (!queues.ok()) co_return queues;
+  const driver::Result<std::uint32_t> made = app.verbs.create_qp(init);
+  if (!made.ok()) co_return driver::Outcome(made);
+  transfers.add_qp(made.value, init);
+  latest_ = &qps_[made.value];
+  latest_->qpn = made.value;
+  latest_->init = init;
+  name_qp(shape.name, *latest_);
+  published.notify();
+  co_return driver::Outcome();
+}
+
+void HostState::name_qp(const Name& name, HostQp& qp) {
+  if (!name.empty()) named_qps_[name.text] = &qp;
+}
+
+HostQp& HostState::qp(const Name& name) {
+  HostQp* const found = name.empty() ? latest_ : named_qps_[name.text];
+  if (found == nullptr) throw StepFailure("there is no such QP: the step that would have made it did not");
+  return *found;
+}
+
+bool HostState::poll_once(std::uint32_t cq) {
+  const std::optional<Finished> finished = transfers.poll(cq);
+  if (!finished) return false;
+  world.journal.result().completions.push_back({id, finished->completion, finished->value});
+  HostQp& owner = qps_.at(finished->completion.qp_num);
+  owner.set_aside[static_cast<std::size_t>(finished->queue)].push({++completions_polled_, *finished});
+  return true;
+}
+
+void HostState::drain_completions() {
+  for (const std::uint32_t cq : cqs_) {
+    while (poll_once(cq)) continue;
+  }
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "scenarios/run/event_log.h"
+#include "scenarios/run/qp_setup.h"
+#include "scenarios/run/transfers.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::scenarios {
+
+// A step's outcome was not the expected one.
+class StepFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Throws StepFailure unless the call ended as expected.
+void check_outcome(const Expected& expected, const driver::Outcome& outcome);
+
+struct HostQp {
+  std::uint32_t qpn = 0;
+  driver::QpInitAttr init;
+  std::uint8_t port = 1;
+  std::uint32_t qkey = driver::QpAttr().qkey;
+  std::optional<driver::CmId> connection;
+  std::optional<fabric::NodeId> peer_host;
+  std::optional<std::uint32_t> peer_qpn;
+  std::optional<driver::UdDestination> datagram_peer;
+
+  // Completions taken from the CQ while polling for others, by queue, each with its place in the order.
+  std::array<sim::Fifo<std::pair<std::uint64_t, Finished>>, 2> set_aside;
+};
+
+struct HostRegion {
+  Region* region = nullptr;
+  std::uint32_t key = 0;
+};
+
+struct PairOffer {
+  QpEnd end;
+  std::uint32_t qkey = 0;
+  bool done = false;
+};
+
+struct Listener {
+  std::uint64_t steps_left = 0;  // the accepts and rejects on this port that have not had their request yet
+  std::deque<driver::CmEvent> requests;
+};
+
+class HostState;
+using Hosts = std::vector<std::unique_ptr<HostState>>;  // by node; null for a host without steps
+
+// What a host's steps have made so far.
+class HostState : sim::Pinned {
+ public:
+  HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node);
+
+  World& world;
+  const Hosts& hosts;
+  const fabric::NodeId id;
+  Application app;
+  Transfers transfers;
+  EventLog events;
+  sim::Random psns;
+
+  std::map<std::string, HostRegion> regions;
+  std::optional<std::uint32_t> latest_key;
+  std::map<fabric::NodeId, std::deque<PairOffer>> offers;  // by peer, in order
+  std::map<std::uint16_t, Listener> listeners;
+  sim::Signal published;  // a new QP, region or offer, which other hosts may be waiting for
+
+  const Step* step = nullptr;  // the one that is running
+  std::string waiting_for;     // by that step, when it last had to wait
+  std::uint64_t rounds = 0;    // of all its loops
+
+  const std::string& name() const { return world.scenario.name_of(id); }
+
+  std::uint32_t pd(const Name& name);
+
+  sim::Task<driver::Outcome> create_qp(const QpShape& shape);
+  void name_qp(const Name& name, HostQp& qp);
+  HostQp* latest_qp() { return latest_; }
+  HostQp& qp(const Name& name);  // the latest if the name is empty
+
+  // Takes one completion from a CQ and sets it aside for its QP. False if there is none.
+  bool poll_once(std::uint32_t cq);
+  // So that completions which no step polled are verified and listed too.
+  void drain_completions();
+
+  // What the application does by itself.
+  sim::TaskGroup background;
+
+ private:
+  sim::Task<driver::Outcome> find_queues(const QpShape& shape, driver::QpInitAttr& init);
+
+  std::map<std::uint32_t, HostQp> qps_;
+  HostQp* latest_ = nullptr;
+  std::map<std::string, HostQp*> named_qps_;
+  std::map<std::string, std::uint32_t> pds_;
+  std::map<std::string, std::uint32_t> named_cqs_;
+  std::map<std::string, std::uint32_t> named_srqs_;
+  std::vector<std::uint32_t> cqs_;
+  std::uint64_t completions_polled_ = 0;
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "scenarios/result.h"
+#include "scenarios/run/percentiles.h"
+#include "sim/event_queue.h"
+#include "sim/hash.h"
+
+namespace rdmasim::scenarios {
+
+// Gathers a run's result as it goes.
+class Journal {
+ public:
+  explicit Journal(const sim::EventQueue& queue) : queue_(queue) {}
+
+  RunResult& result() { return result_; }
+  sim::Hash& digest() { return digest_; }
+
+  // Called for each event that is listed.
+  void on_event(std::function<void(const RunResult::Event&)> listener) { listener_ = std::move(listener); }
+
+  void fail(const Location& where, std::string message);
+  void violate(traces::Rule rule, fabric::NodeId by, std::string message);
+  void add_event(fabric::NodeId host, std::string_view name, int status);
+
+  void request_posted();
+  void request_completed(sim::Time completed_at) {
+    last_completion_ = std::max(last_completion_, completed_at);
+  }
+  void add_latency(sim::Time latency) {
+    latencies_.add(static_cast<std::uint64_t>(latency / sim::kNanosecond));
+  }
+  void add_flow_time(sim::Time time);
+  void add_delivered(std::uint64_t bytes) { result_.metrics.bytes_delivered += bytes; }
+
+  // Works out what needs the whole run.
+  void close();
+
+ private:
+  const sim::EventQueue& queue_;
+  RunResult result_;
+  sim::Hash digest_;
+  std::function<void(const RunResult::Event&)> listener_;
+  Percentiles latencies_;
+  sim::Time first_post_ = sim::kNever;
+  sim::Time last_completion_ = 0;
+};
+
+}  // namespace rdmasim::scenarios

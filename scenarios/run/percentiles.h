@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+namespace rdmasim::scenarios {
+
+// Percentiles in bounded memory. They are exact up to 16,384 distinct values; beyond that, values lose low
+// bits, and stay within 0.4% of the truth.
+class Percentiles {
+ public:
+  void add(std::uint64_t value);
+
+  // By nearest rank; 0 if nothing was added.
+  std::uint64_t at(unsigned percent) const;
+
+ private:
+  std::uint64_t rounded(std::uint64_t value) const;
+
+  std::map<std::uint64_t, std::uint64_t> counts_;
+  std::uint64_t total_ = 0;
+  unsigned significant_bits_ = 64;
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,61 @@
+#include "scenarios/run/qp_setup.h"
+
+#include <algorithm>
+
+namespace rdmasim::scenarios {
+
+namespace attr = driver::attr;
+using driver::QpState;
+
+driver::AhAttr address_of(World& world, fabric::NodeId host, unsigned port) {
+  const fabric::PortAddress& address = world.backend.address(host, std::clamp(port, 1U, 2U));
+  driver::AhAttr ah = world.scenario.path;
+  ah.dgid = address.gid;
+  ah.dlid = address.lid;
+  return ah;
+}
+
+std::uint32_t path_mtu_between(World& world, fabric::NodeId a, fabric::NodeId b) {
+  return std::min({world.scenario.path_mtu, world.backend.port_mtu(a), world.backend.port_mtu(b)});
+}
+
+driver::QpAttr attributes_towards(World& world, const QpEnd& own, const QpEnd& peer) {
+  const QpSettings& mine = *own.settings;
+  const QpSettings& theirs = *peer.settings;
+  const driver::QpAttr their_values = theirs.values();
+  driver::QpAttr attributes{
+      .path_mtu =
+          theirs.has(attr::kPathMtu) ? their_values.path_mtu : path_mtu_between(world, own.host, peer.host),
+      .rq_psn = theirs.has(attr::kSqPsn) ? their_values.sq_psn : peer.psn,
+      .sq_psn = theirs.has(attr::kRqPsn) ? their_values.rq_psn : own.psn,
+      .dest_qp_num = peer.qpn,
+      .ah_attr =
+          address_of(world, mine.primary.host.value_or(peer.host), mine.primary.port.value_or(peer.port)),
+      .alt_ah_attr = address_of(world, mine.alternate.host.value_or(peer.host),
+                                mine.alternate.port.value_or(their_values.alt_port_num)),
+      .port_num = own.port};
+  mine.apply_to(attributes);
+  return attributes;
+}
+
+sim::Task<driver::Outcome> take_to_rts(driver::Verbs& verbs, std::uint32_t qpn, driver::QpType type,
+                                       driver::QpAttr attributes, driver::AttrMask given) {
+  // A datagram's address goes with each send.
+  if (type == driver::QpType::kUd) given &= ~attr::kAv;
+  driver::Outcome outcome;
+  for (const QpState to : {QpState::kInit, QpState::kRtr, QpState::kRts}) {
+    const QpState from = verbs.qp_state(qpn);
+    const driver::AttributeRule rule = driver::attributes_for(from, to, type);
+    // What no transition takes goes with the last, so that the driver says what is wrong with it.
+    const driver::AttrMask mask = rule.required | (to == QpState::kRts ? given : given & rule.optional);
+    given &= ~mask;
+    // What earlier steps did to a QP in INIT stands.
+    if (from == QpState::kInit && to == from && mask == 0) continue;
+    attributes.qp_state = to;
+    outcome = co_await verbs.modify_qp(qpn, attributes, attr::kState | mask);
+    if (!outcome.ok()) break;
+  }
+  co_return outcome;
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,145 @@
+#include <fmt/core.h>
+
+#include "scenarios/run/perform.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+namespace attr = driver::attr;
+using driver::Outcome;
+using driver::QpState;
+
+// What a peer must know to reach the QP.
+void remember_settings(HostQp& qp, const driver::QpAttr& attributes, driver::AttrMask mask) {
+  if ((mask & attr::kPort) != 0) qp.port = attributes.port_num;
+  if ((mask & attr::kQkey) != 0) qp.qkey = attributes.qkey;
+}
+
+sim::Task<const PairOffer*> await_offer(HostState& host, fabric::NodeId from, std::size_t index) {
+  host.waiting_for = fmt::format("{} to run 'pair' with {}", host.world.scenario.name_of(from), host.name());
+  while (!host.hosts[from]) co_await host.published.wait();
+  HostState& peer = *host.hosts[from];
+  while (peer.offers[host.id].size() <= index) co_await peer.published.wait();
+  co_return &peer.offers[host.id][index];
+}
+
+}  // namespace
+
+driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSettings& settings) {
+  const fabric::NodeId peer = settings.primary.host.value_or(qp.peer_host.value_or(host.id == 0 ? 1 : 0));
+  // Hosts number their QPs alike, so a peer that has not made its QP yet will most likely give it this
+  // number.
+  const HostQp* const latest = host.hosts[peer] ? host.hosts[peer]->latest_qp() : nullptr;
+  const std::uint32_t peer_qpn = qp.peer_qpn.value_or(latest != nullptr ? latest->qpn : qp.qpn);
+  const QpSettings none;
+  // Two hosts may be cabled port to port, so a path stays on its side.
+  return attributes_towards(host.world, {host.id, qp.qpn, 0, &settings, qp.port},
+                            {peer, peer_qpn, 0, &none, qp.port});
+}
+
+sim::Task<> perform(HostState& host, const MrStep& step) {
+  Region& region = host.world.add_region(host.id, step.size);
+  if (step.fill_pattern) host.transfers.fill(region.buffer());
+  const driver::Result<std::uint32_t> key = co_await host.app.verbs.reg_mr(
+      host.pd(step.pd), region.buffer().address(), step.size, step.access | driver::access::kLocalWrite);
+  check_outcome(step.expect, key);
+  if (!key.ok()) co_return;
+  host.regions[step.name.text] = {&region, key.value};
+  host.latest_key = key.value;
+  host.published.notify();
+}
+
+sim::Task<> perform(HostState& host, const DeregMrStep& step) {
+  const auto region = host.regions.find(step.name.text);
+  if (region == host.regions.end()) throw StepFailure("the region was never registered");
+  const Outcome outcome = co_await host.app.verbs.dereg_mr(region->second.key);
+  check_outcome(step.expect, outcome);
+}
+
+sim::Task<> perform(HostState& host, const QpStep& step) {
+  const Outcome outcome = co_await host.create_qp(step.shape);
+  check_outcome(step.expect, outcome);
+}
+
+sim::Task<> perform(HostState& host, const ModifyQpStep& step) {
+  HostQp& qp = host.qp(step.qp);
+  const QpSettings& settings = step.settings;
+  const driver::QpAttr attributes = working_attributes(host, qp, settings);
+  const QpState from =
+      settings.has(attr::kCurState) ? attributes.cur_qp_state : host.app.verbs.qp_state(qp.qpn);
+  const QpState to = settings.has(attr::kState) ? attributes.qp_state : from;
+  const driver::AttrMask mask =
+      (settings.mask | driver::attributes_for(from, to, qp.init.type).required) & ~step.omit;
+
+  const Outcome outcome = co_await host.app.verbs.modify_qp(qp.qpn, attributes, mask);
+  check_outcome(step.expect, outcome);
+  if (!outcome.ok()) co_return;
+  remember_settings(qp, attributes, mask);
+  if (settings.primary.host) qp.peer_host = settings.primary.host;
+  if (host.app.verbs.qp_state(qp.qpn) == QpState::kReset) {
+    host.transfers.forget_requests(qp.qpn);
+    qp.set_aside = {};
+  }
+}
+
+sim::Task<> perform(HostState& host, const QueryQpStep& step) {
+  const driver::Result<driver::QpAttr> attributes = co_await host.app.verbs.query_qp(host.qp(step.qp).qpn);
+  check_outcome(step.expect, attributes);
+  if (!attributes.ok()) co_return;
+  for (const auto& [field, expected] : step.settings.given) {
+    const std::uint64_t got = field->get(attributes.value);
+    if (got == expected) continue;
+    throw StepFailure(
+        fmt::format("expected {} {}, got {}", field->name, field->show(expected), field->show(got)));
+  }
+}
+
+sim::Task<> perform(HostState& host, const PairStep& step) {
+  driver::Verbs& verbs = host.app.verbs;
+  if (step.qp.empty() &&
+      (host.latest_qp() == nullptr || verbs.qp_state(host.latest_qp()->qpn) > QpState::kInit)) {
+    const QpShape usual;
+    const Outcome made = co_await host.create_qp(usual);
+    if (!made.ok()) {
+      check_outcome(step.expect, made);
+      co_return;
+    }
+  }
+  HostQp& qp = host.qp(step.qp);
+  host.name_qp(step.name, qp);
+  remember_settings(qp, step.settings.values(), step.settings.mask);
+
+  std::deque<PairOffer>& offers = host.offers[step.with];
+  const auto psn = static_cast<std::uint32_t>(host.psns.below(wire::kPsnMask + 1));
+  PairOffer& own = offers.emplace_back(PairOffer{{host.id, qp.qpn, psn, &step.settings, qp.port}, qp.qkey});
+  host.published.notify();
+  const PairOffer* const peer = co_await await_offer(host, step.with, offers.size() - 1);
+
+  driver::QpAttr attributes = attributes_towards(host.world, own.end, peer->end);
+  attributes.qkey = qp.qkey;
+  qp.peer_host = step.with;
+  qp.peer_qpn = peer->end.qpn;
+  qp.datagram_peer = {attributes.ah_attr, peer->end.qpn, peer->qkey};
+  const Outcome outcome = co_await take_to_rts(verbs, qp.qpn, qp.init.type, attributes, step.settings.mask);
+  check_outcome(step.expect, outcome);
+
+  // Neither side goes on before both can receive.
+  own.done = true;
+  host.published.notify();
+  host.waiting_for = host.world.scenario.name_of(step.with) + " to finish its 'pair'";
+  while (!peer->done) co_await host.hosts[step.with]->published.wait();
+}
+
+sim::Task<> perform(HostState& host, const ArmCqStep& step) {
+  host.app.verbs.req_notify_cq(host.qp(step.qp).init.recv_cq, step.solicited_only);
+  co_return;
+}
+
+sim::Task<> perform(HostState& host, const ArmSrqStep& step) {
+  const std::optional<std::uint32_t> srq = host.qp(step.qp).init.srq;
+  if (!srq) throw StepFailure("the QP has no SRQ");
+  const Outcome outcome = co_await host.app.verbs.arm_srq(*srq, step.limit);
+  check_outcome(step.expect, outcome);
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,179 @@
+#include "scenarios/run/traffic.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rdmasim::scenarios {
+namespace {
+
+using driver::Outcome;
+using Verb = PostStep::Verb;
+
+// One cause can end thousands of flows.
+constexpr unsigned kMostFailures = 10;
+
+std::uint32_t depth_of(const FlowShape& shape) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(shape.depth, shape.count));
+}
+
+bool tolerates_errors(const Expectations& expect) {
+  return std::any_of(expect.metrics.begin(), expect.metrics.end(), [](const Expectations::Metric& bound) {
+    return bound.metric->member == &Metrics::qp_errors;
+  });
+}
+
+}  // namespace
+
+Traffic::Host::Host(World& world, fabric::NodeId id)
+    : verbs(world.backend.traffic_verbs(id)),
+      transfers(world, id, verbs, "flow data"),
+      psns(world.random(id, "flow PSNs")) {}
+
+Traffic::Traffic(World& world) : world_(world), tasks_(world.queue), receivers_(world.queue) {
+  for (const Flow& flow : world.scenario.flows) {
+    FlowState& state = flows_.emplace_back();
+    state.flow = &flow;
+    state.request.verb = flow.shape->verb;
+    state.request.size = state.receive.size = flow.shape->size;
+    state.request.swap_add = 1;
+    add_end(state, state.requester, flow.from);
+    add_end(state, state.responder, flow.to);
+  }
+}
+
+void Traffic::add_end(FlowState& flow, End& end, fabric::NodeId host) {
+  const QpSettings& settings = flow.flow->shape->settings;
+  Host& owner = hosts_.try_emplace(host, world_, host).first->second;
+  const auto psn = static_cast<std::uint32_t>(owner.psns.below(wire::kPsnMask + 1));
+  end = {&flow, &owner, {host, 0, psn, &settings, settings.values().port_num}};
+  owner.ends.push_back(&end);
+}
+
+sim::Task<> Traffic::run() {
+  for (auto& [id, host] : hosts_) tasks_.add(create_queues(host));
+  co_await tasks_.join();
+  for (auto& [id, host] : hosts_) tasks_.add(connect(host));
+  co_await tasks_.join();
+  for (FlowState& flow : flows_) {
+    if (flow.over) continue;
+    if (flow.request.verb == Verb::kSend) receivers_.add(receive(flow));
+    tasks_.add(send(flow));
+  }
+  co_await tasks_.join();
+}
+
+sim::Task<> Traffic::create_queues(Host& host) {
+  host.pd = host.verbs.alloc_pd();
+  for (End* end : host.ends) {
+    const Outcome outcome = co_await create_queues(host, *end);
+    if (!outcome.ok()) finish(*end->flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
+  }
+}
+
+sim::Task<Outcome> Traffic::create_queues(Host& host, End& end) {
+  FlowState& flow = *end.flow;
+  const FlowShape& shape = *flow.flow->shape;
+  const bool requests = &end == &flow.requester;
+  const std::uint32_t depth = requests || shape.verb == Verb::kSend ? depth_of(shape) : 1;
+  const driver::Result<std::uint32_t> cq = co_await host.verbs.create_cq(depth);
+  if (!cq.ok()) co_return Outcome(cq);
+  end.cq = cq.value;
+  const driver::QpInitAttr init{
+      .pd = host.pd, .send_cq = end.cq, .recv_cq = end.cq, .max_send_wr = depth, .max_recv_wr = depth};
+  const driver::Result<std::uint32_t> qp = host.verbs.create_qp(init);
+  if (!qp.ok()) co_return Outcome(qp);
+  end.qp.qpn = qp.value;
+  host.transfers.add_qp(qp.value, init);
+  if (requests || shape.verb == Verb::kSend) co_return Outcome();
+
+  Region& region = world_.add_region(end.qp.host, shape.size);
+  if (shape.verb == Verb::kRead) host.transfers.fill(region.buffer());
+  const driver::Result<std::uint32_t> key = co_await host.verbs.reg_mr(
+      host.pd, region.buffer().address(), shape.size, driver::access::kRemote | driver::access::kLocalWrite);
+  flow.target.region = &region;
+  flow.target.key = key.value;
+  co_return Outcome(key);
+}
+
+sim::Task<> Traffic::connect(Host& host) {
+  for (const End* end : host.ends) {
+    FlowState& flow = *end->flow;
+    if (flow.over) continue;
+    const End& peer = end == &flow.requester ? flow.responder : flow.requester;
+    const driver::QpAttr attributes = attributes_towards(world_, end->qp, peer.qp);
+    const Outcome outcome = co_await take_to_rts(host.verbs, end->qp.qpn, driver::QpType::kRc, attributes,
+                                                 end->qp.settings->mask);
+    if (!outcome.ok()) finish(flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
+  }
+}
+
+sim::Task<> Traffic::send(FlowState& flow) {
+  const FlowShape& shape = *flow.flow->shape;
+  Host& host = *flow.requester.host;
+  co_await sim::Sleep(world_.queue, std::max<sim::Time>(0, shape.start - world_.queue.now()));
+  const sim::Time started = world_.queue.now();
+  std::uint64_t posted = 0;
+  Outcome outcome;
+  while (flow.completed < shape.count) {
+    if (const std::optional<Finished> finished = host.transfers.poll(flow.requester.cq)) {
+      const driver::WcStatus status = finished->completion.status;
+      if (!finished->completion.ok()) co_return finish(flow, base::name_of(driver::kWcStatuses, status), "");
+      ++flow.completed;
+    } else if (posted < shape.count && posted - flow.completed < shape.depth) {
+      outcome = host.transfers.post(flow.requester.qp.qpn, flow.request, flow.target);
+      if (!outcome.ok()) co_return finish(flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
+      ++posted;
+    } else {
+      co_await host.verbs.cq_activity(flow.requester.cq).wait();
+    }
+  }
+  world_.journal.add_flow_time(world_.queue.now() - started);
+  finish(flow, "SUCCESS", "");
+}
+
+// Keeps as many receives posted as the requester may have sends outstanding.
+sim::Task<> Traffic::receive(FlowState& flow) {
+  const FlowShape& shape = *flow.flow->shape;
+  Host& host = *flow.responder.host;
+  for (std::uint64_t posted = 0, received = 0; received < shape.count;) {
+    if (const std::optional<Finished> finished = host.transfers.poll(flow.responder.cq)) {
+      if (!finished->completion.ok()) co_return;
+      ++received;
+    } else if (posted < shape.count && posted - received < shape.depth) {
+      if (!host.transfers.post(flow.responder.qp.qpn, flow.receive, {}).ok()) co_return;
+      ++posted;
+    } else {
+      co_await host.verbs.cq_activity(flow.responder.cq).wait();
+    }
+  }
+}
+
+std::string Traffic::name_of(const FlowState& flow) const {
+  return fmt::format("the flow from {} to {}", world_.scenario.name_of(flow.flow->from),
+                     world_.scenario.name_of(flow.flow->to));
+}
+
+void Traffic::finish(FlowState& flow, std::string_view outcome, const std::string& detail) {
+  if (std::exchange(flow.over, true)) return;
+  const FlowShape& shape = *flow.flow->shape;
+  const std::string_view usual = tolerates_errors(world_.scenario.expect) ? Expected::kAny : "SUCCESS";
+  const std::string_view expected = shape.expect.name.empty() ? usual : shape.expect.name;
+  if (expected == Expected::kAny || expected == outcome || ++failures_ > kMostFailures) return;
+  world_.journal.fail(
+      shape.where, fmt::format("{}: expected {}, got {} after {} of {} requests{}{}", name_of(flow), expected,
+                               outcome, flow.completed, shape.count, detail.empty() ? "" : ": ", detail));
+}
+
+std::vector<Traffic::Waiting> Traffic::unfinished() const {
+  std::vector<Waiting> waiting;
+  for (const FlowState& flow : flows_) {
+    if (flow.over) continue;
+    const FlowShape& shape = *flow.flow->shape;
+    waiting.push_back({shape.where, fmt::format("{} waits for completion {} of {}", name_of(flow),
+                                                flow.completed + 1, shape.count)});
+  }
+  return waiting;
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scenarios/run/qp_setup.h"
+#include "scenarios/run/transfers.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::scenarios {
+
+// Runs a scenario's flows, each on a pair of ordinary QPs. All are connected before the first starts.
+class Traffic : sim::Pinned {
+ public:
+  explicit Traffic(World& world);
+
+  sim::Task<> run();
+
+  struct Waiting {
+    Location where;
+    std::string what;
+  };
+  std::vector<Waiting> unfinished() const;
+
+ private:
+  struct FlowState;
+  struct Host;
+
+  struct End {
+    FlowState* flow = nullptr;
+    Host* host = nullptr;
+    QpEnd qp;
+    std::uint32_t cq = 0;
+  };
+
+  struct FlowState {
+    const Flow* flow = nullptr;
+    End requester;
+    End responder;
+    PostStep request;
+    PostStep receive;
+    Target target;
+    std::uint64_t completed = 0;
+    bool over = false;
+  };
+
+  struct Host {
+    Host(World& world, fabric::NodeId id);
+
+    driver::Verbs& verbs;
+    Transfers transfers;
+    sim::Random psns;
+    std::uint32_t pd = 0;
+    std::vector<End*> ends;
+  };
+
+  void add_end(FlowState& flow, End& end, fabric::NodeId host);
+  sim::Task<> create_queues(Host& host);
+  sim::Task<driver::Outcome> create_queues(Host& host, End& end);
+  sim::Task<> connect(Host& host);
+  sim::Task<> send(FlowState& flow);
+  static sim::Task<> receive(FlowState& flow);
+  void finish(FlowState& flow, std::string_view outcome, const std::string& detail);
+  std::string name_of(const FlowState& flow) const;
+
+  World& world_;
+  std::map<fabric::NodeId, Host> hosts_;
+  std::deque<FlowState> flows_;
+  unsigned failures_ = 0;
+  sim::TaskGroup tasks_;
+  sim::TaskGroup receivers_;
+};
+
+}  // namespace rdmasim::scenarios

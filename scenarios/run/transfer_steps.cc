@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+
+#include "scenarios/run/perform.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using driver::WorkCompletion;
+
+sim::Task<HostRegion> await_region(HostState& host, const RegionName& name) {
+  HostState& owner = *host.hosts[name.host];
+  while (!owner.regions.contains(name.name.text)) {
+    host.waiting_for = fmt::format("{} to register {}", owner.name(), quoted(name.name.text));
+    co_await owner.published.wait();
+  }
+  co_return owner.regions.at(name.name.text);
+}
+
+sim::Task<driver::UdDestination> await_datagram_peer(HostState& host, fabric::NodeId to) {
+  host.waiting_for = host.world.scenario.name_of(to) + " to make a QP";
+  while (!host.hosts[to]) co_await host.published.wait();
+  HostState& peer = *host.hosts[to];
+  while (peer.latest_qp() == nullptr) co_await peer.published.wait();
+  const HostQp& qp = *peer.latest_qp();
+  co_return driver::UdDestination{address_of(host.world, to, qp.port), qp.qpn, qp.qkey};
+}
+
+// The oldest completion that has been set aside for that queue, or for either.
+std::optional<Finished> take_set_aside(HostQp& qp, std::optional<Queue> queue) {
+  auto& [sends, receives] = qp.set_aside;
+  const bool has_send = !sends.empty() && queue != Queue::kRecv;
+  const bool has_receive = !receives.empty() && queue != Queue::kSend;
+  if (has_send && (!has_receive || sends.front().first < receives.front().first)) return sends.pop().second;
+  return has_receive ? std::optional(receives.pop().second) : std::nullopt;
+}
+
+// Takes no more from the CQ than it must, so that queues fill up as they would.
+std::optional<Finished> next_completion(HostState& host, HostQp& qp, std::optional<Queue> queue) {
+  std::optional<Finished> finished = take_set_aside(qp, queue);
+  while (!finished && host.poll_once(qp.init.send_cq)) finished = take_set_aside(qp, queue);
+  return finished;
+}
+
+std::string describe_status(const WorkCompletion& completion) {
+  for (const driver::WcStatusInfo& status : driver::kWcStatuses) {
+    if (status.value != completion.status) continue;
+    if (completion.ok())
+      return fmt::format("SUCCESS of a {}", base::name_of(driver::kWcOpcodes, completion.opcode));
+    return fmt::format("{} for wr_id {}. {}", status.name, completion.wr_id, status.meaning);
+  }
+  return {};
+}
+
+// What differs, or nothing.
+std::string mismatch(const HostState& host, const PollStep& step, const Finished& finished) {
+  const WorkCompletion& got = finished.completion;
+  if (!step.expect.is_any() && step.expect.name != base::name_of(driver::kWcStatuses, got.status)) {
+    return fmt::format("expected status {}, got {}", step.expect.name, describe_status(got));
+  }
+  if (step.opcode && (!got.ok() || *step.opcode != got.opcode)) {
+    return fmt::format("expected opcode {}, got {}", base::name_of(driver::kWcOpcodes, *step.opcode),
+                       got.ok() ? base::name_of(driver::kWcOpcodes, got.opcode)
+                                : "none: a completion in error has no opcode");
+  }
+  using Value = std::optional<std::uint64_t>;
+  struct Field {
+    std::string_view name;
+    Value expected;
+    Value got;
+  };
+  const auto region = host.regions.find(step.invalidated.text);
+  const Value region_key = region == host.regions.end() ? 0 : region->second.key;
+  const Field fields[] = {
+      {"byte_len", step.byte_len, got.ok() ? Value(got.byte_len) : std::nullopt},
+      {"imm", step.imm, got.imm},
+      {"wr_id", step.wr_id, got.wr_id},
+      {"vendor_err", step.vendor_err, got.vendor_err},
+      {"value", step.value, finished.value},
+      {"grh", step.grh, got.has_grh},
+      {"invalidated key", step.invalidated.empty() ? std::nullopt : region_key, got.invalidated_rkey}};
+  const auto show = [](Value value) {
+    if (!value) return std::string("none");
+    return *value < 10 ? std::to_string(*value) : fmt::format("{} ({:#x})", *value, *value);
+  };
+  for (const Field& field : fields) {
+    if (!field.expected || field.expected == field.got) continue;
+    return fmt::format("expected {} {}, got {}", field.name, show(field.expected), show(field.got));
+  }
+  return {};
+}
+
+}  // namespace
+
+sim::Task<> perform(HostState& host, const PostStep& step) {
+  const HostQp& qp = host.qp(step.qp);
+  Target target;
+  if (step.remote) {
+    const HostRegion remote = co_await await_region(host, *step.remote);
+    target.region = remote.region;
+    target.key = remote.key;
+  } else if (step.invalidate) {
+    const HostRegion invalidated = co_await await_region(host, *step.invalidate);
+    target.key = invalidated.key;
+  }
+  if (qp.init.type == driver::QpType::kUd) {
+    target.datagram = qp.datagram_peer;
+    if (step.to) target.datagram = co_await await_datagram_peer(host, *step.to);
+    if (target.datagram && step.remote_qkey) target.datagram->qkey = *step.remote_qkey;
+  } else if (step.to || step.remote_qkey) {
+    throw StepFailure("'to' and 'remote_qkey' are for UD, but this QP is connected");
+  }
+
+  driver::Outcome outcome;
+  for (std::uint64_t posted = 0; posted < step.count && outcome.ok(); ++posted) {
+    outcome = host.transfers.post(qp.qpn, step, target);
+    if (!outcome.ok() && step.count > 1)
+      outcome.why += fmt::format(" (request {} of {})", posted + 1, step.count);
+  }
+  check_outcome(step.expect, outcome);
+}
+
+sim::Task<> perform(HostState& host, const PollStep& step) {
+  HostQp& qp = host.qp(step.qp);
+  if (step.empty) {
+    const std::optional<Finished> finished = next_completion(host, qp, step.queue);
+    if (finished) throw StepFailure("expected no completion, got " + describe_status(finished->completion));
+    co_return;
+  }
+  for (std::uint64_t number = 1; number <= step.count; ++number) {
+    const std::string which =
+        step.count == 1 ? "a completion" : fmt::format("completion {} of {}", number, step.count);
+    std::optional<Finished> finished = next_completion(host, qp, step.queue);
+    while (!finished) {
+      host.waiting_for = fmt::format("{} on QP {:#x}, which has {}", which, qp.qpn,
+                                     host.transfers.describe_outstanding(qp.qpn));
+      co_await host.app.verbs.cq_activity(qp.init.send_cq).wait();
+      finished = next_completion(host, qp, step.queue);
+    }
+    const std::string difference = mismatch(host, step, *finished);
+    if (!difference.empty()) throw StepFailure(step.count == 1 ? difference : which + ": " + difference);
+  }
+}
+
+}  // namespace rdmasim::scenarios

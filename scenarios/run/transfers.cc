@@ -1,0 +1,211 @@
+#include "scenarios/run/transfers.h"
+
+#include <fmt/core.h>
+
+#include "models/base/text.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using transport::SendOpcode;
+using Verb = PostStep::Verb;
+
+// Between scatter entries, so that a device that takes them for one buffer is found out.
+constexpr std::uint32_t kGap = 64;
+
+SendOpcode opcode_of(const PostStep& step) {
+  switch (step.verb) {
+    case Verb::kWrite: return step.imm ? SendOpcode::kWriteImmediate : SendOpcode::kWrite;
+    case Verb::kRead: return SendOpcode::kRead;
+    case Verb::kFetchAdd: return SendOpcode::kFetchAdd;
+    case Verb::kCmpSwap: return SendOpcode::kCompareSwap;
+    default: break;
+  }
+  if (step.invalidate) return SendOpcode::kSendInvalidate;
+  return step.imm ? SendOpcode::kSendImmediate : SendOpcode::kSend;
+}
+
+base::Payload content_of(const base::Buffer& buffer, const transport::SgList& list) {
+  base::Payload content;
+  for (const transport::Sge& sge : list)
+    buffer.append_to(content, sge.address - buffer.address(), sge.length);
+  return content;
+}
+
+}  // namespace
+
+// Patterns start at a random point, low enough never to wrap.
+Transfers::Transfers(World& world, fabric::NodeId host, driver::Verbs& verbs, std::string_view purpose)
+    : world_(world), host_(host), verbs_(verbs), last_pattern_(world.random(host, purpose).next() >> 1) {}
+
+void Transfers::add_qp(std::uint32_t qpn, const driver::QpInitAttr& init) {
+  qps_[qpn] = {.init = init, .sender = {.reliable = init.type == driver::QpType::kRc}};
+}
+
+std::string Transfers::describe_outstanding(std::uint32_t qpn) const {
+  const Qp& qp = qps_.at(qpn);
+  const std::string receives = qp.init.srq ? "an SRQ" : base::counted(qp.receives.size(), "receive");
+  return fmt::format("{} and {} outstanding", base::counted(qp.sends.size(), "send-queue request"), receives);
+}
+
+void Transfers::fill(base::Memory& memory) {
+  memory.write(0, base::Payload(base::Extent::generated(++last_pattern_, memory.size())));
+}
+
+void Transfers::provide_buffer(Request& request) {
+  const PostStep& step = *request.step;
+  base::Buffer& buffer = request.buffer.emplace(
+      world_.backend.memory(host_), base::Memory(std::uint64_t{step.size} + std::uint64_t{kGap} * step.sges));
+  if (step.verb == Verb::kSend || step.verb == Verb::kWrite) request.pattern = ++last_pattern_;
+  std::uint32_t start = 0;
+  for (std::uint64_t piece = 0; piece < step.sges; ++piece) {
+    const auto end = static_cast<std::uint32_t>(step.size * (piece + 1) / step.sges);
+    const std::uint64_t place = start + piece * kGap;
+    request.list.push_back(
+        {buffer.address() + place, end - start, step.lkey.value_or(verbs_.local_dma_lkey())});
+    if (request.pattern != 0) {
+      buffer.write(place,
+                   base::Payload(base::Extent::generated(request.pattern, end).slice(start, end - start)));
+    }
+    start = end;
+  }
+}
+
+driver::Outcome Transfers::post(std::uint32_t qpn, const PostStep& step, const Target& target) {
+  Qp& qp = qps_.at(qpn);
+  const std::uint64_t id = ++last_id_;
+  Request& request = requests_[id];
+  request.step = &step;
+  request.wr_id = step.wr_id.value_or(qp.requests_posted + 1);
+  request.posted_at = world_.queue.now();
+  provide_buffer(request);
+
+  driver::Outcome outcome;
+  if (step.verb != Verb::kRecv) {
+    outcome = post_send(qpn, id, request, target);
+  } else if (qp.init.srq) {
+    outcome = verbs_.post_srq_recv(*qp.init.srq, {id, request.list});
+  } else {
+    outcome = verbs_.post_recv(qpn, {id, request.list});
+    if (outcome.ok()) qp.receives.push(id);
+  }
+  if (outcome.ok()) {
+    ++qp.requests_posted;
+  } else {
+    requests_.erase(id);
+  }
+  return outcome;
+}
+
+driver::Outcome Transfers::post_send(std::uint32_t qpn, std::uint64_t id, Request& request,
+                                     const Target& target) {
+  const PostStep& step = *request.step;
+  const SendOpcode opcode = opcode_of(step);
+  const std::uint64_t start = target.region != nullptr ? target.region->buffer().address() : 0;
+  driver::Outcome outcome = verbs_.post_send(qpn, {.wr_id = id,
+                                                   .opcode = opcode,
+                                                   .sg_list = request.list,
+                                                   .signaled = step.signaled,
+                                                   .solicited = step.solicited,
+                                                   .fence = step.fence,
+                                                   .send_inline = step.send_inline,
+                                                   .imm = step.imm.value_or(0),
+                                                   .remote_addr = start + step.offset,
+                                                   .rkey = step.rkey.value_or(target.key),
+                                                   .compare = step.compare,
+                                                   .swap_add = step.swap_add,
+                                                   .ud = target.datagram});
+  if (!outcome.ok()) return outcome;
+
+  Qp& qp = qps_.at(qpn);
+  qp.sends.push(id);
+  world_.journal.request_posted();
+  request.region = target.region;
+  if (request.pattern != 0 && step.size > 0) {
+    world_.data_check.expect(request.pattern, {&qp.sender, step.size, step.imm, step.verb == Verb::kWrite,
+                                               target.region, step.offset});
+  }
+  if (target.region != nullptr && step.verb == Verb::kRead) request.read_mark = target.region->begin_read();
+  if (target.region != nullptr && transport::is_atomic(opcode)) target.region->begin_atomic();
+  return outcome;
+}
+
+// Returns what an atomic found.
+std::optional<std::uint64_t> Transfers::verify_send(const Qp& qp, const Request& request) {
+  const PostStep& step = *request.step;
+  DataCheck& check = world_.data_check;
+  if (step.verb == Verb::kWrite && qp.sender.reliable) check.check_written(host_, request.pattern);
+  if (request.pattern != 0 || request.region == nullptr) return std::nullopt;
+
+  const base::Payload got = content_of(*request.buffer, request.list);
+  if (step.verb == Verb::kRead) {
+    if (request.region->could_have_held(step.offset, got, request.read_mark)) {
+      world_.journal.add_delivered(got.size());
+    } else {
+      check.report(host_, fmt::format("a read of {} bytes at offset {} returned what the region did not hold",
+                                      step.size, step.offset));
+    }
+    return std::nullopt;
+  }
+  const std::uint64_t before = base::from_little_endian(got.bytes());
+  std::uint64_t after = before + step.swap_add;
+  if (step.verb == Verb::kCmpSwap) after = before == step.compare ? step.swap_add : before;
+  if (!request.region->claim_update(step.offset, before, after)) {
+    check.report(host_,
+                 fmt::format("an atomic returned {}, but the word at offset {} never went from that to {}",
+                             before, step.offset, after));
+  }
+  return before;
+}
+
+void Transfers::verify_receive(const Qp& qp, const Request& request,
+                               const driver::WorkCompletion& completion) {
+  if (completion.opcode != driver::WcOpcode::kRecv) return;
+  const std::uint32_t skipped = qp.init.type == driver::QpType::kUd ? wire::kGrhSize : 0;
+  const base::Payload data =
+      content_of(*request.buffer, request.list).slice(skipped, completion.byte_len - skipped);
+  world_.data_check.check_receive(host_, data, completion.imm);
+}
+
+void Transfers::release(std::uint64_t id) {
+  const auto request = requests_.find(id);
+  if (request->second.step->verb == Verb::kRead && request->second.region != nullptr)
+    request->second.region->end_read();
+  requests_.erase(request);
+}
+
+void Transfers::forget_requests(std::uint32_t qpn) {
+  Qp& qp = qps_.at(qpn);
+  while (!qp.sends.empty()) release(qp.sends.pop());
+  while (!qp.receives.empty()) release(qp.receives.pop());
+}
+
+std::optional<Finished> Transfers::poll(std::uint32_t cq) {
+  const std::optional<driver::WorkCompletion> completion = verbs_.poll_cq(cq);
+  if (!completion) return std::nullopt;
+  const std::uint64_t id = completion->wr_id;
+  const Request& request = requests_.at(id);
+  Qp& qp = qps_.at(completion->qp_num);
+  Finished finished{*completion, request.step->verb == Verb::kRecv ? Queue::kRecv : Queue::kSend};
+  finished.completion.wr_id = request.wr_id;
+
+  if (finished.queue == Queue::kRecv) {
+    if (!qp.init.srq) qp.receives.pop();
+    if (completion->ok()) verify_receive(qp, request, *completion);
+  } else {
+    // The unsignaled requests before it succeeded, or they would have had completions of their own.
+    for (std::uint64_t earlier = qp.sends.pop(); earlier != id; earlier = qp.sends.pop()) {
+      verify_send(qp, requests_.at(earlier));
+      release(earlier);
+    }
+    if (completion->ok()) {
+      finished.value = verify_send(qp, request);
+      world_.journal.add_latency(completion->completed_at - request.posted_at);
+    }
+  }
+  if (completion->ok()) world_.journal.request_completed(completion->completed_at);
+  release(id);
+  return finished;
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "scenarios/run/world.h"
+#include "sim/fifo.h"
+
+namespace rdmasim::scenarios {
+
+// What a request needs beyond its step: the names in it, resolved.
+struct Target {
+  Region* region = nullptr;
+  std::uint32_t key = 0;  // of the region, or of the one that a send invalidates
+  std::optional<driver::UdDestination> datagram;
+};
+
+// A completion with the request behind it known again.
+struct Finished {
+  driver::WorkCompletion completion;
+  Queue queue = Queue::kSend;
+  std::optional<std::uint64_t> value;  // of an atomic
+};
+
+// One application's work requests, for steps and flows alike: it provides their buffers, posts and polls
+// them, has their data verified and their times measured.
+class Transfers : sim::Pinned {
+ public:
+  // `purpose` keeps the patterns of two applications on a host apart.
+  Transfers(World& world, fabric::NodeId host, driver::Verbs& verbs, std::string_view purpose);
+
+  void add_qp(std::uint32_t qpn, const driver::QpInitAttr& init);
+  // The QP has been reset, so its requests will never complete.
+  void forget_requests(std::uint32_t qpn);
+
+  // Posts one request, whatever the step's count.
+  driver::Outcome post(std::uint32_t qpn, const PostStep& step, const Target& target);
+  std::optional<Finished> poll(std::uint32_t cq);
+
+  // "2 sends and 0 receives outstanding".
+  std::string describe_outstanding(std::uint32_t qpn) const;
+
+  // Fills memory with a pattern that nothing else has.
+  void fill(base::Memory& memory);
+
+ private:
+  struct Request {
+    const PostStep* step = nullptr;
+    std::uint64_t wr_id = 0;
+    sim::Time posted_at = 0;
+    std::optional<base::Buffer> buffer;
+    transport::SgList list;
+    std::uint64_t pattern = 0;
+    Region* region = nullptr;
+    std::size_t read_mark = 0;
+  };
+
+  struct Qp {
+    driver::QpInitAttr init;
+    DataCheck::Sender sender;
+    std::uint64_t requests_posted = 0;
+    sim::Fifo<std::uint64_t> sends;
+    sim::Fifo<std::uint64_t> receives;  // unless it has an SRQ
+  };
+
+  void provide_buffer(Request& request);
+  driver::Outcome post_send(std::uint32_t qpn, std::uint64_t id, Request& request, const Target& target);
+  std::optional<std::uint64_t> verify_send(const Qp& qp, const Request& request);
+  void verify_receive(const Qp& qp, const Request& request, const driver::WorkCompletion& completion);
+  void release(std::uint64_t id);
+
+  World& world_;
+  fabric::NodeId host_;
+  driver::Verbs& verbs_;
+  std::uint64_t last_pattern_;
+  std::uint64_t last_id_ = 0;
+  std::map<std::uint32_t, Qp> qps_;
+  // By the wr_id that the driver sees; a scenario's own need not be unique.
+  std::unordered_map<std::uint64_t, Request> requests_;
+};
+
+}  // namespace rdmasim::scenarios

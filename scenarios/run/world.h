@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "scenarios/backend.h"
+#include "scenarios/run/data_check.h"
+#include "scenarios/run/journal.h"
+#include "scenarios/scenario.h"
+#include "sim/random.h"
+
+namespace rdmasim::scenarios {
+
+// What all steps and flows of a run share.
+struct World {
+  World(const Scenario& loaded, Backend& on, Journal& into, std::uint64_t run_seed)
+      : scenario(loaded), backend(on), journal(into), queue(on.queue()), seed(run_seed), data_check(into) {}
+
+  const Scenario& scenario;
+  Backend& backend;
+  Journal& journal;
+  sim::EventQueue& queue;
+  std::uint64_t seed;
+  DataCheck data_check;
+  std::deque<Region> regions;
+
+  sim::Random random(fabric::NodeId host, std::string_view purpose) const {
+    return {seed, scenario.name_of(host), purpose};
+  }
+
+  Region& add_region(fabric::NodeId host, std::uint64_t size) {
+    return regions.emplace_back(data_check, host, backend.memory(host), size);
+  }
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/base/quirks.h"
+#include "models/cm/agent.h"
+#include "models/driver/stack.h"
+#include "models/fabric/fabric.h"
+#include "models/hca/config.h"
+#include "scenarios/metrics.h"
+#include "scenarios/steps.h"
+
+// A loaded scenario: checked, with its names resolved. Any number of runs can share one.
+namespace rdmasim::scenarios {
+
+inline constexpr base::Named<int> kProfiles[] = {
+    {0, "ideal", "A two-port card with ConnectX-3's host interface and no processing delay"}};
+
+struct Host {
+  Location where;
+  std::optional<wire::Gid> ip;
+  Location ip_where;
+  std::optional<std::uint32_t> link_mtu;
+  const driver::Stack* stack = &driver::kLinux;
+  base::QuirkSet quirks;
+  bool auto_disconnect = true;
+  bool polls_for_commands = false;
+  cm::Settings cm;
+  hca::Config device;
+  std::shared_ptr<const std::vector<Step>> steps;
+};
+
+// What the flows of one `traffic` entry have in common.
+struct FlowShape {
+  Location where;
+  PostStep::Verb verb = PostStep::Verb::kWrite;
+  std::uint32_t size = 0;
+  std::uint64_t count = 1;
+  std::uint32_t depth = 1;
+  sim::Time start = 0;
+  QpSettings settings;
+  Expected expect;
+};
+
+struct Flow {
+  fabric::NodeId from = 0;
+  fabric::NodeId to = 0;
+  std::shared_ptr<const FlowShape> shape;
+};
+
+template <class T>
+struct Bounds {
+  std::optional<T> min;
+  std::optional<T> max;
+
+  bool hold(T value) const { return value >= min.value_or(value) && value <= max.value_or(value); }
+};
+
+struct Expectations {
+  struct Packet {
+    Location where;
+    std::string text;
+    fabric::Pattern pattern;
+    Bounds<sim::Time> gap;
+  };
+
+  struct Count {
+    Location where;
+    std::optional<wire::PacketKind> kind;
+    Bounds<std::uint64_t> bounds;
+  };
+
+  struct Firmware {
+    Location where;
+    fabric::NodeId host = 0;
+    std::vector<hca::Opcode> commands;
+  };
+
+  struct Metric {
+    Location where;
+    const MetricInfo* metric = nullptr;
+    Bounds<double> bounds;
+  };
+
+  std::vector<Packet> packets;
+  std::vector<Count> counts;
+  std::vector<Name> violations;
+  std::vector<Firmware> firmware;
+  std::vector<Metric> metrics;
+};
+
+struct Scenario {
+  Location where;
+  std::string description;
+  std::uint64_t seed = 1;
+  sim::Time time_limit = 0;
+
+  fabric::Config network;
+  std::uint32_t path_mtu = 0;  // where the link MTUs allow it
+  driver::AhAttr path;         // service level, GRH and hop limit of every path that sets none
+
+  std::vector<Host> hosts;  // by node
+  std::vector<Flow> flows;
+  fabric::Faults faults;
+  std::vector<Location> packet_fault_places;
+  Expectations expect;
+
+  const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
+};
+
+}  // namespace rdmasim::scenarios

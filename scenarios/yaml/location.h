@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmasim::scenarios {
+
+// A place in a file, counted from 1 in characters. Line 0 stands for the whole source, such as a --set flag.
+struct Location {
+  std::shared_ptr<const std::string> source;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  static Location whole(std::string source) {
+    return {std::make_shared<const std::string>(std::move(source))};
+  }
+
+  std::string file() const { return source ? *source : ""; }
+  std::string text() const;  // file:line:column
+};
+
+// Bad input. what() is the cause alone.
+class InputError : public std::runtime_error {
+ public:
+  InputError(Location where, const std::string& cause)
+      : std::runtime_error(cause), where_(std::move(where)) {}
+
+  const Location& where() const { return where_; }
+
+  bool names_key() const { return names_key_; }
+  InputError under_key(const std::string& key) const {
+    InputError error(where_, key + ": " + what());
+    error.names_key_ = true;
+    return error;
+  }
+
+ private:
+  Location where_;
+  bool names_key_ = false;
+};
+
+// In quotes, and cut short if it is long.
+std::string quoted(std::string_view text);
+
+// "unknown host 'sever'; did you mean 'server'?", or with nothing near, a list of what there is.
+std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string>& known);
+
+}  // namespace rdmasim::scenarios

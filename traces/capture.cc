@@ -1,0 +1,51 @@
+#include "traces/capture.h"
+
+namespace rdmasim::traces {
+
+Capture::Capture(OutputFile& file, const fabric::Config& network, const fabric::Faults& faults,
+                 std::optional<fabric::NodeId> host)
+    : writer_(file, network.link_layer), host_(host), waits_for_fate_(!faults.outages.empty()) {}
+
+void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
+  if (host_ && sent.from != *host_) return;
+  Record& record = held_.emplace_back(Record{sent.time, sent.packet, std::string(fault_note)});
+  if (waits_for_fate_ && fault_note.empty()) {
+    record.settled = false;
+    in_flight_[sent.serial] = &record;
+  }
+  write_settled();
+}
+
+void Capture::arrived(const fabric::Frame& frame, fabric::NodeId node, sim::Time time) {
+  if (node == host_) held_.push_back({time, frame.packet, frame.fault_note, frame.flipped_bit});
+  settle(frame.serial, {});
+}
+
+void Capture::lost(std::uint64_t serial, const fabric::Loss& loss) {
+  settle(serial, loss);
+}
+
+void Capture::settle(std::uint64_t serial, const fabric::Loss& loss) {
+  if (const auto entry = in_flight_.extract(serial)) {
+    entry.mapped()->settled = true;
+    if (loss.by_fault) entry.mapped()->comment = "fault: lost, " + std::string(loss.reason);
+  }
+  write_settled();
+}
+
+void Capture::write_settled() {
+  for (; !held_.empty() && held_.front().settled; held_.pop_front()) {
+    const Record& record = held_.front();
+    wire::emit(record.packet, frame_);
+    if (const auto bit = record.flipped_bit; bit && *bit / 8 < frame_.size()) {
+      frame_[*bit / 8] ^= static_cast<std::uint8_t>(1U << (*bit % 8));
+    }
+    writer_.write(record.time, frame_, record.comment);
+  }
+}
+
+void Capture::finish() {
+  while (!in_flight_.empty()) settle(in_flight_.begin()->first, {});
+}
+
+}  // namespace rdmasim::traces

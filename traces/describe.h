@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/hca/command.h"
+#include "models/hca/entries.h"
+#include "models/hca/qp_context.h"
+#include "models/wire/packet_kind.h"
+
+// One-line decodes, for people.
+namespace rdmasim::traces {
+
+// The packet's name and its telling fields, by the names that patterns use.
+std::string describe_packet(const wire::Packet& packet, wire::PacketKind kind);
+
+std::string describe_command(const hca::Command& command);
+std::string describe_cqe(const hca::Entry& entry);
+std::string describe_eqe(const hca::Entry& entry);
+
+// A few lines.
+std::vector<std::string> describe_context(const hca::QpContext& context);
+
+}  // namespace rdmasim::traces

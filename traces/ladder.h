@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "models/fabric/tap.h"
+
+namespace rdmasim::traces {
+
+// A sequence diagram in text. A long run keeps only its start and its notable rows, unless `full`.
+class Ladder final : public fabric::Tap {
+ public:
+  // What to show beside the packets.
+  struct Options {
+    bool full = false;
+    bool firmware = false;
+    bool cqes = false;
+    bool events = false;
+  };
+
+  Ladder(const fabric::Topology& topology, const Options& options) : topology_(topology), options_(options) {}
+
+  const Options& options() const { return options_; }
+
+  void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
+  void lost(std::uint64_t serial, const fabric::Loss& loss) override;
+
+  // Something that happened inside a host.
+  void note(sim::Time time, fabric::NodeId host, std::string text);
+
+  bool is_abridged() const;
+  std::string render() const;
+
+ private:
+  struct Row {
+    std::uint64_t number = 0;  // among all rows, kept or not
+    sim::Time time = 0;
+    fabric::NodeId from = 0;
+    fabric::NodeId to = 0;  // the same for a note
+    std::uint64_t frame = 0;
+    std::string text;
+    bool notable = false;
+    bool lost = false;
+  };
+
+  bool keeps_next(bool notable);
+  std::vector<const Row*> rows_to_show() const;
+  std::string render_losses() const;
+
+  const fabric::Topology& topology_;
+  Options options_;
+  std::vector<Row> rows_;
+  std::uint64_t row_count_ = 0;
+  std::map<std::uint64_t, std::size_t> row_of_frame_;
+  std::map<std::string_view, std::uint64_t> losses_;
+};
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+
+#include "models/base/payload.h"
+#include "sim/invariant.h"
+
+namespace rdmasim::traces {
+
+// The environment failed: no such folder, no permission, a full disk.
+class OutputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A file that takes its name only once it is whole, so a failed write leaves an older file as it was.
+// Pipes and devices are written directly.
+class OutputFile : sim::Pinned {
+ public:
+  explicit OutputFile(std::string path);  // throws OutputError
+  ~OutputFile();
+
+  // Never throws, since it runs inside the simulation; commit() reports the first failure.
+  void write(base::ByteView bytes);
+  bool has_failed() const { return error_ != 0; }
+
+  void commit();  // throws OutputError
+
+ private:
+  [[noreturn]] void fail(int error) const;
+  void open_temporary();
+
+  std::string path_;
+  std::string target_;  // the path with its links followed
+  std::string temporary_;
+  std::FILE* file_ = nullptr;
+  int error_ = 0;
+};
+
+}  // namespace rdmasim::traces

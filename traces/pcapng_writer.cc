@@ -1,0 +1,105 @@
+#include "traces/pcapng_writer.h"
+
+#include <algorithm>
+
+namespace rdmasim::traces {
+namespace {
+
+constexpr std::uint32_t kSectionHeader = 0x0a0d0d0a;
+constexpr std::uint32_t kInterfaceDescription = 1;
+constexpr std::uint32_t kEnhancedPacket = 6;
+constexpr std::uint32_t kByteOrderMagic = 0x1a2b3c4d;
+
+constexpr std::uint16_t kEndOfOptions = 0;
+constexpr std::uint16_t kComment = 1;
+constexpr std::uint16_t kApplication = 4;
+constexpr std::uint16_t kTimeResolution = 9;
+
+constexpr std::uint16_t kLinkTypeEthernet = 1;
+constexpr std::uint16_t kLinkTypeErf = 197;
+
+constexpr std::size_t kErfHeaderSize = 16;
+constexpr std::uint8_t kErfInfiniband = 21;
+constexpr std::uint8_t kErfVaryingLength = 0x04;
+
+}  // namespace
+
+PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link)
+    : file_(file), erf_(link == wire::LinkLayer::kInfiniband) {
+  begin_block(kSectionHeader);
+  put(kByteOrderMagic, 4);
+  put(1, 2);  // version 1.0
+  put(0, 2);
+  put(UINT64_MAX, 8);  // the section's length is not known
+  put_option(kApplication, "rdmasim");
+  put_option(kEndOfOptions, "");
+  end_block();
+
+  begin_block(kInterfaceDescription);
+  put(erf_ ? kLinkTypeErf : kLinkTypeEthernet, 4);
+  put(0xffff, 4);  // snap length
+  put_option(kTimeResolution, "\x09");
+  put_option(kEndOfOptions, "");
+  end_block();
+}
+
+void PcapngWriter::put(std::uint64_t value, std::size_t size) {
+  const base::WordBytes bytes = base::to_little_endian(value);
+  block_.insert(block_.end(), bytes.data(), bytes.data() + size);
+}
+
+void PcapngWriter::put_padded(base::ByteView bytes) {
+  block_.insert(block_.end(), bytes.begin(), bytes.end());
+  put(0, (0 - bytes.size()) % 4);
+}
+
+void PcapngWriter::put_option(std::uint16_t code, std::string_view value) {
+  value = value.substr(0, UINT16_MAX);
+  put(code, 2);
+  put(value.size(), 2);
+  put_padded({reinterpret_cast<const std::uint8_t*>(value.data()), value.size()});
+}
+
+void PcapngWriter::begin_block(std::uint32_t type) {
+  block_.clear();
+  put(type, 4);
+  put(0, 4);
+}
+
+// A block has its length at both ends.
+void PcapngWriter::end_block() {
+  put(block_.size() + 4, 4);
+  std::copy(block_.end() - 4, block_.end(), block_.begin() + 4);
+  file_.write(block_);
+}
+
+void PcapngWriter::put_erf_header(std::uint64_t nanoseconds, std::size_t frame_size) {
+  // Seconds in 32.32 fixed point. Rounding up lets a reader that truncates get the same nanosecond back.
+  constexpr std::uint64_t kPerSecond = 1'000'000'000;
+  put(((nanoseconds % kPerSecond << 32) + kPerSecond - 1) / kPerSecond, 4);
+  put(nanoseconds / kPerSecond, 4);
+  std::array<std::uint8_t, 8> rest = {kErfInfiniband, kErfVaryingLength};
+  wire::write_bits(rest, wire::whole(2, 2), kErfHeaderSize + frame_size);
+  wire::write_bits(rest, wire::whole(6, 2), frame_size);
+  put_padded(rest);
+}
+
+void PcapngWriter::write(sim::Time time, base::ByteView frame, std::string_view comment) {
+  const auto nanoseconds = static_cast<std::uint64_t>(time / sim::kNanosecond);
+  const std::size_t size = frame.size() + (erf_ ? kErfHeaderSize : 0);
+  begin_block(kEnhancedPacket);
+  put(0, 4);  // interface
+  put(nanoseconds >> 32, 4);
+  put(nanoseconds, 4);
+  put(size, 4);  // captured
+  put(size, 4);  // original
+  if (erf_) put_erf_header(nanoseconds, frame.size());
+  put_padded(frame);
+  if (!comment.empty()) {
+    put_option(kComment, comment);
+    put_option(kEndOfOptions, "");
+  }
+  end_block();
+}
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include "models/wire/codec.h"
+#include "sim/time.h"
+#include "traces/output_file.h"
+
+namespace rdmasim::traces {
+
+// Writes pcapng with nanosecond times, virtual time 0 being the epoch. InfiniBand frames are wrapped in ERF
+// records, the one form of them that Wireshark opens. (libpcap reads pcapng but cannot write it.)
+class PcapngWriter {
+ public:
+  PcapngWriter(OutputFile& file, wire::LinkLayer link);
+
+  void write(sim::Time time, base::ByteView frame, std::string_view comment);
+
+ private:
+  void begin_block(std::uint32_t type);
+  void end_block();
+  void put(std::uint64_t value, std::size_t size);
+  void put_padded(base::ByteView bytes);
+  void put_option(std::uint16_t code, std::string_view value);
+  void put_erf_header(std::uint64_t nanoseconds, std::size_t frame_size);
+
+  OutputFile& file_;
+  bool erf_;
+  base::Bytes block_;
+};
+
+}  // namespace rdmasim::traces
