@@ -17,6 +17,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # false alarms inside std::string: GCC bug 105651
+endif()
 if(RDMASIM_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -34,10 +37,18 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
-# rdmasim_library(NAME SOURCES files... USES libraries...)
+# Code that no packet passes through. Optimising it hard would double the build's time and gain nothing.
+set(RDMASIM_COLD_OPTIONS $<$<CONFIG:Release>:-O1>)
+
+# rdmasim_library(NAME [PER_PACKET] SOURCES files... USES libraries...)
+# PER_PACKET libraries are optimised together at link time, since a packet crosses them all.
 function(rdmasim_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PER_PACKET" "" "SOURCES;USES")
   add_library(rdmasim_${name} STATIC ${arg_SOURCES})
+  if(arg_PER_PACKET AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set_target_properties(rdmasim_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+    target_link_options(rdmasim_${name} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
+  endif()
   add_library(rdmasim::${name} ALIAS rdmasim_${name})
   target_include_directories(rdmasim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(rdmasim_${name} PUBLIC ${arg_USES})

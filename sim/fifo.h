@@ -1,34 +1,35 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <utility>
-#include <vector>
 
 namespace rdmasim::sim {
 
-// A growing ring. Unlike std::deque it allocates nothing while unused, which counts when a run holds
-// hundreds of thousands of idle queues.
+// A growing ring. Unlike std::deque it allocates nothing while unused and takes three words, which counts
+// when a run holds hundreds of thousands of queues.
 template <class T>
 class Fifo {
  public:
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
 
-  T& operator[](std::size_t index) { return slots_[(head_ + index) & mask_]; }
-  const T& operator[](std::size_t index) const { return slots_[(head_ + index) & mask_]; }
+  T& operator[](std::size_t index) { return slots_[(head_ + index) & (capacity_ - 1)]; }
+  const T& operator[](std::size_t index) const { return slots_[(head_ + index) & (capacity_ - 1)]; }
   T& front() { return slots_[head_]; }
   const T& front() const { return slots_[head_]; }
   T& back() { return (*this)[size_ - 1]; }
 
   void push(T value) {
-    if (size_ == slots_.size()) grow();
+    if (size_ == capacity_) grow();
     (*this)[size_++] = std::move(value);
   }
 
   T pop() {
     T value = std::move(slots_[head_]);
-    head_ = (head_ + 1) & mask_;
-    --size_;
+    // Starting over when empty keeps a short queue in the same few cache lines.
+    head_ = --size_ == 0 ? 0 : (head_ + 1) & (capacity_ - 1);
     return value;
   }
 
@@ -40,18 +41,19 @@ class Fifo {
   void clear() { *this = Fifo(); }
 
  private:
-  void grow() {
-    std::vector<T> larger(slots_.empty() ? 1 : 2 * slots_.size());
+  [[gnu::noinline]] void grow() {
+    const std::uint32_t capacity = capacity_ == 0 ? 1 : 2 * capacity_;
+    auto larger = std::make_unique<T[]>(capacity);
     for (std::size_t i = 0; i < size_; ++i) larger[i] = std::move((*this)[i]);
     slots_ = std::move(larger);
-    mask_ = slots_.size() - 1;
+    capacity_ = capacity;
     head_ = 0;
   }
 
-  std::vector<T> slots_;
-  std::size_t mask_ = 0;
-  std::size_t head_ = 0;
-  std::size_t size_ = 0;
+  std::unique_ptr<T[]> slots_;
+  std::uint32_t capacity_ = 0;
+  std::uint32_t head_ = 0;
+  std::uint32_t size_ = 0;
 };
 
 }  // namespace rdmasim::sim

@@ -16,9 +16,9 @@ void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) 
   write_settled();
 }
 
-void Capture::arrived(const fabric::Frame& frame, fabric::NodeId node, sim::Time time) {
-  if (node == host_) held_.push_back({time, frame.packet, frame.fault_note, frame.flipped_bit});
-  settle(frame.serial, {});
+void Capture::arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) {
+  if (node == host_) held_.push_back({time, cargo.packet, std::string(cargo.note()), cargo.flipped_bit});
+  settle(cargo.serial, {});
 }
 
 void Capture::lost(std::uint64_t serial, const fabric::Loss& loss) {

@@ -20,7 +20,7 @@ class Capture final : public fabric::Tap {
           std::optional<fabric::NodeId> host);
 
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
-  void arrived(const fabric::Frame& frame, fabric::NodeId node, sim::Time time) override;
+  void arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) override;
   void lost(std::uint64_t serial, const fabric::Loss& loss) override;
 
   // Writes the frames that are still held.

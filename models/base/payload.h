@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <utility>
@@ -25,10 +27,11 @@ constexpr WordBytes to_little_endian(std::uint64_t value) {
   return bytes;
 }
 
-constexpr std::uint64_t from_little_endian(ByteView bytes) {
+// Of at most eight bytes.
+inline std::uint64_t from_little_endian(ByteView bytes) {
   std::uint64_t value = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) value |= std::uint64_t{bytes[i]} << (8 * i);
-  return value;
+  std::memcpy(&value, bytes.data(), bytes.size());
+  return std::endian::native == std::endian::little ? value : __builtin_bswap64(value);
 }
 
 // A run of bytes, described: zeros, a stretch of a generated pattern, or a stretch of stored bytes that
@@ -71,6 +74,10 @@ class Payload {
   std::size_t extent_count() const { return empty() ? 0 : 1 + rest_.size(); }
   const Extent& extent(std::size_t index) const { return index == 0 ? first_ : rest_[index - 1]; }
 
+  void clear() {
+    size_ = 0;
+    rest_.clear();
+  }
   void append(Extent extent);
   void append(const Payload& other);
   Payload slice(std::uint64_t from, std::uint64_t count) const;

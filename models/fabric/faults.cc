@@ -38,7 +38,7 @@ std::uint32_t choose_bit(const wire::Packet& packet, sim::Random& random) {
 
 }  // namespace
 
-FaultInjector::FaultInjector(sim::EventQueue& queue, FramePool& pool, const std::vector<PacketFault>& faults,
+FaultInjector::FaultInjector(sim::EventQueue& queue, CargoPool& pool, const std::vector<PacketFault>& faults,
                              std::uint64_t seed)
     : queue_(queue), pool_(pool) {
   for (const PacketFault& fault : faults)
@@ -52,33 +52,36 @@ bool FaultInjector::Armed::strikes(const SentPacket& sent) {
   return base::selects(fault.nth, matches);
 }
 
-void FaultInjector::select(const SentPacket& sent, Frame& frame) {
+void FaultInjector::select(const SentPacket& sent, Cargo& cargo) {
   for (auto held = untriggered_.begin(); held != untriggered_.end();) {
     const auto current = held++;
     if (current->fault.until->matches(sent)) triggered_.splice(triggered_.end(), untriggered_, current);
   }
   striking_.clear();
+  std::string note;
   for (Armed& armed : faults_) {
     if (!armed.strikes(sent)) continue;
     ++armed.hits;
     striking_.push_back(&armed);
-    frame.fault_note += (frame.fault_note.empty() ? "fault: " : ", ") + describe(armed.fault);
+    note += (note.empty() ? "fault: " : ", ") + describe(armed.fault);
   }
+  if (!note.empty()) cargo.fault_note = std::make_shared<const std::string>(std::move(note));
 }
 
-void FaultInjector::apply(Port& port, Frame* frame) {
-  const sim::Time arrival = port.occupy(*frame);
+void FaultInjector::apply(Port& port, const Frame& frame) {
+  const sim::Time arrival = port.occupy(frame);
+  Cargo& cargo = *frame.cargo;
   bool dropped = false;
   const PacketFault* delay = nullptr;
   for (Armed* armed : striking_) {
     const PacketFault& fault = armed->fault;
     dropped = dropped || fault.action == Action::kDrop;
     if (fault.action == Action::kDelay && delay == nullptr) delay = &fault;
-    if (fault.action == Action::kCorrupt) frame->flipped_bit = choose_bit(frame->packet, armed->random);
-    for (const FieldValue& change : fault.changes) change.field->set(frame->packet, change.value);
+    if (fault.action == Action::kCorrupt) cargo.flipped_bit = choose_bit(cargo.packet, armed->random);
+    for (const FieldValue& change : fault.changes) change.field->set(cargo.packet, change.value);
   }
 
-  const std::optional<Frame> original = striking_.empty() ? std::nullopt : std::optional(*frame);
+  const std::optional<Cargo> original = striking_.empty() ? std::nullopt : std::optional(cargo);
   if (dropped) {
     port.drop(frame, {});
   } else if (delay != nullptr) {
@@ -89,31 +92,32 @@ void FaultInjector::apply(Port& port, Frame* frame) {
 
   for (const Armed* armed : striking_) {
     if (armed->fault.action != Action::kDuplicate) continue;
-    Frame* const copy = pool_.take(original->type);
-    *copy = *original;
+    Frame copy = frame;
+    copy.cargo = pool_.take();
+    *copy.cargo = *original;
     if (armed->fault.until || armed->fault.by > 0) {
       hold(port, copy, armed->fault, arrival);
     } else {
-      port.launch(copy, port.occupy(*copy));
+      port.launch(copy, port.occupy(copy));
     }
   }
 
   // What this packet releases arrives just after it, so that the order is the one asked for.
-  for (Held& held : triggered_) held.release.set(std::max(arrival + 1, held.frame->arrival));
+  for (Held& held : triggered_) held.release.set(std::max(arrival + 1, held.due));
   timed_.splice(timed_.end(), triggered_);
 }
 
-FaultInjector::Held::Held(FaultInjector& injector, Port& from, Frame* held, const PacketFault& cause)
+FaultInjector::Held::Held(FaultInjector& injector, Port& from, const Frame& held, const PacketFault& cause)
     : port(from),
       frame(held),
       fault(cause),
       release(injector.queue_, [this, &injector] { injector.deliver(self); }) {}
 
-void FaultInjector::hold(Port& port, Frame* frame, const PacketFault& fault, sim::Time arrival) {
+void FaultInjector::hold(Port& port, const Frame& frame, const PacketFault& fault, sim::Time arrival) {
   std::list<Held>& list = fault.until ? untriggered_ : timed_;
   const auto held = list.emplace(list.end(), *this, port, frame, fault);
   held->self = held;
-  frame->arrival = arrival;
+  held->due = arrival;
   if (!fault.until) held->release.set(arrival + fault.by);
 }
 

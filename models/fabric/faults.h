@@ -43,16 +43,16 @@ struct LinkOutage {
 // Applies packet faults on a packet's first link.
 class FaultInjector {
  public:
-  FaultInjector(sim::EventQueue& queue, FramePool& pool, const std::vector<PacketFault>& faults,
+  FaultInjector(sim::EventQueue& queue, CargoPool& pool, const std::vector<PacketFault>& faults,
                 std::uint64_t seed);
 
   bool idle() const { return faults_.empty(); }
 
-  // Chooses the faults that hit a packet and writes what they will do into the frame's note.
-  void select(const SentPacket& sent, Frame& frame);
+  // Chooses the faults that hit a packet and writes what they will do into its note.
+  void select(const SentPacket& sent, Cargo& cargo);
 
   // Puts the frame on the port's wire, or not, as the faults chosen for it say.
-  void apply(Port& port, Frame* frame);
+  void apply(Port& port, const Frame& frame);
 
   std::uint64_t hits(std::size_t fault) const { return faults_[fault].hits; }
   std::size_t held_for_trigger() const { return untriggered_.size(); }
@@ -68,20 +68,21 @@ class FaultInjector {
   };
 
   struct Held {
-    Held(FaultInjector& injector, Port& from, Frame* held, const PacketFault& cause);
+    Held(FaultInjector& injector, Port& from, const Frame& held, const PacketFault& cause);
 
     Port& port;
-    Frame* frame;
+    Frame frame;
+    sim::Time due = 0;  // when it would have arrived
     const PacketFault& fault;
     sim::Timer release;
     std::list<Held>::iterator self;
   };
 
-  void hold(Port& port, Frame* frame, const PacketFault& fault, sim::Time arrival);
+  void hold(Port& port, const Frame& frame, const PacketFault& fault, sim::Time arrival);
   void deliver(std::list<Held>::iterator held);
 
   sim::EventQueue& queue_;
-  FramePool& pool_;
+  CargoPool& pool_;
   std::vector<Armed> faults_;
   std::vector<Armed*> striking_;
   std::list<Held> untriggered_;

@@ -1,82 +1,68 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "models/fabric/routing.h"
 #include "models/wire/packet.h"
-#include "sim/time.h"
 
 namespace rdmasim::fabric {
 
-class SwitchPort;
-
-// A packet in the fabric. All that a switch needs lies in the first cache line.
-struct alignas(64) Frame {
-  enum class Type : std::uint8_t { kPacket, kPause, kCredit };
-
-  Frame* next = nullptr;
-  sim::Time arrival = 0;
-  SwitchPort* ingress = nullptr;  // while it waits in a switch
-  std::uint64_t flow_hash = 0;
-  Attachment exit;
-  std::uint32_t wire_size = 0;
-  std::uint32_t credits = 0;
-  Type type = Type::kPacket;
-  std::uint8_t lane = 0;
-  bool carries_data = false;
-  bool oversized = false;  // for its sender's link
-
+// The part of a frame that only its two ends look at.
+struct alignas(64) Cargo {
   std::uint64_t serial = 0;  // its packet's number among all that were sent, from 1
   EndpointId destination = kNoEndpoint;
   std::optional<std::uint32_t> flipped_bit;  // in the frame's bytes
+  bool oversized = false;                    // for its sender's link
+  std::shared_ptr<const std::string> fault_note;
   wire::Packet packet;
-  std::string fault_note;
+
+  std::string_view note() const { return fault_note ? *fault_note : std::string_view(); }
 };
 
-class FrameList {
- public:
-  bool empty() const { return head_ == nullptr; }
-  Frame* front() const { return head_; }
+// All that a switch needs of a frame. Queues hold these by value, so a hop touches no memory of the frame's
+// own: cache misses, not instructions, set the fabric's speed.
+struct Frame {
+  // Of the packets, those with application payload are told apart, for the count of their hops.
+  enum class Type : std::uint8_t { kDataPacket, kOtherPacket, kPause, kCredit };
 
-  void push(Frame* frame) {
-    frame->next = nullptr;
-    (empty() ? head_ : tail_->next) = frame;
-    tail_ = frame;
-  }
+  Cargo* cargo = nullptr;  // a credit frame has none
+  Attachment exit;
+  std::uint32_t flow_hash_or_credits = 0;
+  std::uint16_t wire_size = 0;
+  Type type = Type::kOtherPacket;
+  std::uint8_t lane = 0;
 
-  Frame* pop() {
-    Frame* const frame = head_;
-    head_ = frame->next;
-    return frame;
-  }
-
- private:
-  Frame* head_ = nullptr;
-  Frame* tail_ = nullptr;
+  bool is_packet() const { return type <= Type::kOtherPacket; }
 };
 
-// Owns every frame of a run. The last one given back is the first reused, while it is still in the cache.
-class FramePool {
+// Owns every cargo of a run. The last one given back is the first reused, while it is still in the cache.
+class CargoPool {
  public:
   // The packet holds whatever it held before: its sender sets every field that counts.
-  Frame* take(Frame::Type type) {
-    Frame* const frame = free_ == nullptr ? &frames_.emplace_back() : std::exchange(free_, free_->next);
-    frame->type = type;
-    frame->carries_data = false;
-    frame->flipped_bit.reset();
-    frame->fault_note.clear();
-    return frame;
+  Cargo* take() {
+    if (free_.empty()) grow();
+    Cargo* const cargo = free_.back();
+    free_.pop_back();
+    cargo->flipped_bit.reset();
+    cargo->fault_note.reset();
+    return cargo;
   }
 
-  void give_back(Frame* frame) { frame->next = std::exchange(free_, frame); }
+  void give_back(Cargo* cargo) { free_.push_back(cargo); }
 
  private:
-  std::deque<Frame> frames_;
-  Frame* free_ = nullptr;
+  // Small at first, for the many runs that send a handful of packets.
+  void grow() {
+    const std::size_t count = blocks_.size() < 4 ? 8 : 512;
+    for (Cargo& cargo : blocks_.emplace_back(count)) free_.push_back(&cargo);
+  }
+
+  std::vector<std::vector<Cargo>> blocks_;
+  std::vector<Cargo*> free_;
 };
 
 }  // namespace rdmasim::fabric

@@ -7,13 +7,16 @@ namespace rdmasim::fabric {
 namespace {
 
 // Ethernet switches hash addresses and ports; InfiniBand switches forward by destination LID alone.
-std::uint64_t flow_hash(const wire::Route& route) {
-  if (route.is_infiniband()) return sim::mix(route.dlid);
+std::uint32_t flow_hash(const wire::Route& route) {
   sim::Hash hash;
-  hash.add(wire::read_bits(route.source, wire::whole(8, 8)));
-  hash.add(wire::read_bits(route.destination, wire::whole(8, 8)));
-  hash.add(route.udp_source_port);
-  return hash.value();
+  if (route.is_infiniband()) {
+    hash.add(route.dlid);
+  } else {
+    hash.add(base::from_little_endian(base::ByteView(route.source).last<8>()));
+    hash.add(base::from_little_endian(base::ByteView(route.destination).last<8>()));
+    hash.add(route.udp_source_port);
+  }
+  return static_cast<std::uint32_t>(hash.value());
 }
 
 }  // namespace
@@ -36,39 +39,41 @@ bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
 }
 
 void HostPort::send_packet(LaneSet open) {
-  Frame* const frame = medium().pool.take(Frame::Type::kPacket);
-  wire::Packet& packet = frame->packet;
+  Cargo* const cargo = medium().pool.take();
+  wire::Packet& packet = cargo->packet;
   if (adapter_ == nullptr || !adapter_->next_packet(open, packet)) {
-    medium().pool.give_back(frame);
+    medium().pool.give_back(cargo);
     return;
   }
   if (packet.route.framing == wire::Framing::kRoceIpv4) packet.route.ip_id = next_ip_id_++;
-  frame->lane = packet.route.lane();
-  frame->carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
-  frame->flow_hash = flow_hash(packet.route);
-  frame->destination = medium().directory.destination_of(packet.route);
-  frame->oversized = exceeds_mtu(packet);
-  const bool known = frame->destination != kNoEndpoint;
-  frame->exit = known ? medium().routes.attachments[frame->destination] : Attachment();
-  originate(frame, known ? host_of(frame->destination) : kNoNode);
+  cargo->destination = medium().directory.destination_of(packet.route);
+  cargo->oversized = exceeds_mtu(packet);
+  const bool carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
+  const bool known = cargo->destination != kNoEndpoint;
+  originate({.cargo = cargo,
+             .exit = known ? medium().routes.attachments[cargo->destination] : Attachment(),
+             .flow_hash_or_credits = flow_hash(packet.route),
+             .type = carries_data ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
+             .lane = packet.route.lane()},
+            known ? host_of(cargo->destination) : kNoNode);
 }
 
-void HostPort::receive_packet(Frame* frame) {
+void HostPort::receive_packet(const Frame& frame) {
   if (!inspect(frame)) return;
-  if (frame->destination != endpoint_of(place().node, place().port)) {
+  if (frame.cargo->destination != endpoint_of(place().node, place().port)) {
     drop(frame, {"not addressed to the port that it reached"});
     return;
   }
-  if (frame->oversized || exceeds_mtu(frame->packet)) {
+  if (frame.cargo->oversized || exceeds_mtu(frame.cargo->packet)) {
     drop(frame, {"larger than the link MTU"});
     return;
   }
-  const std::string_view refusal = adapter_->receive(frame->packet);
+  const std::string_view refusal = adapter_->receive(frame.cargo->packet);
   if (!refusal.empty()) {
     ++medium().counters.discards;
-    for (Tap* tap : medium().taps) tap->lost(frame->serial, {refusal});
+    for (Tap* tap : medium().taps) tap->lost(frame.cargo->serial, {refusal});
   }
-  medium().pool.give_back(frame);
+  medium().pool.give_back(frame.cargo);
 }
 
 }  // namespace rdmasim::fabric

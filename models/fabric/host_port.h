@@ -36,7 +36,7 @@ class HostPort final : public Port {
  private:
   bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
   void send_packet(LaneSet open) override;
-  void receive_packet(Frame* frame) override;
+  void receive_packet(const Frame& frame) override;
   bool exceeds_mtu(const wire::Packet& packet) const;
 
   Endpoint* adapter_ = nullptr;

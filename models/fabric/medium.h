@@ -34,7 +34,7 @@ struct Medium {
   sim::EventQueue& queue;
   const Config& config;
   Counters counters;
-  FramePool pool;
+  CargoPool pool;
   Directory directory;
   Routes routes;
   FaultInjector faults;

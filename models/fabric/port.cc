@@ -1,6 +1,16 @@
 #include "models/fabric/port.h"
 
 namespace rdmasim::fabric {
+namespace {
+
+void prefetch(const Cargo* cargo) {
+  if (cargo == nullptr) return;
+  for (std::size_t offset = 0; offset < sizeof(Cargo); offset += alignof(Cargo)) {
+    __builtin_prefetch(reinterpret_cast<const char*>(cargo) + offset);
+  }
+}
+
+}  // namespace
 
 Port::Port(Medium& medium, LinkEnd place, Cable cable)
     : queue_(medium.queue),
@@ -14,107 +24,117 @@ Port::Port(Medium& medium, LinkEnd place, Cable cable)
 void Port::plug_into(Port& peer) {
   peer_ = &peer;
   up_ = true;
+  leads_to_host_ = medium_.config.topology.is_host(peer.node());
 }
 
 // Flow control starts afresh when the link retrains. While it is down, what is sent is lost.
 void Port::set_up(bool up) {
   up_ = up;
   arrival_.cancel();
-  while (!in_flight_.empty()) drop(in_flight_.pop(), {"the link went down", true});
+  while (!in_flight_.empty()) drop(in_flight_.pop().frame, {"the link went down", true});
   credits_.fill(credit_limit_);
   paused_until_.fill(0);
   update_pauses();
 }
 
 void Port::grant_credits(std::uint32_t per_lane) {
+  counts_credits_ = true;
   credit_limit_ = per_lane;
   credits_.fill(per_lane);
 }
 
 void Port::on_idle() {
-  if (flow_control_.empty()) {
-    send_packet(open_lanes_);
-  } else if (Frame* const frame = flow_control_.pop(); frame->type == Frame::Type::kPause) {
-    originate(frame, peer_->node());
+  if (has_flow_control_) {
+    const Frame frame = flow_control_.pop();
+    has_flow_control_ = !flow_control_.empty();
+    if (frame.type == Frame::Type::kPause) {
+      originate(frame, peer_->node());
+    } else {
+      launch(frame, occupy(frame));
+    }
   } else {
-    launch(frame, occupy(*frame));
+    send_packet(open_lanes_);
   }
-  if (!flow_control_.empty() || has_packet(open_lanes_)) {
+  if (has_flow_control_ || has_packet(open_lanes_)) {
     queue_.schedule(idle_, std::max(queue_.now(), busy_until_));
   } else {
     idle_.cancel();
   }
 }
 
-void Port::originate(Frame* frame, NodeId to) {
-  frame->wire_size = frame->packet.wire_size();
-  frame->serial = ++medium_.counters.packets_sent;
-  const SentPacket sent{frame->serial, queue_.now(), node(), to, wire::kind_of(frame->packet), frame->packet};
+void Port::originate(Frame frame, NodeId to) {
+  Cargo& cargo = *frame.cargo;
+  frame.wire_size = static_cast<std::uint16_t>(cargo.packet.wire_size());
+  cargo.serial = ++medium_.counters.packets_sent;
+  const SentPacket sent{cargo.serial, queue_.now(), node(), to, wire::kind_of(cargo.packet), cargo.packet};
   FaultInjector& faults = medium_.faults;
-  if (!faults.idle()) faults.select(sent, *frame);
-  for (Tap* tap : medium_.taps) tap->sent(sent, frame->fault_note);
+  if (!faults.idle()) faults.select(sent, cargo);
+  for (Tap* tap : medium_.taps) tap->sent(sent, cargo.note());
   if (faults.idle()) {
-    launch(frame, occupy(*frame));
+    launch(frame, occupy(frame));
   } else {
     faults.apply(*this, frame);
   }
 }
 
-void Port::send_flow_control(Frame* frame) {
+void Port::send_flow_control(const Frame& frame) {
   flow_control_.push(frame);
+  has_flow_control_ = true;
   wake();
 }
 
-inline void Port::hand_over(Frame* frame) {
-  if (frame->type != Frame::Type::kPacket) {
+inline void Port::hand_over(const Frame& frame) {
+  if (!frame.is_packet()) {
     peer_->obey(frame);
     return;
   }
   ++medium_.counters.hops;
-  medium_.counters.data_packet_hops += frame->carries_data ? 1 : 0;
+  medium_.counters.data_packet_hops += frame.type == Frame::Type::kDataPacket ? 1 : 0;
   peer_->receive_packet(frame);
 }
 
 void Port::on_arrival() {
-  Frame* const frame = in_flight_.pop();
-  if (!in_flight_.empty()) queue_.schedule(arrival_, in_flight_.front()->arrival);
+  const Frame frame = in_flight_.pop().frame;
+  if (!in_flight_.empty()) {
+    queue_.schedule(arrival_, in_flight_.front().arrival);
+    // The host will read that cargo next, and it has been cold since it was sent.
+    if (leads_to_host_) prefetch(in_flight_.front().frame.cargo);
+  }
   hand_over(frame);
 }
 
-void Port::deliver_late(Frame* frame) {
+void Port::deliver_late(const Frame& frame) {
   if (!up_) {
     drop(frame, {"the link is down", true});
     return;
   }
-  if (credit_limit_ != 0) add_credits(frame->lane, -std::int64_t{credits_for(frame->wire_size)});
+  if (counts_credits_) add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   hand_over(frame);
 }
 
-void Port::drop(Frame* frame, const Loss& loss) {
-  if (frame->type != Frame::Type::kCredit) {
-    ++medium_.counters.drops;
-    for (Tap* tap : medium_.taps) tap->lost(frame->serial, loss);
-  }
-  medium_.pool.give_back(frame);
+void Port::drop(const Frame& frame, const Loss& loss) {
+  if (frame.type == Frame::Type::kCredit) return;
+  ++medium_.counters.drops;
+  for (Tap* tap : medium_.taps) tap->lost(frame.cargo->serial, loss);
+  medium_.pool.give_back(frame.cargo);
 }
 
-bool Port::inspect(Frame* frame) {
-  for (Tap* tap : medium_.taps) tap->arrived(*frame, node(), queue_.now());
-  if (!frame->flipped_bit) return true;
+bool Port::inspect(const Frame& frame) {
+  for (Tap* tap : medium_.taps) tap->arrived(*frame.cargo, node(), queue_.now());
+  if (!frame.cargo->flipped_bit) return true;
   drop(frame, {"bad CRC"});
   return false;
 }
 
-void Port::obey(Frame* frame) {
-  if (frame->type == Frame::Type::kCredit) {
-    add_credits(frame->lane, frame->credits);
+void Port::obey(const Frame& frame) {
+  if (frame.type == Frame::Type::kCredit) {
+    add_credits(frame.lane, frame.flow_hash_or_credits);
     if (has_packet(open_lanes_)) wake();
-  } else {
-    if (!inspect(frame)) return;
-    paused_until_[frame->lane] = queue_.now() + pause_time(frame->packet.pause.quanta[frame->lane]);
+  } else if (inspect(frame)) {
+    paused_until_[frame.lane] = queue_.now() + pause_time(frame.cargo->packet.pause.quanta[frame.lane]);
     update_pauses();
+    medium_.pool.give_back(frame.cargo);
   }
-  medium_.pool.give_back(frame);
 }
 
 // A lane stays open while the largest packet would fit, since a host picks its packet only once it may send.

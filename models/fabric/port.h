@@ -9,6 +9,7 @@
 #include "models/fabric/frame.h"
 #include "models/fabric/medium.h"
 #include "sim/event_queue.h"
+#include "sim/fifo.h"
 #include "sim/timer.h"
 
 namespace rdmasim::fabric {
@@ -34,7 +35,7 @@ constexpr std::uint32_t credits_for(std::uint64_t bytes) {
 // One end of a link: the transmitter, the frames on their way from it, and its obedience to the far end's
 // flow control. However many frames are in flight, one event is pending for them, and one more only while
 // something waits to be sent.
-class Port : sim::Pinned {
+class alignas(64) Port : sim::Pinned {
  public:
   Port(Medium& medium, LinkEnd place, Cable cable);
   virtual ~Port() = default;
@@ -59,18 +60,18 @@ class Port : sim::Pinned {
     return busy_until_ + cable_.delay;
   }
 
-  void launch(Frame* frame, sim::Time arrival);
+  void launch(const Frame& frame, sim::Time arrival);
 
   // Hands the far end a frame that a fault has held back.
-  void deliver_late(Frame* frame);
+  void deliver_late(const Frame& frame);
 
   // An empty reason means that the frame's fault note already gives it.
-  void drop(Frame* frame, const Loss& loss);
+  void drop(const Frame& frame, const Loss& loss);
 
  protected:
   virtual bool has_packet(LaneSet open) const = 0;
   virtual void send_packet(LaneSet open) = 0;
-  virtual void receive_packet(Frame* frame) = 0;
+  virtual void receive_packet(const Frame& frame) = 0;
 
   Medium& medium() const { return medium_; }
   const LinkEnd& place() const { return place_; }
@@ -89,55 +90,63 @@ class Port : sim::Pinned {
   }
 
   // Sends a packet that is new to the fabric, past the taps and the faults.
-  void originate(Frame* frame, NodeId to);
+  void originate(Frame frame, NodeId to);
 
   // Queues a pause or credit frame ahead of all packets.
-  void send_flow_control(Frame* frame);
+  void send_flow_control(const Frame& frame);
 
   // Shows an arriving frame to the taps. Drops it and returns false if it was corrupted.
-  bool inspect(Frame* frame);
+  bool inspect(const Frame& frame);
 
  private:
   static constexpr std::uint64_t kTimeScale = 1 << 20;
 
   void on_idle();
   void on_arrival();
-  void hand_over(Frame* frame);
-  void obey(Frame* frame);
+  void hand_over(const Frame& frame);
+  void obey(const Frame& frame);
   void add_credits(unsigned lane, std::int64_t credits);
   void update_pauses();
 
+  struct InFlight {
+    Frame frame;
+    sim::Time arrival = 0;
+  };
+
+  // In the order of use: arrival, then sending, then what only flow control needs.
   sim::EventQueue& queue_;
   Medium& medium_;
   Port* peer_ = nullptr;
-  sim::Time busy_until_ = 0;
-  std::uint64_t scaled_time_per_byte_;
-  Cable cable_;
-  FrameList in_flight_;
-  FrameList flow_control_;
-  std::int64_t credit_limit_ = 0;  // 0 without InfiniBand flow control
+  sim::Fifo<InFlight> in_flight_;
   LaneSet open_lanes_ = 0xff;
   bool up_ = false;
+  bool counts_credits_ = false;
+  bool leads_to_host_ = false;
+  bool has_flow_control_ = false;
   sim::MemberEvent<Port, &Port::on_arrival> arrival_{*this};
+  sim::Time busy_until_ = 0;
+  std::uint64_t scaled_time_per_byte_;
   sim::MemberEvent<Port, &Port::on_idle> idle_{*this};
+  Cable cable_;
 
   LinkEnd place_;
+  sim::Fifo<Frame> flow_control_;
+  std::int64_t credit_limit_ = 0;
   std::array<std::int64_t, kLanes> credits_{};
   std::array<sim::Time, kLanes> paused_until_{};
   sim::Timer pause_expiry_;
 };
 
-inline void Port::launch(Frame* frame, sim::Time arrival) {
+inline void Port::launch(const Frame& frame, sim::Time arrival) {
   if (!up_) [[unlikely]] {
     drop(frame, {"the link is down", peer_ != nullptr});
     return;
   }
-  if (credit_limit_ != 0 && frame->type == Frame::Type::kPacket) {
-    add_credits(frame->lane, -std::int64_t{credits_for(frame->wire_size)});
+  if (counts_credits_ && frame.is_packet()) {
+    add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   }
-  frame->arrival = arrival;
   if (in_flight_.empty()) queue_.schedule(arrival_, arrival);
-  in_flight_.push(frame);
+  in_flight_.push({frame, arrival});
 }
 
 }  // namespace rdmasim::fabric

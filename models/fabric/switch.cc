@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint16_t kLongestPause = 0xffff;
 constexpr wire::Mac kPauseDestination = {0x01, 0x80, 0xc2, 0x00, 0x00, 0x01};
 constexpr std::uint64_t kPauseWireSize = 84;
-constexpr std::uint32_t kCreditWireSize = 8;
+constexpr std::uint16_t kCreditWireSize = 8;
 constexpr std::uint64_t kLargestFrame = wire::kLargestWireSize;
 
 }  // namespace
@@ -53,22 +53,21 @@ inline SwitchPort* Switch::egress_for(const Frame& frame) const {
   if (frame.exit.edge == table_.own_edge) return ports_[frame.exit.port_index].get();
   const std::span<const std::uint32_t> choices = table_.ports_towards(frame.exit.edge);
   if (choices.empty()) return nullptr;
-  const std::uint64_t draw = frame.flow_hash * hash_multiplier_ >> 32;
+  const std::uint64_t draw = frame.flow_hash_or_credits * hash_multiplier_ >> 32;
   return ports_[choices[draw * choices.size() >> 32]].get();
 }
 
-void SwitchPort::receive_packet(Frame* frame) {
-  SwitchPort* const egress = switch_.egress_for(*frame);
+void SwitchPort::receive_packet(const Frame& frame) {
+  SwitchPort* const egress = switch_.egress_for(frame);
   if (egress == nullptr) {
-    return_credits(*frame);
+    return_credits(frame);
     drop(frame, {"no route to its destination"});
-  } else if (egress->can_send_at_once(frame->lane)) {
-    return_credits(*frame);
-    egress->launch(frame, egress->occupy(*frame));
-  } else if (admit(*frame)) {
-    frame->ingress = this;
-    egress->lanes_[frame->lane].queue.push(frame);
-    egress->waiting_ |= lane_bit(frame->lane);
+  } else if (egress->can_send_at_once(frame.lane)) {
+    return_credits(frame);
+    egress->launch(frame, egress->occupy(frame));
+  } else if (admit(frame)) {
+    egress->lanes_[frame.lane].queue.push({frame, this});
+    egress->waiting_ |= lane_bit(frame.lane);
     if (egress->has_packet(egress->open_lanes())) egress->wake();
   } else {
     drop(frame, {"a switch's buffer was full"});
@@ -78,15 +77,11 @@ void SwitchPort::receive_packet(Frame* frame) {
 void SwitchPort::send_packet(LaneSet open) {
   if (!has_packet(open)) return;
   last_lane_ = next_lane(waiting_ & open, last_lane_);
-  FrameList& queue = lanes_[last_lane_].queue;
-  Frame* const frame = queue.pop();
-  if (queue.empty()) {
-    waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
-  } else {
-    __builtin_prefetch(queue.front());
-  }
-  const sim::Time arrival = occupy(*frame);
-  frame->ingress->release(*frame);
+  sim::Fifo<Queued>& queue = lanes_[last_lane_].queue;
+  const auto [frame, ingress] = queue.pop();
+  if (queue.empty()) waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
+  const sim::Time arrival = occupy(frame);
+  ingress->release(frame);
   launch(frame, arrival);
 }
 
@@ -123,24 +118,22 @@ inline void SwitchPort::return_credits(const Frame& frame) {
   std::uint64_t& owed = lanes_[frame.lane].credits_owed;
   owed += credits_for(frame.wire_size);
   if (owed < credit_batch_) return;
-  Frame* const update = medium().pool.take(Frame::Type::kCredit);
-  update->lane = frame.lane;
-  update->credits = static_cast<std::uint32_t>(std::exchange(owed, 0));
-  update->wire_size = kCreditWireSize;
-  send_flow_control(update);
+  send_flow_control({.flow_hash_or_credits = static_cast<std::uint32_t>(std::exchange(owed, 0)),
+                     .wire_size = kCreditWireSize,
+                     .type = Frame::Type::kCredit,
+                     .lane = frame.lane});
 }
 
 void SwitchPort::send_pause(unsigned lane, std::uint16_t quanta) {
   if (!is_up()) return;
   if (quanta != 0) ++medium().counters.pfc_pauses;
-  Frame* const frame = medium().pool.take(Frame::Type::kPause);
-  frame->lane = static_cast<std::uint8_t>(lane);
-  frame->packet = {.route = {.source_mac = mac_of(place().node, place().port),
+  Cargo* const cargo = medium().pool.take();
+  cargo->packet = {.route = {.source_mac = mac_of(place().node, place().port),
                              .destination_mac = kPauseDestination,
                              .framing = wire::Framing::kPause},
                    .pause = {.priorities = lane_bit(lane)}};
-  frame->packet.pause.quanta[lane] = quanta;
-  send_flow_control(frame);
+  cargo->packet.pause.quanta[lane] = quanta;
+  send_flow_control({.cargo = cargo, .type = Frame::Type::kPause, .lane = static_cast<std::uint8_t>(lane)});
 }
 
 void SwitchPort::refresh_pauses() {
@@ -155,8 +148,9 @@ const SwitchPort* SwitchPort::waits_for(unsigned lane) const {
   if (!is_stuck(lane) || ingress == nullptr) return nullptr;
   for (const std::unique_ptr<SwitchPort>& egress : ingress->switch_.ports_) {
     if (!egress->is_stuck(lane)) continue;
-    for (const Frame* frame = egress->lanes_[lane].queue.front(); frame != nullptr; frame = frame->next) {
-      if (frame->ingress == ingress) return egress.get();
+    const sim::Fifo<Queued>& queue = egress->lanes_[lane].queue;
+    for (std::size_t i = 0; i < queue.size(); ++i) {
+      if (queue[i].ingress == ingress) return egress.get();
     }
   }
   return nullptr;

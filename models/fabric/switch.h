@@ -29,7 +29,7 @@ class SwitchPort final : public Port {
 
   bool has_packet(LaneSet open) const override { return (waiting_ & open) != 0; }
   void send_packet(LaneSet open) override;
-  void receive_packet(Frame* frame) override;
+  void receive_packet(const Frame& frame) override;
 
   bool admit(const Frame& frame);
   void release(const Frame& frame);
@@ -38,13 +38,18 @@ class SwitchPort final : public Port {
   void refresh_pauses();
   bool is_stuck(unsigned lane) const { return (waiting_ & ~open_lanes() & lane_bit(lane)) != 0; }
 
+  struct Queued {
+    Frame frame;
+    SwitchPort* ingress = nullptr;
+  };
+
   struct Lane {
-    FrameList queue;
+    sim::Fifo<Queued> queue;
     std::uint64_t buffered = 0;  // bytes that came in by this port
     std::uint64_t credits_owed = 0;
   };
 
-  Switch& switch_;
+  alignas(64) Switch& switch_;
   FlowControl flow_control_ = FlowControl::kNone;
   LaneSet waiting_ = 0;
   LaneSet pausing_ = 0;

@@ -23,7 +23,7 @@ class Tap {
   virtual void sent(const SentPacket& /*sent*/, std::string_view /*fault_note*/) {}
 
   // The frame is at the port of a host, or a pause frame at that of a switch.
-  virtual void arrived(const Frame& /*frame*/, NodeId /*node*/, sim::Time /*time*/) {}
+  virtual void arrived(const Cargo& /*cargo*/, NodeId /*node*/, sim::Time /*time*/) {}
 
   // The fabric dropped the packet, or its receiver discarded it.
   virtual void lost(std::uint64_t /*serial*/, const Loss& /*loss*/) {}

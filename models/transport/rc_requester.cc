@@ -62,7 +62,7 @@ void RcRequester::begin(Entry& entry) {
 // A read that is asked for again starts at the first response that is missing.
 void RcRequester::make_fetch_request(const Entry& entry, wire::Packet& packet) const {
   const SendRequest& request = entry.request;
-  packet.payload = {};
+  packet.payload.clear();
   if (request.opcode == SendOpcode::kRead) {
     const auto offset = static_cast<std::uint32_t>(next_ - entry.first) * parameters_.mtu;
     packet.bth = {.opcode = wire::kOpcodeReadRequest};

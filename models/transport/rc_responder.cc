@@ -168,7 +168,7 @@ bool RcResponder::next_packet(wire::Packet& packet) {
   Response& response = responses_.front();
   packet.bth = {.opcode = wire::kOpcodeAcknowledge, .psn = psn_of(response.sequence)};
   packet.aeth = response.aeth;
-  packet.payload = {};
+  packet.payload.clear();
   if (response.operation == Operation::kAtomicAcknowledge) {
     packet.bth.opcode = wire::kOpcodeAtomicAcknowledge;
     packet.atomic_ack.original = response.original;

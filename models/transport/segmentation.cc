@@ -33,8 +33,12 @@ bool make_data_packet(const SendRequest& request, std::uint32_t index, const Par
   packet.reth = {request.remote_address, request.rkey, request.length};
   packet.immediate.value = request.immediate;
   packet.ieth.rkey = request.rkey;
-  packet.payload = request.inline_data.slice(offset, length);
-  return !request.inline_data.empty() || owner.gather(request.sges, offset, length, packet.payload);
+  if (!request.inline_data.empty()) {
+    packet.payload = request.inline_data.slice(offset, length);
+    return true;
+  }
+  packet.payload.clear();
+  return owner.gather(request.sges, offset, length, packet.payload);
 }
 
 }  // namespace rdmasim::transport

@@ -1,8 +1,6 @@
 #include "models/wire/packet.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 namespace rdmasim::wire {
 namespace {
@@ -18,20 +16,13 @@ std::uint64_t pack(Fields... fields) {
   return packed;
 }
 
-template <std::size_t Size>
-std::uint64_t little_endian(const std::uint8_t* bytes) {
-  std::uint64_t value = 0;
-  std::memcpy(&value, bytes, Size);
-  return std::endian::native == std::endian::little ? value : __builtin_bswap64(value);
-}
-
 void add_route(sim::Hash& hash, const Route& route) {
   for (const Gid* gid : {&route.source, &route.destination}) {
-    hash.add(little_endian<8>(gid->data()));
-    hash.add(little_endian<8>(gid->data() + 8));
+    hash.add(base::from_little_endian(base::ByteView(*gid).first<8>()));
+    hash.add(base::from_little_endian(base::ByteView(*gid).last<8>()));
   }
-  hash.add(little_endian<6>(route.source_mac.data()) | pack(route.slid) << 48);
-  hash.add(little_endian<6>(route.destination_mac.data()) | pack(route.dlid) << 48);
+  hash.add(base::from_little_endian(route.source_mac) | pack(route.slid) << 48);
+  hash.add(base::from_little_endian(route.destination_mac) | pack(route.dlid) << 48);
   hash.add(pack(route.flow_label, route.udp_source_port, route.ip_id));
   hash.add(pack(route.vlan, route.framing, route.tagged, route.sl, route.vl, route.traffic_class,
                 route.hop_limit));

@@ -78,7 +78,7 @@ class SchemaWriter {
         choices.push_back({{"type", "boolean"}});
         choices.push_back({{"enum", {0, 1}}});
         choices.push_back(text_like(
-            std::string("^") + any_case_alternatives({"true", "false", "yes", "no", "on", "off", "0", "1"}) + "$"));
+            "^" + any_case_alternatives({"true", "false", "yes", "no", "on", "off", "0", "1"}) + "$"));
         break;
       case Kind::kInteger:
         choices.push_back({{"type", "integer"}, {"minimum", shape.min}, {"maximum", shape.max}});
@@ -111,7 +111,7 @@ class SchemaWriter {
     if (std::find(shape.names.begin(), shape.names.end(), "0") != shape.names.end()) names.push_back(0);
     choices.push_back({{"enum", names}});
     const std::string prefix = shape.prefixes.empty() ? "" : any_case_alternatives(shape.prefixes) + "?";
-    choices.push_back(text_like(std::string("^") + prefix + any_case_alternatives(shape.names) + "$"));
+    choices.push_back(text_like("^" + prefix + any_case_alternatives(shape.names) + "$"));
   }
 
   void add_record(const Shape& shape, Json& choices) {
