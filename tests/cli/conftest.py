@@ -1,0 +1,22 @@
+import textwrap
+
+import pytest
+
+pytest.register_assert_rewrite("program", "dissect")
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    """Writes a scenario and returns its path."""
+    def write(text, name="scenario.yaml"):
+        path = tmp_path / name
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+    return write
+
+
+@pytest.fixture
+def capture(tmp_path):
+    """A path for a capture, in a folder of its own so that litter shows."""
+    (tmp_path / "out").mkdir()
+    return tmp_path / "out/capture.pcapng"

@@ -1,0 +1,29 @@
+"""Where the program and its scenarios are, and how to call it."""
+import json
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+RELEASE = ROOT / "build/release/rdmasim"
+SANITIZE = ROOT / "build/sanitize/rdmasim"
+LIBRARY = ROOT / "scenarios/library"
+SCENARIOS = sorted(LIBRARY.rglob("*.yaml"))
+TOUR = LIBRARY / "rc/tour.yaml"
+
+# Only ends a test that would hang.
+PATIENCE = 120
+
+
+def rdmasim(*arguments, status=0, binary=RELEASE, **options):
+    """Runs the program and asserts its exit status."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    done = subprocess.run([binary, *arguments], timeout=PATIENCE, **options)
+    # Text mode would hide a carriage return.
+    done.stdout, done.stderr = (done.stdout or b"").decode(), done.stderr.decode()
+    assert done.returncode == status, f"{done.stdout}\n{done.stderr}"
+    return done
+
+
+def document(*arguments, **options):
+    """The output under --json. The parser refuses anything before or after the one document."""
+    return json.loads(rdmasim(*arguments, "--json", **options).stdout)

@@ -1,0 +1,36 @@
+"""The manual says what the program does."""
+import re
+
+import pytest
+
+from program import ROOT, TOUR, rdmasim
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+# A block with neither hosts nor traffic is a fragment.
+EXAMPLES = [pytest.param(block, id=f"{page.stem}-{number}")
+            for page in PAGES for number, block in enumerate(blocks(page, "yaml"), 1)
+            if re.search("^(hosts|traffic):", block, re.M)]
+
+
+def test_there_are_examples():
+    assert EXAMPLES
+
+
+@pytest.mark.parametrize("text", EXAMPLES)
+def test_an_example_passes(scenario, text):
+    assert "warning" not in rdmasim("run", scenario(text)).stdout
+
+
+def test_the_readme_shows_real_output():
+    assert rdmasim("run", TOUR).stdout in blocks(ROOT / "README.md", "text")
+
+
+def test_the_reference_is_current():
+    page = (ROOT / "docs/scenario-reference.md").read_text(encoding="utf-8")
+    assert page == rdmasim("schema", "--markdown").stdout, "run ./dev format"

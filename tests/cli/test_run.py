@@ -1,0 +1,90 @@
+"""`run` as a script sees it: exit statuses, --json, --set and --seed."""
+import re
+
+import pytest
+
+from program import LIBRARY, TOUR, document, rdmasim
+
+METRICS = {"sim_time_ns", "data_packet_hops", "bytes_delivered", "goodput_gbps", "fct_max_ns",
+           "latency_p50_ns", "latency_p99_ns", "drops", "retransmits", "qp_errors", "pfc_pauses", "ecn_marks"}
+
+
+def test_a_pass_is_status_0_and_writes_no_file(tmp_path):
+    done = rdmasim("run", TOUR, cwd=tmp_path)
+    assert done.stdout.splitlines()[-1].startswith("PASS")
+    assert done.stderr == ""
+    assert not list(tmp_path.iterdir())
+
+
+def test_json_has_the_promised_fields():
+    result = document("run", TOUR)
+    assert (result["format"], result["verdict"], result["seed"]) == (1, "pass", 1)
+    assert re.fullmatch("[0-9a-f]{16}", result["digest"])
+    assert result["failures"] == result["violations"] == []
+    assert [(entry["host"], entry["status"], entry["opcode"]) for entry in result["completions"]] == [
+        ("client", "SUCCESS", "RDMA_WRITE"), ("client", "SUCCESS", "RDMA_READ")]
+    assert result["completions"][1]["byte_len"] == 4096
+    assert ("server", "ESTABLISHED", 0) in [(e["host"], e["event"], e["status"]) for e in result["events"]]
+    assert ("RST2INIT_QP", "OK") in [(entry["command"], entry["status"]) for entry in result["firmware"]]
+    for name in "completions", "events", "firmware":
+        assert all(isinstance(entry["time_ns"], int) and entry["host"] for entry in result[name])
+    metrics = result["metrics"]
+    assert METRICS <= metrics.keys()
+    assert (metrics["bytes_delivered"], metrics["drops"], metrics["retransmits"]) == (20480, 1, 3)
+
+
+def test_a_completion_in_error_has_no_opcode_or_length():
+    failed = document("run", LIBRARY / "events/out-of-bounds.yaml")["completions"][-1]
+    assert (failed["status"], failed["vendor_err"]) == ("REM_ACCESS_ERR", 0x88)
+    assert not {"opcode", "byte_len"} & failed.keys()
+
+
+def test_an_unexpected_outcome_is_status_1_and_names_its_line(scenario):
+    path = scenario("""
+        hosts:
+          client:
+            steps:
+              - connect: {to: server, port: 1}
+          server: {}
+        """)
+    text = rdmasim("run", path, status=1).stdout
+    assert re.search(rf"{re.escape(str(path))}:4:\d+: client: connect .*ESTABLISHED.*REJECTED", text)
+    assert text.splitlines()[-1].startswith("FAIL")
+    result = document("run", path, status=1)
+    assert result["verdict"] == "fail"
+    assert [(failure["file"], failure["line"]) for failure in result["failures"]] == [(str(path), 4)]
+
+
+@pytest.mark.parametrize("change, cause", [
+    ("expect.count={rc.NAK: 2}", "rc.NAK"),
+    ("expect.metrics.drops=0", "drops"),
+    ("time_limit=3us", "time limit"),
+    ("hosts.client.steps.5={wait: PORT_ERR}", "server waits in 'wait'"),
+])
+def test_a_failure_says_why(change, cause):
+    assert cause in document("run", TOUR, "--set", change, status=1)["failures"][0]["message"]
+
+
+def test_a_broken_rule_fails_the_run_unless_it_is_expected():
+    path = LIBRARY / "drivers/length-on-error-quirk.yaml"
+    violation, = document("run", path, "--set", "expect.violations=[]", status=1)["violations"]
+    assert (violation["rule"], violation["by"], violation["frame"]) == ("cqe.invalid-field-read", "host", 0)
+    assert violation["message"] and not violation["expected"]
+    assert document("run", path)["violations"][0]["expected"]
+
+
+def test_set_changes_a_parameter_or_a_path():
+    plain = document("run", TOUR)["metrics"]
+    larger = document("run", TOUR, "--set", "size=1MiB")["metrics"]
+    assert larger["bytes_delivered"] == (1 << 20) + 4096
+    slower = document("run", "--set", "network.rate=1Gbps", "--set", "network.delay=5us", TOUR)["metrics"]
+    assert slower["bytes_delivered"] == plain["bytes_delivered"]
+    assert slower["goodput_gbps"] < 1 < plain["goodput_gbps"]
+
+
+def test_the_seed_decides_the_run():
+    seven = document("run", TOUR, "--seed", "7")
+    assert seven["seed"] == 7
+    assert seven == document("run", TOUR, "--set", "seed=7")
+    assert seven == document("run", TOUR, "--set", "seed=8", "--seed", "0x7")
+    assert seven["digest"] != document("run", TOUR)["digest"]
