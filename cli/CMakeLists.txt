@@ -6,4 +6,10 @@ rdmasim_library(cli
 
 add_executable(rdmasim main.cc)
 target_link_libraries(rdmasim PRIVATE rdmasim::cli CLI11::CLI11)
+# With thousands of hosts, a run's speed is set by how densely their objects lie in memory.
+if(NOT RDMASIM_SANITIZE)
+  find_package(mimalloc REQUIRED)
+  target_link_libraries(rdmasim PRIVATE mimalloc)
+  target_compile_definitions(rdmasim PRIVATE RDMASIM_MIMALLOC)
+endif()
 target_compile_definitions(rdmasim PRIVATE RDMASIM_VERSION="${PROJECT_VERSION}")

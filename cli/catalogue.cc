@@ -43,6 +43,8 @@ std::vector<Item> all_items() {
     items.push_back({"rejects", std::to_string(static_cast<int>(reason.value)),
                      fmt::format("Reject reason: {}", reason.name)});
   }
+  for (const auto& nak : wire::kNaks)
+    items.push_back({"naks", fmt::format("{:#x}", nak.value), fmt::format("NAK syndrome: {}", nak.name)});
   add(items, "metrics", scenarios::kMetrics);
   return items;
 }

@@ -3,7 +3,12 @@
 #include <charconv>
 #include <csignal>
 
+#ifdef RDMASIM_MIMALLOC
+#include <mimalloc.h>
+#endif
+
 #include "cli/commands.h"
+#include "scenarios/yaml/location.h"
 
 namespace rdmasim::cli {
 namespace {
@@ -40,6 +45,9 @@ class CommandLine {
     const bool json =
         std::any_of(argv + 1, argv + argc, [](std::string_view word) { return word == "--json"; });
     try {
+      if (argc > 1 && argv[1][0] != '-' && std::count(commands_.begin(), commands_.end(), argv[1]) == 0) {
+        return report_usage_error(scenarios::unknown_name("command", argv[1], commands_), json);
+      }
       app_.parse(argc, argv);
       if (action_) return action_();
       return report_usage_error("expected a command: run, validate, schema, list or explain; see --help",
@@ -57,6 +65,7 @@ class CommandLine {
  private:
   CLI::App& add_command(const std::string& name, const std::string& about, const std::string& example,
                         const std::function<Exit()>& action) {
+    commands_.push_back(name);
     CLI::App& command = *app_.add_subcommand(name, about);
     command.add_flag("--json", run_.json, "Print one JSON document, and nothing else, on standard output");
     command.footer("Example: rdmasim " + name + " " + example);
@@ -115,6 +124,7 @@ class CommandLine {
   }
 
   CLI::App app_{"A deterministic simulator of RDMA adapters, connections and fabrics.", "rdmasim"};
+  std::vector<std::string> commands_;
   RunArguments run_;
   std::vector<std::string> files_;
   std::string name_;
@@ -126,6 +136,9 @@ class CommandLine {
 }  // namespace rdmasim::cli
 
 int main(int argc, char** argv) {
+#ifdef RDMASIM_MIMALLOC
+  mi_option_enable(mi_option_large_os_pages);
+#endif
   // A closed pipe or a file size limit should fail the write, which is then reported, and not end the
   // process.
   std::signal(SIGPIPE, SIG_IGN);

@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -43,6 +46,13 @@ void check_capture_path(const RunArguments& arguments) {
   std::error_code one_is_missing;
   if (std::filesystem::equivalent(arguments.file, arguments.pcap, one_is_missing)) {
     throw InputError(Location::whole("--pcap"), "the capture would overwrite the scenario");
+  }
+  struct stat capture {};
+  struct stat output {};
+  const bool both_exist = stat(arguments.pcap.c_str(), &capture) == 0 && fstat(STDOUT_FILENO, &output) == 0;
+  if (both_exist && capture.st_dev == output.st_dev && capture.st_ino == output.st_ino &&
+      !S_ISCHR(capture.st_mode)) {
+    throw InputError(Location::whole("--pcap"), "the capture would mix with standard output");
   }
 }
 

@@ -72,7 +72,7 @@ std::string totals(const RunResult& result) {
   }
   std::string text = counts.empty() ? "" : fmt::format("Packets  {}\n", base::join_words(counts));
   if (metrics.bytes_delivered > 0) {
-    text += fmt::format("Data     {} verified, {:.3f} Gb/s", base::counted(metrics.bytes_delivered, "byte"),
+    text += fmt::format("Data     {} verified, {:g} Gb/s", base::counted(metrics.bytes_delivered, "byte"),
                         static_cast<double>(metrics.goodput_kbps) / 1e6);
     if (metrics.latency_p99_ns > 0) {
       text += fmt::format("; latency p50 {}, p99 {}", nanoseconds(metrics.latency_p50_ns),
@@ -81,11 +81,13 @@ std::string totals(const RunResult& result) {
     text +=
         metrics.fct_max_ns > 0 ? fmt::format("; longest flow {}\n", nanoseconds(metrics.fct_max_ns)) : "\n";
   }
-  const std::pair<std::uint64_t, std::string_view> troubles[] = {{metrics.drops, "drop"},
-                                                                 {metrics.discards, "discard"},
-                                                                 {metrics.retransmits, "retransmit"},
-                                                                 {metrics.qp_errors, "QP error"},
-                                                                 {metrics.pfc_pauses, "PFC pause"}};
+  const std::pair<std::uint64_t, std::string_view> troubles[] = {
+      {metrics.drops, "drop"},
+      {metrics.discards, "discard"},
+      {metrics.retransmits, "retransmit"},
+      {metrics.qp_errors, "QP error"},
+      {metrics.command_timeouts, "command timeout"},
+      {metrics.pfc_pauses, "PFC pause"}};
   std::vector<std::string> seen;
   for (const auto& [count, noun] : troubles) {
     if (count > 0) seen.push_back(base::counted(count, noun));

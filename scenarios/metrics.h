@@ -18,6 +18,7 @@ struct Metrics {
   std::uint64_t discards = 0;
   std::uint64_t retransmits = 0;
   std::uint64_t qp_errors = 0;
+  std::uint64_t command_timeouts = 0;
   std::uint64_t pfc_pauses = 0;
   std::uint64_t ecn_marks = 0;
 };
@@ -56,6 +57,7 @@ inline constexpr MetricInfo kMetrics[] = {
     {"retransmits", &Metrics::retransmits,
      "Request packets and read or atomic responses that were sent again"},
     {"qp_errors", &Metrics::qp_errors, "Times that a device put a QP into ERR or SQE of its own accord"},
+    {"command_timeouts", &Metrics::command_timeouts, "Firmware commands that a driver gave up waiting for"},
     {"pfc_pauses", &Metrics::pfc_pauses, "PFC frames that stop a neighbour, or keep it stopped"},
     {"ecn_marks", &Metrics::ecn_marks, "Packets marked as congested; 0 with `congestion: none`"},
 };

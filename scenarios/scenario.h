@@ -31,6 +31,9 @@ struct Host {
   bool polls_for_commands = false;
   cm::Settings cm;
   hca::Config device;
+  std::vector<Location> command_fault_places;  // beside the device's faults
+  std::vector<Location> request_fault_places;
+  std::vector<sim::Time> catastrophes;
   std::shared_ptr<const std::vector<Step>> steps;
 };
 

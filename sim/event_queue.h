@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "sim/invariant.h"
 #include "sim/time.h"
@@ -23,6 +24,10 @@ class Event : Pinned {
   Time when() const { return when_; }
   void cancel();
 
+  // Memory that firing will read. The queue starts loading it a few events ahead, so that the cache misses
+  // of neighbouring events overlap.
+  void will_read(const void* first, const void* second) { reads_ = {first, second}; }
+
  private:
   friend class EventQueue;
   virtual void fire() = 0;
@@ -31,6 +36,7 @@ class Event : Pinned {
   Time when_ = 0;
   Event* next_ = nullptr;
   Event* previous_ = nullptr;
+  std::array<const void*, 2> reads_{};
 };
 
 // An event that calls a method of its owner.
@@ -89,13 +95,18 @@ class EventQueue : Pinned {
 
   Position position_of(Time when) const;
   void link(Event& event);
+  void remove(Event& event);
   void unlink(Event& event, Position position);
   void vacate(Position position);
-  void spread(Position position);
+  void refile(Event* first);
+  void enter(Position position);
   Event* take_next(Time limit);
 
   Time now_ = 0;
   bool stopped_ = false;
+  // The rest of the level 1 slot that the clock is in, if that was in order already, as it mostly is. It then
+  // stands in for level 0, until something else needs that level.
+  Event* in_order_ = nullptr;
   std::unique_ptr<std::array<Level, kLevels>> levels_;
 };
 
@@ -106,8 +117,10 @@ inline EventQueue::Position EventQueue::position_of(Time when) const {
   return {level, static_cast<unsigned>(time >> (level * kDigitBits)) % kSlots};
 }
 
-inline void EventQueue::link(Event& event) {
+[[gnu::always_inline]] inline void EventQueue::link(Event& event) {
   const Position position = position_of(event.when_);
+  if (position.level == 0 && in_order_ != nullptr) [[unlikely]]
+    refile(std::exchange(in_order_, nullptr));
   Level& level = (*levels_)[position.level];
   std::uint64_t& word = level.used_slots[position.slot / 64];
   const std::uint64_t bit = std::uint64_t{1} << (position.slot % 64);
@@ -133,7 +146,7 @@ inline void EventQueue::schedule(Event& event, Time when) {
 }
 
 inline void Event::cancel() {
-  if (queue_ != nullptr) queue_->unlink(*this, queue_->position_of(when_));
+  if (queue_ != nullptr) queue_->remove(*this);
 }
 
 }  // namespace rdmasim::sim

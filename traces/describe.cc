@@ -58,13 +58,8 @@ std::string describe_fields(std::span<const base::Named<Style>> fields, const wi
 }
 
 std::string nak_meaning(const wire::Aeth& aeth) {
-  constexpr base::Named<std::uint8_t> kNaks[] = {
-      {wire::Aeth::kSequenceError, "PSN sequence error"},
-      {wire::Aeth::kInvalidRequest, "invalid request"},
-      {wire::Aeth::kRemoteAccessError, "remote access error"},
-      {wire::Aeth::kRemoteOperationalError, "remote operational error"}};
   if (aeth.is_rnr_nak()) return "wait " + base::format_time(transport::rnr_wait(aeth.syndrome));
-  return std::string(base::name_of(kNaks, aeth.syndrome));
+  return std::string(base::name_of(wire::kNaks, aeth.syndrome));
 }
 
 std::string_view cqe_operation(const hca::Cqe& cqe) {
@@ -102,6 +97,10 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   if (!packet.is_pause() && part != wire::Part::kOnly)
     text += fmt::format(" {}", base::name_of(wire::kParts, part));
   text += describe_fields(kTransportFields, packet, kind);
+  const wire::Route& route = packet.route;
+  if (route.is_infiniband()) text += fmt::format(" dlid={}", route.dlid);
+  if (route.sl != 0) text += fmt::format(" sl={}", route.sl);
+  if (!packet.is_pause() && !packet.bth.mig_req) text += " mig_req=0";
   if (kind == PacketKind::kRcAck) text += fmt::format(" msn={}", packet.aeth.msn);
   if (kind == PacketKind::kRcNak || kind == PacketKind::kRcRnrNak) {
     text += fmt::format(" syndrome={:#x} ({})", packet.aeth.syndrome, nak_meaning(packet.aeth));

@@ -62,7 +62,9 @@ void Host::record_failure(const hca::Entry& entry) {
   if (failure == failures.end()) {
     if (failures.size() == kMostQpFailures) return;
     const driver::Mlx4Verbs& owner = step_verbs_.owns_qp(qpn) ? step_verbs_ : traffic_verbs_;
-    failure = failures.insert(failures.end(), {id_, now, *device_.peek_qp(qpn), owner.qp_state(qpn)});
+    // Raw commands can make a QP that the driver knows nothing of.
+    const driver::QpState belief = owner.owns_qp(qpn) ? owner.qp_state(qpn) : driver::QpState::kReset;
+    failure = failures.insert(failures.end(), {id_, now, *device_.peek_qp(qpn), belief});
   }
   if (++failure->entry_count <= kMostEntriesKept) failure->first_entries.push_back(entry);
 }
@@ -74,7 +76,9 @@ void Host::eqe_written(const hca::Entry& entry) {
 }
 
 void Host::command_done(const hca::Command& command, bool traced) {
-  if (shows(&Options::firmware)) note(traces::describe_command(command));
+  if (shows(&Options::firmware) || (around_.ladder != nullptr && command.status == hca::Status::kTimeout))
+    note(traces::describe_command(command));
+  if (command.status == hca::Status::kTimeout) ++around_.journal.result().metrics.command_timeouts;
   if (!traced || !config_.steps) return;
   around_.journal.result().firmware.push_back({id_, around_.queue.now(), command.opcode, command.status});
 }

@@ -32,7 +32,7 @@ class Host final : private hca::Monitor, private driver::Monitor, sim::Pinned {
   base::HostMemory& memory() { return memory_; }
   scenarios::Application application() { return {step_verbs_, cm_, step_verbs_}; }
   driver::Verbs& traffic_verbs() { return traffic_verbs_; }
-  const hca::Counters& counters() const { return device_.board().counters; }
+  hca::Device& device() { return device_; }
 
  private:
   void cqe_written(std::uint32_t cqn, const hca::Entry& entry) override;

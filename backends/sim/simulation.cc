@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <map>
 
 #include "backends/sim/host.h"
 #include "models/base/text.h"
@@ -30,12 +31,14 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
     for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
     if (observers.ladder != nullptr) attach(*observers.ladder);
     for (NodeId id = 0; id < scenario.hosts.size(); ++id) hosts_.emplace_back(around_, id);
+    plan_timed_faults();
   }
 
   RunResult run() {
     scenarios::Execution execution(scenario_, *this, journal_, around_.seed);
     const bool ran_out = run_events(execution);
     execution.drain_completions();
+    if (ran_out) execution.check_all_received();
     journal_.close();
     RunResult& result = journal_.result();
     result.seed = around_.seed;
@@ -83,15 +86,44 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
     sequence_.observe(sent);
   }
 
+  // Faults that strike at a set time wait outside the queue, so that they do not prolong a run that is over.
+  void plan_timed_faults() {
+    for (const fabric::LinkOutage& outage : scenario_.faults.outages) {
+      timed_faults_.emplace(outage.at, [this, &outage] { fabric_.change_links(outage, false); });
+      if (outage.duration == sim::kNever) continue;
+      timed_faults_.emplace(outage.at + outage.duration,
+                            [this, &outage] { fabric_.change_links(outage, true); });
+    }
+    for (NodeId id = 0; id < hosts_.size(); ++id) {
+      for (const sim::Time time : scenario_.hosts[id].catastrophes) {
+        timed_faults_.emplace(time, [this, id] { hosts_[id].device().crash(); });
+      }
+    }
+  }
+
+  // Runs a few milliseconds' worth of events. False once nothing is left before the time limit.
+  bool run_slice(const scenarios::Execution& execution) {
+    const sim::Time next_fault = timed_faults_.empty() ? sim::kNever : timed_faults_.begin()->first;
+    if (queue_.run(std::min(next_fault, scenario_.time_limit), kEventsPerSlice) == kEventsPerSlice)
+      return true;
+    if (next_fault > scenario_.time_limit || (queue_.empty() && execution.is_done())) return false;
+    fault_timer_.set(next_fault);
+    queue_.run(next_fault, 1);
+    return true;
+  }
+
   // True if the run came to its natural end.
   bool run_events(scenarios::Execution& execution) {
     const fabric::Counters& counters = fabric_.counters();
     for (bool more = true; more;) {
       const std::uint64_t hops_before = counters.hops;
-      more = queue_.run(scenario_.time_limit, kEventsPerSlice) == kEventsPerSlice;
+      const std::size_t faults_before = timed_faults_.size();
+      more = run_slice(execution);
       if (queue_.is_stopped()) return false;
-      // Pause frames would keep a deadlocked fabric busy until the time limit.
-      if ((counters.hops == hops_before || queue_.empty()) && report_deadlock(execution)) return false;
+      // Pause frames would keep a deadlocked fabric busy until the time limit. A fault may yet break the
+      // ring.
+      const bool nothing_moves = more ? counters.hops == hops_before : queue_.empty();
+      if (nothing_moves && faults_before == 0 && report_deadlock(execution)) return false;
       const Progress progress{queue_.now(), counters.packets_sent, journal_.result().metrics.bytes_delivered};
       if (more && observers_.keep_going && !observers_.keep_going(progress)) {
         journal_.result().interrupted = true;
@@ -99,18 +131,28 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
         return false;
       }
     }
-    if (!queue_.empty()) {
-      execution.report_waiting(
-          fmt::format("the time limit of {} was reached", base::format_time(scenario_.time_limit)));
-    } else if (!execution.is_done()) {
-      const std::size_t held = fabric_.faults().held_for_trigger();
-      execution.report_waiting(fmt::format(
-          "stuck at {}, with nothing left to happen{}", base::format_time(queue_.now()),
-          held == 0
-              ? ""
-              : fmt::format(" and {} held for an 'until' that never came", base::counted(held, "packet"))));
-    }
-    return queue_.empty() && execution.is_done();
+    if (queue_.empty() && execution.is_done()) return true;
+    execution.report_waiting(queue_.empty() && timed_faults_.empty() ? why_stuck() : why_late());
+    return false;
+  }
+
+  std::string why_stuck() const {
+    const std::size_t held = fabric_.faults().held_for_trigger();
+    const std::string why =
+        fmt::format("stuck at {}, with nothing left to happen", base::format_time(queue_.now()));
+    return held == 0 ? why
+                     : fmt::format("{} and {} held for an 'until' that never came", why,
+                                   base::counted(held, "packet"));
+  }
+
+  std::string why_late() {
+    const std::uint64_t refusals =
+        journal_.result().packet_counts[static_cast<std::size_t>(wire::PacketKind::kRcRnrNak)];
+    const std::string why =
+        fmt::format("the time limit of {} was reached", base::format_time(scenario_.time_limit));
+    return refusals == 0 ? why
+                         : fmt::format("{}, after {} from a peer with no receive posted", why,
+                                       base::counted(refusals, "RNR NAK"));
   }
 
   bool report_deadlock(scenarios::Execution& execution) {
@@ -123,24 +165,36 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
     return true;
   }
 
-  void add_counters(scenarios::Metrics& metrics) const {
+  void add_counters(scenarios::Metrics& metrics) {
     const fabric::Counters& counters = fabric_.counters();
     metrics.packets_sent = counters.packets_sent;
     metrics.data_packet_hops = counters.data_packet_hops;
     metrics.drops = counters.drops;
     metrics.discards = counters.discards;
     metrics.pfc_pauses = counters.pfc_pauses;
-    for (const Host& host : hosts_) {
-      metrics.retransmits += host.counters().retransmits;
-      metrics.qp_errors += host.counters().qp_errors;
+    for (Host& host : hosts_) {
+      metrics.retransmits += host.device().board().counters.retransmits;
+      metrics.qp_errors += host.device().board().counters.qp_errors;
     }
   }
 
   // A scenario that passes because its fault missed proves nothing.
-  void warn_of_idle_faults(RunResult& result) const {
+  void warn_of_idle_faults(RunResult& result) {
     for (std::size_t i = 0; i < scenario_.faults.packets.size(); ++i) {
       if (fabric_.faults().hits(i) > 0 || scenario_.faults.packets[i].probability) continue;
       result.warnings.push_back({scenario_.packet_fault_places[i], "this fault hit no packet"});
+    }
+    for (NodeId id = 0; id < hosts_.size(); ++id) {
+      const scenarios::Host& host = scenario_.hosts[id];
+      const hca::Device& device = hosts_[id].device();
+      for (std::size_t i = 0; i < host.command_fault_places.size(); ++i) {
+        if (!device.command_fault_has_hit(i))
+          result.warnings.push_back({host.command_fault_places[i], "this fault hit no command"});
+      }
+      for (std::size_t i = 0; i < host.request_fault_places.size(); ++i) {
+        if (!device.request_fault_has_hit(i))
+          result.warnings.push_back({host.request_fault_places[i], "this fault hit no work request"});
+      }
     }
   }
 
@@ -152,6 +206,8 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
   scenarios::PacketSequence sequence_;
   Surroundings around_;
   std::deque<Host> hosts_;
+  std::multimap<sim::Time, std::function<void()>> timed_faults_;
+  sim::Timer fault_timer_{queue_, [this] { timed_faults_.extract(timed_faults_.begin()).mapped()(); }};
 };
 
 }  // namespace

@@ -87,10 +87,6 @@ void Payload::append(Extent extent) {
   }
 }
 
-void Payload::append(const Payload& other) {
-  for (std::size_t i = 0; i < other.extent_count(); ++i) append(other.extent(i));
-}
-
 Payload Payload::slice(std::uint64_t from, std::uint64_t count) const {
   Payload part;
   for (std::size_t i = 0; i < extent_count() && part.size() < count; ++i) {

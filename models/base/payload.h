@@ -79,7 +79,27 @@ class Payload {
     rest_.clear();
   }
   void append(Extent extent);
-  void append(const Payload& other);
+  void append(const Payload& other) {
+    if (!empty() && rest_.empty() && other.extent_count() == 1 && first_.continues_with(other.first_)) {
+      first_.length = size_ += other.size_;
+      return;
+    }
+    for (std::size_t i = 0; i < other.extent_count(); ++i) append(other.extent(i));
+  }
+
+  // The same as `*this = source.slice(from, count)`, at less cost.
+  void assign_slice(const Payload& source, std::uint64_t from, std::uint64_t count) {
+    if (!source.rest_.empty()) {
+      *this = source.slice(from, count);
+      return;
+    }
+    rest_.clear();
+    size_ = first_.length = count;
+    first_.pattern = source.first_.pattern;
+    first_.offset = source.first_.is_zeros() ? 0 : source.first_.offset + from;
+    first_.stored = source.first_.stored;
+  }
+
   Payload slice(std::uint64_t from, std::uint64_t count) const;
 
   void copy_to(std::uint8_t* destination) const;

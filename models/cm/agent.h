@@ -22,6 +22,7 @@ struct Peer {
   std::uint8_t port = 1;
   wire::Gid local_gid{};  // of that port
   wire::Route route;
+  std::uint16_t pkey = wire::kDefaultPkey;
 };
 
 struct Outgoing {

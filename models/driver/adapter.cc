@@ -77,9 +77,13 @@ Outcome Adapter::outcome_of(const Request& request, Status status) const {
     return {EIO, fmt::format("{} got no answer in {}", command,
                              base::format_time(platform_.stack.command_timeout))};
   }
+  const std::string_view advice =
+      status == Status::kBadQpState
+          ? "; the device's state is not the one the driver assumed, which query_qp or cur_qp_state corrects"
+          : "";
   return {platform_.stack.tells_statuses_apart ? linux_errno(status) : illumos_errno(request.opcode, status),
-          fmt::format("the firmware answered {} with {} ({:#04x})", command,
-                      base::name_of(hca::kStatuses, status), static_cast<unsigned>(status))};
+          fmt::format("the firmware answered {} with {} ({:#04x}){}", command,
+                      base::name_of(hca::kStatuses, status), static_cast<unsigned>(status), advice)};
 }
 
 sim::Task<Outcome> Adapter::run(Request& request) {
@@ -113,7 +117,6 @@ sim::Task<Outcome> Adapter::start_device() {
                 .mpt = (1U << caps_.log_reserved_mpts) + skipped_regions};
   }
 
-  next_mtt_ = 0;
   events_read_ = 0;
   events_ = std::make_unique<EntryRing>(device_.board().memory, kEventRingSize);
   Mapping ring;
@@ -160,7 +163,9 @@ sim::Task<> Adapter::restart() {
 sim::Task<Status> Adapter::execute_raw(Request& request) {
   while (state_ == State::kStarting) co_await started_.wait();
   const Status status = co_await commands_.execute(request);
-  if (status == Status::kTimeout) lose_device();
+  // A NOP by event is how a driver tests its interrupt, so its silence says nothing of the device.
+  const bool tests_interrupt = request.opcode == Opcode::kNop && !request.polled && !polls_;
+  if (status == Status::kTimeout && !tests_interrupt) lose_device();
   co_return status;
 }
 

@@ -44,6 +44,7 @@ CmService::CmService(Adapter& adapter, Verbs& verbs, const cm::Settings& setting
     : adapter_(adapter),
       verbs_(verbs),
       queue_(adapter.device().board().queue),
+      pkeys_(adapter.device().board().config.pkeys),
       random_(random),
       agent_(settings, static_cast<std::uint32_t>(random_.next())),
       timer_(queue_,
@@ -57,15 +58,26 @@ CmService::CmService(Adapter& adapter, Verbs& verbs, const cm::Settings& setting
       [this](std::uint8_t port, const wire::Packet& packet) { return receive(port, packet); });
 }
 
-cm::Peer CmService::peer_at(const AhAttr& address, std::uint8_t port) {
+// The entry of the host's table that can talk to that key.
+std::optional<std::uint16_t> CmService::pkey_index_for(std::uint16_t pkey) const {
+  for (std::size_t index = 0; index < pkeys_.size(); ++index) {
+    if (wire::pkeys_match(pkeys_[index], pkey)) return static_cast<std::uint16_t>(index);
+  }
+  return std::nullopt;
+}
+
+cm::Peer CmService::peer_at(const AhAttr& address, std::uint8_t port, std::uint16_t pkey_index) {
   const hca::Path path = path_for(adapter_.platform(), address, port);
   const std::uint16_t entropy = entropy_for({}, wire::kGsiQpn, wire::kGsiQpn);
-  return {port, own_address(port).gid, adapter_.device().port(port).route_for(path, entropy)};
+  return {port, own_address(port).gid, adapter_.device().port(port).route_for(path, entropy),
+          pkeys_[pkey_index]};
 }
 
 std::string_view CmService::receive(std::uint8_t port, const wire::Packet& packet) {
   const std::optional<wire::Mad> mad = wire::mad_of(packet);
   if (!mad) return "a MAD that is not 256 bytes long";
+  const std::optional<std::uint16_t> pkey_index = pkey_index_for(packet.bth.pkey);
+  if (!pkey_index) return "wrong P_Key";
   const wire::Route& route = packet.route;
   const AhAttr way_back{.dgid = route.source,
                         .flow_label = route.flow_label,
@@ -73,7 +85,7 @@ std::string_view CmService::receive(std::uint8_t port, const wire::Packet& packe
                         .sl = route.sl,
                         .traffic_class = route.traffic_class,
                         .is_global = route.framing != wire::Framing::kIbLocal};
-  const std::string_view refusal = agent_.receive(now(), peer_at(way_back, port), *mad);
+  const std::string_view refusal = agent_.receive(now(), peer_at(way_back, port, *pkey_index), *mad);
   pump();
   return refusal;
 }
@@ -82,7 +94,7 @@ std::string_view CmService::receive(std::uint8_t port, const wire::Packet& packe
 void CmService::pump() {
   while (!agent_.outgoing().empty()) {
     const cm::Outgoing message = agent_.outgoing().pop();
-    adapter_.device().port(message.peer.port).send_mad(message.peer.route, message.mad);
+    adapter_.device().port(message.peer.port).send_mad(message.peer.route, message.peer.pkey, message.mad);
   }
   timer_.set(agent_.deadline());
   while (!agent_.reports().empty()) handle(agent_.reports().pop());
@@ -186,7 +198,7 @@ wire::Req CmService::make_req(const Connection& connection, std::uint16_t source
       .initiator_depth = param.initiator_depth,
       .starting_psn = connection.attributes.rq_psn,
       .retry_count = param.retry_count,
-      .pkey = adapter_.device().board().config.pkeys.front(),
+      .pkey = pkeys_.front(),
       .path_mtu = wire::mtu_code(param.path_mtu),
       .rnr_retry_count = param.rnr_retry_count,
       .srq = connection.uses_srq,
@@ -233,7 +245,7 @@ Outcome CmService::connect(CmId id, const ConnParam& param) {
   attributes.retry_cnt = param.retry_count;
 
   const wire::Req req = make_req(connection, source_port, lifetime);
-  connection.agent_id = agent_.send_req(now(), peer_at(attributes.ah_attr, 1), req, lifetime);
+  connection.agent_id = agent_.send_req(now(), peer_at(attributes.ah_attr, 1, 0), req, lifetime);
   connection.packet_lifetime = lifetime;
   ids_[connection.agent_id] = id;
   pump();
@@ -258,6 +270,7 @@ void CmService::on_request(const cm::Report& report) {
                   .hop_limit = req.primary.hop_limit,
                   .traffic_class = req.primary.traffic_class,
                   .is_global = !req.primary.subnet_local},
+      .pkey_index = pkey_index_for(req.pkey).value_or(0),
       .max_rd_atomic = req.responder_resources,
       .max_dest_rd_atomic = req.initiator_depth,
       .timeout = req.primary.ack_timeout,

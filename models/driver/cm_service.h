@@ -47,7 +47,8 @@ class CmService final : public RdmaCm, sim::Pinned {
   }
   std::uint32_t random_psn() { return static_cast<std::uint32_t>(random_.below(wire::kPsnMask + 1)); }
   Outcome check(const ConnParam& param, std::size_t room) const;
-  cm::Peer peer_at(const AhAttr& address, std::uint8_t port);
+  std::optional<std::uint16_t> pkey_index_for(std::uint16_t pkey) const;
+  cm::Peer peer_at(const AhAttr& address, std::uint8_t port, std::uint16_t pkey_index);
   wire::Req make_req(const Connection& connection, std::uint16_t source_port, std::uint8_t lifetime);
 
   std::string_view receive(std::uint8_t port, const wire::Packet& packet);
@@ -63,6 +64,7 @@ class CmService final : public RdmaCm, sim::Pinned {
   Adapter& adapter_;
   Verbs& verbs_;
   sim::EventQueue& queue_;
+  const std::vector<std::uint16_t>& pkeys_;
   sim::Random random_;
   cm::Agent agent_;
   sim::Timer timer_;

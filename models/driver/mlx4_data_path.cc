@@ -84,7 +84,7 @@ Outcome Mlx4Verbs::post_send(std::uint32_t qpn, SendWr wr) {
   // The processor copies inline data now, so no key is needed and the buffer is free at once.
   for (std::size_t i = 0; wr.send_inline && i < request.sges.size(); ++i) {
     const transport::Sge& sge = request.sges[i];
-    if (!adapter_.device().board().memory.append_to(request.inline_data, sge.address, sge.length)) {
+    if (!adapter_.device().board().memory.append_to(request.staged, sge.address, sge.length)) {
       return {EFAULT, "the inline data is not in memory"};
     }
   }

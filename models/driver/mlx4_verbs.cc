@@ -73,10 +73,13 @@ sim::Task<Result<std::uint32_t>> Mlx4Verbs::reg_mr(std::uint32_t pd, std::uint64
                        .log_page_size = pages.value.log_page_size});
   const Outcome outcome = co_await adapter_.execute(command);
   if (!outcome.ok()) co_return outcome;
+  keys_.insert(key);
   co_return key;
 }
 
 sim::Task<Outcome> Mlx4Verbs::dereg_mr(std::uint32_t key) {
+  if (keys_.erase(key) == 0)
+    co_return Outcome{EIO, "the region is not registered, or the device has lost it"};
   Request command = request(Opcode::kHw2SwMpt, hca::mpt_index_of(key));
   command.opcode_modifier = hca::kNoOutputMailbox;
   co_return co_await adapter_.execute(command);
@@ -257,7 +260,11 @@ void Mlx4Verbs::on_eqe(const hca::Eqe& event) {
 
 void Mlx4Verbs::on_device_lost() {
   lost_at_ = adapter_.device().board().queue.now();
-  for (auto& [qpn, qp] : qps_) qp.lost = true;
+  keys_.clear();
+  for (auto& [qpn, qp] : qps_) {
+    qp.lost = true;
+    qp.shadow.state = QpState::kErr;
+  }
   for (auto& [srqn, srq] : srqs_) srq.lost = true;
   for (auto& [cqn, cq] : cqs_) {
     cq.lost = true;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "models/driver/adapter.h"
@@ -111,6 +112,7 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   std::map<std::uint32_t, Qp> qps_;
   std::map<std::uint32_t, Cq> cqs_;
   std::map<std::uint32_t, Srq> srqs_;
+  std::set<std::uint32_t> keys_;
   sim::Time lost_at_ = 0;
 };
 

@@ -36,7 +36,6 @@ Fabric::Fabric(sim::EventQueue& queue, const Config& config, const Faults& fault
     if (topology.port_count(host) == 1) make_port({host, 2}, port(host, 1).cable());
   }
   for (Switch& node : switches_) node.divide_buffer();
-  for (const LinkOutage& outage : faults.outages) schedule(outage);
 }
 
 Port& Fabric::make_port(LinkEnd end, Cable cable) {
@@ -45,13 +44,6 @@ Port& Fabric::make_port(LinkEnd end, Cable cable) {
   std::unique_ptr<HostPort>& port = host_ports_[endpoint_of(end.node, end.port)];
   port = std::make_unique<HostPort>(medium_, end, cable);
   return *port;
-}
-
-void Fabric::schedule(const LinkOutage& outage) {
-  outage_timers_.emplace_back(medium_.queue, [this, &outage] { change_links(outage, false); }).set(outage.at);
-  if (outage.duration == sim::kNever) return;
-  outage_timers_.emplace_back(medium_.queue, [this, &outage] { change_links(outage, true); })
-      .set(outage.at + outage.duration);
 }
 
 void Fabric::change_links(const LinkOutage& outage, bool up) {

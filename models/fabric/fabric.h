@@ -29,6 +29,9 @@ class Fabric : sim::Pinned {
   const Counters& counters() const { return medium_.counters; }
   const FaultInjector& faults() const { return medium_.faults; }
 
+  // Begins or ends an outage; its times are for the caller to keep. Outages may overlap.
+  void change_links(const LinkOutage& outage, bool up);
+
   // Switches of which each has stopped the one before it, in a ring; empty if there are none. It is a
   // deadlock if no packet moves any more.
   std::vector<NodeId> find_stopped_ring() const;
@@ -41,14 +44,11 @@ class Fabric : sim::Pinned {
   };
 
   Port& make_port(LinkEnd end, Cable cable);
-  void schedule(const LinkOutage& outage);
-  void change_links(const LinkOutage& outage, bool up);
 
   Medium medium_;
   std::vector<std::unique_ptr<HostPort>> host_ports_;
   std::deque<Switch> switches_;
   std::vector<LiveLink> links_;
-  std::deque<sim::Timer> outage_timers_;
 };
 
 }  // namespace rdmasim::fabric

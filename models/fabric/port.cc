@@ -3,9 +3,12 @@
 namespace rdmasim::fabric {
 namespace {
 
+// Up to the end of the payload; most packets have no extension header.
+constexpr std::size_t kReadByReceiver = 192;
+
 void prefetch(const Cargo* cargo) {
   if (cargo == nullptr) return;
-  for (std::size_t offset = 0; offset < sizeof(Cargo); offset += alignof(Cargo)) {
+  for (std::size_t offset = 0; offset < kReadByReceiver; offset += alignof(Cargo)) {
     __builtin_prefetch(reinterpret_cast<const char*>(cargo) + offset);
   }
 }
@@ -17,9 +20,15 @@ Port::Port(Medium& medium, LinkEnd place, Cable cable)
       medium_(medium),
       scaled_time_per_byte_(8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale /
                             cable.bits_per_second),
+      longest_frame_time_(time_for(wire::kLargestWireSize)),
       cable_(cable),
-      place_(place),
-      pause_expiry_(queue_, [this] { update_pauses(); }) {}
+      seldom_(std::make_unique<Seldom>(*this, place)) {}
+
+Port::Seldom::Seldom(Port& port, LinkEnd where)
+    : idle(port), place(where), pause_expiry(port.queue_, [&port] {
+        port.settle();
+        port.update_pauses();
+      }) {}
 
 void Port::plug_into(Port& peer) {
   peer_ = &peer;
@@ -29,36 +38,45 @@ void Port::plug_into(Port& peer) {
 
 // Flow control starts afresh when the link retrains. While it is down, what is sent is lost.
 void Port::set_up(bool up) {
+  settle();
   up_ = up;
   arrival_.cancel();
   while (!in_flight_.empty()) drop(in_flight_.pop().frame, {"the link went down", true});
-  credits_.fill(credit_limit_);
-  paused_until_.fill(0);
+  seldom_->credits.fill(seldom_->credit_limit);
+  seldom_->paused_until.fill(0);
   update_pauses();
 }
 
 void Port::grant_credits(std::uint32_t per_lane) {
   counts_credits_ = true;
-  credit_limit_ = per_lane;
-  credits_.fill(per_lane);
+  seldom_->credit_limit = per_lane;
+  seldom_->credits.fill(per_lane);
 }
 
 void Port::on_idle() {
-  if (has_flow_control_) {
-    const Frame frame = flow_control_.pop();
-    has_flow_control_ = !flow_control_.empty();
-    if (frame.type == Frame::Type::kPause) {
-      originate(frame, peer_->node());
+  settle();
+  if (busy_until_ == queue_.now()) {
+    if (has_flow_control()) {
+      send_oldest_flow_control();
     } else {
-      launch(frame, occupy(frame));
+      send_packet(open_lanes_);
     }
-  } else {
-    send_packet(open_lanes_);
   }
-  if (has_flow_control_ || has_packet(open_lanes_)) {
-    queue_.schedule(idle_, std::max(queue_.now(), busy_until_));
+  seldom_->idle.cancel();
+  if (has_flow_control() || (!has_backlog_ && has_packet(open_lanes_))) {
+    wake();
+  } else if (has_backlog_ && has_packet(open_lanes_)) {
+    plan_departure();
+  }
+}
+
+void Port::send_oldest_flow_control() {
+  const Frame frame = seldom_->flow_control.pop();
+  if (seldom_->flow_control.empty()) flow_control_since_ = sim::kNever;
+  if (frame.type == Frame::Type::kPause) {
+    originate(frame, peer_->node());
   } else {
-    idle_.cancel();
+    launch(frame, occupy(frame));
   }
 }
 
@@ -78,8 +96,8 @@ void Port::originate(Frame frame, NodeId to) {
 }
 
 void Port::send_flow_control(const Frame& frame) {
-  flow_control_.push(frame);
-  has_flow_control_ = true;
+  seldom_->flow_control.push(frame);
+  flow_control_since_ = std::min(flow_control_since_, queue_.now());
   wake();
 }
 
@@ -93,13 +111,17 @@ inline void Port::hand_over(const Frame& frame) {
   peer_->receive_packet(frame);
 }
 
+void Port::await_arrival() {
+  queue_.schedule(arrival_, in_flight_.front().arrival);
+  arrival_.will_read(&in_flight_.front(), peer_);
+  // A cargo has been cold since it was sent.
+  if (leads_to_host_) prefetch(in_flight_.front().frame.cargo);
+}
+
 void Port::on_arrival() {
   const Frame frame = in_flight_.pop().frame;
-  if (!in_flight_.empty()) {
-    queue_.schedule(arrival_, in_flight_.front().arrival);
-    // The host will read that cargo next, and it has been cold since it was sent.
-    if (leads_to_host_) prefetch(in_flight_.front().frame.cargo);
-  }
+  if (!in_flight_.empty()) await_arrival();
+  if (has_backlog_) catch_up();
   hand_over(frame);
 }
 
@@ -108,6 +130,7 @@ void Port::deliver_late(const Frame& frame) {
     drop(frame, {"the link is down", true});
     return;
   }
+  settle();
   if (counts_credits_) add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   hand_over(frame);
 }
@@ -127,11 +150,13 @@ bool Port::inspect(const Frame& frame) {
 }
 
 void Port::obey(const Frame& frame) {
+  settle();
   if (frame.type == Frame::Type::kCredit) {
     add_credits(frame.lane, frame.flow_hash_or_credits);
     if (has_packet(open_lanes_)) wake();
   } else if (inspect(frame)) {
-    paused_until_[frame.lane] = queue_.now() + pause_time(frame.cargo->packet.pause.quanta[frame.lane]);
+    seldom_->paused_until[frame.lane] =
+        queue_.now() + pause_time(frame.cargo->packet.pause.quanta[frame.lane]);
     update_pauses();
     medium_.pool.give_back(frame.cargo);
   }
@@ -139,22 +164,22 @@ void Port::obey(const Frame& frame) {
 
 // A lane stays open while the largest packet would fit, since a host picks its packet only once it may send.
 void Port::add_credits(unsigned lane, std::int64_t credits) {
-  credits_[lane] = std::min(credit_limit_, credits_[lane] + credits);
+  seldom_->credits[lane] = std::min(seldom_->credit_limit, seldom_->credits[lane] + credits);
   open_lanes_ &= static_cast<LaneSet>(~lane_bit(lane));
-  if (credits_[lane] >= credits_for(wire::kLargestWireSize)) open_lanes_ |= lane_bit(lane);
+  if (seldom_->credits[lane] >= credits_for(wire::kLargestWireSize)) open_lanes_ |= lane_bit(lane);
 }
 
 void Port::update_pauses() {
   sim::Time next_expiry = sim::kNever;
   open_lanes_ = 0;
   for (unsigned lane = 0; lane < kLanes; ++lane) {
-    if (paused_until_[lane] <= queue_.now()) {
+    if (seldom_->paused_until[lane] <= queue_.now()) {
       open_lanes_ |= lane_bit(lane);
     } else {
-      next_expiry = std::min(next_expiry, paused_until_[lane]);
+      next_expiry = std::min(next_expiry, seldom_->paused_until[lane]);
     }
   }
-  pause_expiry_.set(next_expiry);
+  seldom_->pause_expiry.set(next_expiry);
   if (has_packet(open_lanes_)) wake();
 }
 

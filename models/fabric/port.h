@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 
 #include "models/fabric/config.h"
 #include "models/fabric/frame.h"
@@ -33,8 +34,7 @@ constexpr std::uint32_t credits_for(std::uint64_t bytes) {
 }
 
 // One end of a link: the transmitter, the frames on their way from it, and its obedience to the far end's
-// flow control. However many frames are in flight, one event is pending for them, and one more only while
-// something waits to be sent.
+// flow control. However many frames are in flight, one event is pending for them.
 class alignas(64) Port : sim::Pinned {
  public:
   Port(Medium& medium, LinkEnd place, Cable cable);
@@ -43,7 +43,7 @@ class alignas(64) Port : sim::Pinned {
   void plug_into(Port& peer);
   virtual void set_up(bool up);
   bool is_up() const { return up_; }
-  NodeId node() const { return place_.node; }
+  NodeId node() const { return seldom_->place.node; }
   const Cable& cable() const { return cable_; }
 
   // Starts InfiniBand flow control: the far end has this much room in each lane.
@@ -51,7 +51,7 @@ class alignas(64) Port : sim::Pinned {
 
   // There may be something to send.
   void wake() {
-    if (!idle_.scheduled()) queue_.schedule(idle_, std::max(queue_.now(), busy_until_));
+    if (!seldom_->idle.scheduled()) queue_.schedule(seldom_->idle, std::max(queue_.now(), busy_until_));
   }
 
   // Takes the transmitter for the length of a frame; returns when the frame's end reaches the far side.
@@ -70,11 +70,35 @@ class alignas(64) Port : sim::Pinned {
 
  protected:
   virtual bool has_packet(LaneSet open) const = 0;
+  // The transmitter is free now.
   virtual void send_packet(LaneSet open) = 0;
   virtual void receive_packet(const Frame& frame) = 0;
 
+  // Back-to-back departures need no events of their own, since nobody sees them before they arrive. A port
+  // that says it has a backlog is asked to catch up, with exact times, whenever something could depend on
+  // them.
+  virtual void catch_up() {}
+  void set_backlog(bool waiting) { has_backlog_ = waiting; }
+  bool departure_is_due() const { return busy_until_ <= queue_.now() && busy_until_ < flow_control_since_; }
+  sim::Time occupy_back_to_back(const Frame& frame) {
+    busy_until_ += time_for(frame.wire_size);
+    return busy_until_ + cable_.delay;
+  }
+
+  // Brings the transmitter up to the present, before anything changes what it may send.
+  void settle() {
+    if (has_backlog_ && departure_is_due()) catch_up();
+    busy_until_ = std::max(busy_until_, queue_.now());
+  }
+
+  // The next arrival will do for catching up, if it comes within a frame's time: a frame then still leaves
+  // the buffer while it is being sent.
+  void plan_departure() {
+    if (in_flight_.empty() || in_flight_.front().arrival > busy_until_ + longest_frame_time_) wake();
+  }
+
   Medium& medium() const { return medium_; }
-  const LinkEnd& place() const { return place_; }
+  const LinkEnd& place() const { return seldom_->place; }
   Port* peer() const { return peer_; }
   LaneSet open_lanes() const { return open_lanes_; }
 
@@ -85,8 +109,9 @@ class alignas(64) Port : sim::Pinned {
   // A pause quantum is 512 bit times.
   sim::Time pause_time(std::uint16_t quanta) const { return quanta * time_for(64); }
 
+  // After settle().
   bool can_send_at_once(unsigned lane) const {
-    return !idle_.scheduled() && queue_.now() >= busy_until_ && (open_lanes_ & lane_bit(lane)) != 0;
+    return busy_until_ == queue_.now() && !has_flow_control() && (open_lanes_ & lane_bit(lane)) != 0;
   }
 
   // Sends a packet that is new to the fabric, past the taps and the faults.
@@ -101,43 +126,53 @@ class alignas(64) Port : sim::Pinned {
  private:
   static constexpr std::uint64_t kTimeScale = 1 << 20;
 
+  bool has_flow_control() const { return flow_control_since_ != sim::kNever; }
   void on_idle();
+  void send_oldest_flow_control();
+  void await_arrival();
   void on_arrival();
   void hand_over(const Frame& frame);
   void obey(const Frame& frame);
   void add_credits(unsigned lane, std::int64_t credits);
   void update_pauses();
 
-  struct InFlight {
+  struct alignas(32) InFlight {
     Frame frame;
     sim::Time arrival = 0;
   };
 
-  // In the order of use: arrival, then sending, then what only flow control needs.
+  // What few hops need. It lies apart, so that the rest of a port fits a few adjacent cache lines.
+  struct Seldom {
+    explicit Seldom(Port& port, LinkEnd where);
+
+    sim::MemberEvent<Port, &Port::on_idle> idle;
+    LinkEnd place;
+    sim::Fifo<Frame> flow_control;
+    std::int64_t credit_limit = 0;
+    std::array<std::int64_t, kLanes> credits{};
+    std::array<sim::Time, kLanes> paused_until{};
+    sim::Timer pause_expiry;
+  };
+
+  sim::MemberEvent<Port, &Port::on_arrival> arrival_{*this};
   sim::EventQueue& queue_;
   Medium& medium_;
   Port* peer_ = nullptr;
   sim::Fifo<InFlight> in_flight_;
+  sim::Time busy_until_ = 0;
+  std::uint64_t scaled_time_per_byte_;
+  sim::Time flow_control_since_ = sim::kNever;  // when the oldest waiting pause or credit frame was queued
+  sim::Time longest_frame_time_;
+  Cable cable_;
+  std::unique_ptr<Seldom> seldom_;
   LaneSet open_lanes_ = 0xff;
   bool up_ = false;
   bool counts_credits_ = false;
   bool leads_to_host_ = false;
-  bool has_flow_control_ = false;
-  sim::MemberEvent<Port, &Port::on_arrival> arrival_{*this};
-  sim::Time busy_until_ = 0;
-  std::uint64_t scaled_time_per_byte_;
-  sim::MemberEvent<Port, &Port::on_idle> idle_{*this};
-  Cable cable_;
-
-  LinkEnd place_;
-  sim::Fifo<Frame> flow_control_;
-  std::int64_t credit_limit_ = 0;
-  std::array<std::int64_t, kLanes> credits_{};
-  std::array<sim::Time, kLanes> paused_until_{};
-  sim::Timer pause_expiry_;
+  bool has_backlog_ = false;
 };
 
-inline void Port::launch(const Frame& frame, sim::Time arrival) {
+[[gnu::always_inline]] inline void Port::launch(const Frame& frame, sim::Time arrival) {
   if (!up_) [[unlikely]] {
     drop(frame, {"the link is down", peer_ != nullptr});
     return;
@@ -145,8 +180,8 @@ inline void Port::launch(const Frame& frame, sim::Time arrival) {
   if (counts_credits_ && frame.is_packet()) {
     add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   }
-  if (in_flight_.empty()) queue_.schedule(arrival_, arrival);
   in_flight_.push({frame, arrival});
+  if (in_flight_.size() == 1) await_arrival();
 }
 
 }  // namespace rdmasim::fabric

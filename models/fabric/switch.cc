@@ -62,27 +62,36 @@ void SwitchPort::receive_packet(const Frame& frame) {
   if (egress == nullptr) {
     return_credits(frame);
     drop(frame, {"no route to its destination"});
-  } else if (egress->can_send_at_once(frame.lane)) {
+    return;
+  }
+  egress->settle();
+  if (egress->can_send_at_once(frame.lane)) {
     return_credits(frame);
-    egress->launch(frame, egress->occupy(frame));
+    egress->launch(frame, egress->occupy_back_to_back(frame));
   } else if (admit(frame)) {
+    const bool was_planned = egress->has_packet(egress->open_lanes());
     egress->lanes_[frame.lane].queue.push({frame, this});
     egress->waiting_ |= lane_bit(frame.lane);
-    if (egress->has_packet(egress->open_lanes())) egress->wake();
+    egress->set_backlog(true);
+    if (!was_planned && egress->has_packet(egress->open_lanes())) egress->plan_departure();
   } else {
     drop(frame, {"a switch's buffer was full"});
   }
 }
 
-void SwitchPort::send_packet(LaneSet open) {
-  if (!has_packet(open)) return;
-  last_lane_ = next_lane(waiting_ & open, last_lane_);
-  sim::Fifo<Queued>& queue = lanes_[last_lane_].queue;
-  const auto [frame, ingress] = queue.pop();
-  if (queue.empty()) waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
-  const sim::Time arrival = occupy(frame);
-  ingress->release(frame);
-  launch(frame, arrival);
+void SwitchPort::catch_up() {
+  while (has_packet(open_lanes()) && departure_is_due()) {
+    last_lane_ = next_lane(waiting_ & open_lanes(), last_lane_);
+    sim::Fifo<Queued>& queue = lanes_[last_lane_].queue;
+    const auto [frame, ingress] = queue.pop();
+    if (queue.empty()) waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
+    // A long queue's entries were written long ago.
+    __builtin_prefetch(&queue[2]);
+    launch(frame, occupy_back_to_back(frame));
+    ingress->release(frame);
+  }
+  set_backlog(waiting_ != 0);
+  if (has_packet(open_lanes())) plan_departure();
 }
 
 inline bool SwitchPort::admit(const Frame& frame) {

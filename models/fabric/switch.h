@@ -28,7 +28,8 @@ class SwitchPort final : public Port {
   enum class FlowControl : std::uint8_t { kNone, kPfc, kCredits };
 
   bool has_packet(LaneSet open) const override { return (waiting_ & open) != 0; }
-  void send_packet(LaneSet open) override;
+  void send_packet(LaneSet /*open*/) override { catch_up(); }
+  void catch_up() override;
   void receive_packet(const Frame& frame) override;
 
   bool admit(const Frame& frame);
@@ -38,7 +39,7 @@ class SwitchPort final : public Port {
   void refresh_pauses();
   bool is_stuck(unsigned lane) const { return (waiting_ & ~open_lanes() & lane_bit(lane)) != 0; }
 
-  struct Queued {
+  struct alignas(32) Queued {
     Frame frame;
     SwitchPort* ingress = nullptr;
   };
@@ -49,11 +50,11 @@ class SwitchPort final : public Port {
     std::uint64_t credits_owed = 0;
   };
 
-  alignas(64) Switch& switch_;
   FlowControl flow_control_ = FlowControl::kNone;
   LaneSet waiting_ = 0;
   LaneSet pausing_ = 0;
   std::uint8_t last_lane_ = 0;
+  Switch& switch_;
   std::uint64_t pause_above_ = 0;
   std::uint64_t resume_below_ = 0;
   std::uint64_t drop_above_ = 0;

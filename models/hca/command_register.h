@@ -30,6 +30,10 @@ class CommandRegister : sim::Pinned {
 
   void reset();
 
+  bool fault_has_hit(std::size_t index) const {
+    return base::has_selected(config_.command_faults[index].nth, fault_matches_[index]);
+  }
+
  private:
   class Slot final : public sim::Event {
    public:

@@ -34,7 +34,6 @@ struct Config {
 
   std::vector<CommandFault> command_faults;
   std::vector<RequestFault> request_faults;
-  std::vector<sim::Time> catastrophes;
 };
 
 }  // namespace rdmasim::hca

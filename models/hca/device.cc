@@ -24,9 +24,11 @@ Device::Device(sim::EventQueue& queue, base::HostMemory& memory, fabric::Fabric&
       firmware_(board_),
       command_register_(queue, config, *this) {
   board_.ports = {&ports_.front(), &ports_.back()};
-  for (const sim::Time time : config.catastrophes) {
-    catastrophes_.emplace_back(queue, [this] { firmware_.crash(); }).set(time);
-  }
+}
+
+bool Device::request_fault_has_hit(std::size_t index) const {
+  const RequestFault& fault = board_.config.request_faults[index];
+  return base::has_selected(fault.nth, fault.on_receive_queue ? receives_posted_ : sends_posted_);
 }
 
 void Device::write(std::uint32_t offset, std::uint32_t value) {

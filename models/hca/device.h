@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <list>
 #include <optional>
 
 #include "models/fabric/fabric.h"
@@ -33,6 +32,13 @@ class Device final : private CommandRegister::Client {
   void arm_cq(std::uint32_t cqn, Arm arm);
   void arm_eq(std::uint32_t eqn, std::uint32_t consumer);
 
+  // A catastrophic error.
+  void crash() { firmware_.crash(); }
+
+  // Whether a fault of the configuration has had its first occasion.
+  bool command_fault_has_hit(std::size_t index) const { return command_register_.fault_has_hit(index); }
+  bool request_fault_has_hit(std::size_t index) const;
+
   NetworkPort& port(unsigned number) { return board_.port(number); }
   const Board& board() const { return board_; }
 
@@ -55,7 +61,6 @@ class Device final : private CommandRegister::Client {
   CommandRegister command_register_;
   std::uint64_t sends_posted_ = 0;
   std::uint64_t receives_posted_ = 0;
-  std::list<sim::Timer> catastrophes_;
 };
 
 }  // namespace rdmasim::hca

@@ -56,15 +56,18 @@ void NetworkPort::enqueue(std::uint32_t qpn, Half half, unsigned lane, bool urge
   (urgent ? queues.acknowledgements : queues.data).push({qpn, half});
 }
 
-void NetworkPort::send_mad(const wire::Route& route, const wire::Mad& mad) {
+void NetworkPort::send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad) {
   if (!is_open()) return;
   const std::uint32_t psn = std::exchange(mad_psn_, (mad_psn_ + 1) & wire::kPsnMask);
   busy_lane(route.lane())
-      .mads.push(
-          {.route = route,
-           .bth = {.opcode = wire::kOpcodeUdSend, .mig_req = true, .dest_qp = wire::kGsiQpn, .psn = psn},
-           .payload = base::Payload::copy_of(mad),
-           .deth = {wire::kGsiQkey, wire::kGsiQpn}});
+      .mads.push({.route = route,
+                  .bth = {.opcode = wire::kOpcodeUdSend,
+                          .mig_req = true,
+                          .pkey = pkey,
+                          .dest_qp = wire::kGsiQpn,
+                          .psn = psn},
+                  .payload = base::Payload::copy_of(mad),
+                  .deth = {wire::kGsiQkey, wire::kGsiQpn}});
 }
 
 bool NetworkPort::take_turn(unsigned lane, wire::Packet& packet) {

@@ -35,7 +35,7 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   wire::Route route_for(const Path& path, std::uint16_t entropy) const;
 
   void enqueue(std::uint32_t qpn, Half half, unsigned lane, bool urgent);
-  void send_mad(const wire::Route& route, const wire::Mad& mad);
+  void send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad);
 
  private:
   struct Turn {

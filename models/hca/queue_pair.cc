@@ -12,11 +12,8 @@ namespace {
 
 using transport::ResponderFault;
 
-// The partitions must be one, and at least one side a full member of it.
-bool pkeys_match(std::uint16_t a, std::uint16_t b) {
-  constexpr unsigned kFullMember = 0x8000;
-  const unsigned partition = a & ~kFullMember;
-  return partition != 0 && partition == (b & ~kFullMember) && ((a | b) & kFullMember) != 0;
+bool is_loaded(const Path& path) {
+  return path.schedule_queue != 0;
 }
 
 bool came_by(const Path& path, const NetworkPort& port, const wire::Route& route) {
@@ -32,9 +29,10 @@ std::uint16_t pkey_of(const Path& path, const Config& config) {
 }  // namespace
 
 QueuePair::QueuePair(Resources& resources, const QpContext& context)
-    : QpOwner(resources, context), timer_(resources.board.queue, [this] {
+    : QpOwner(resources, context), queue_(resources.board.queue), timer_(queue_, [this] {
         requester_->expire();
-        settle();
+        settle(Half::kRequester);
+        settle(Half::kResponder);
       }) {
   transport::Owner& owner = *this;
   if (context.service == ServiceType::kRc) {
@@ -87,7 +85,8 @@ void QueuePair::apply_context() {
 
 void QueuePair::change(const QpContext& next, bool report_drained) {
   const QpContext before = std::exchange(context(), next);
-  if (before.migration == Migration::kArmed && next.migration == Migration::kMigrated)
+  if (before.migration == Migration::kArmed && next.migration == Migration::kMigrated &&
+      is_loaded(next.alternate))
     switch_to_alternate_path();
   apply_context();
   if (next.state == QpState::kRtr) responder_->start(next.next_receive_psn);
@@ -96,7 +95,8 @@ void QueuePair::change(const QpContext& next, bool report_drained) {
   requester_->set_draining(next.state == QpState::kSqDraining || next.state == QpState::kSqDrained);
   report_drained_ = report_drained;
   if (next.state == QpState::kError && !stopped_) stop();
-  settle();
+  settle(Half::kResponder);
+  settle(Half::kRequester);
 }
 
 void QueuePair::post_send(transport::SendRequest request) {
@@ -105,7 +105,7 @@ void QueuePair::post_send(transport::SendRequest request) {
   }
   requester_->post(std::move(request));
   if (requester_->has_failed()) requester_->flush();
-  settle();
+  settle(Half::kRequester);
 }
 
 void QueuePair::post_receive(transport::ReceiveRequest request) {
@@ -114,7 +114,7 @@ void QueuePair::post_receive(transport::ReceiveRequest request) {
 }
 
 bool QueuePair::migrate() {
-  if (context().migration != Migration::kArmed) return false;
+  if (context().migration != Migration::kArmed || !is_loaded(context().alternate)) return false;
   switch_to_alternate_path();
   return true;
 }
@@ -130,13 +130,15 @@ std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Pack
   QpContext& now = context();
   if (now.migration == Migration::kArmed && packet.bth.mig_req) {
     if (!came_by(now.alternate, port, packet.route) ||
-        !pkeys_match(pkey_of(now.alternate, resources().board.config), packet.bth.pkey)) {
+        !wire::pkeys_match(pkey_of(now.alternate, resources().board.config), packet.bth.pkey)) {
       raise(EventType::kPathMigrationFailed);
       return "it asks to migrate, but did not come by the alternate path";
     }
     switch_to_alternate_path();
+    settle(Half::kRequester);
+    settle(Half::kResponder);
   }
-  if (!pkeys_match(pkey_, packet.bth.pkey)) return "wrong P_Key";
+  if (!wire::pkeys_match(pkey_, packet.bth.pkey)) return "wrong P_Key";
   if (&port != port_) return "the QP is on the other port";
   if (now.service == ServiceType::kUd) return {};
   if (!came_by(now.primary, port, packet.route)) return "it is not from the QP's peer";
@@ -153,11 +155,12 @@ std::string_view QueuePair::receive(const NetworkPort& port, const wire::Packet&
   std::string_view refusal = check_path(port, packet);
   if (!refusal.empty()) return refusal;
   if (packet.info().is_response()) {
-    requester_->receive(resources().board.queue.now(), packet);
+    requester_->receive(queue_.now(), packet);
+    settle(Half::kRequester);
   } else {
     refusal = responder_->receive(packet);
+    settle(Half::kResponder);
   }
-  settle();
   return refusal;
 }
 
@@ -170,7 +173,7 @@ unsigned QueuePair::lane_of(Half half) const {
 bool QueuePair::take_turn(Half half, const NetworkPort& port, unsigned lane, wire::Packet& packet) {
   has_turn_[static_cast<std::size_t>(half)] = false;
   const bool made = &port == port_ && lane == lane_of(half) &&
-                    (half == Half::kRequester ? requester_->next_packet(resources().board.queue.now(), packet)
+                    (half == Half::kRequester ? requester_->next_packet(queue_.now(), packet)
                                               : responder_->next_packet(packet));
   if (made) {
     packet.bth.pkey = pkey_;
@@ -182,19 +185,31 @@ bool QueuePair::take_turn(Half half, const NetworkPort& port, unsigned lane, wir
       packet.bth.dest_qp = context().remote_qpn;
     }
   }
-  settle();
+  settle(half);
   return made;
 }
 
-// Acts on whatever the engines have come to; it follows every call into them.
-void QueuePair::settle() {
-  if (!stopped_) handle_failures();
+// Acts on whatever an engine has come to; it follows every call into one.
+void QueuePair::settle(Half half) {
+  const bool failed =
+      half == Half::kRequester ? requester_->has_failed() : responder_->fault() != ResponderFault::kNone;
+  if ((failed || lost_completion()) && !stopped_) handle_failures();
+  bool& has_turn = has_turn_[static_cast<std::size_t>(half)];
+  if (half == Half::kResponder) {
+    if (has_turn || !responder_->has_packet()) return;
+    has_turn = true;
+    port_->enqueue(context().local_qpn, half, route_.lane(), !responder_->has_data());
+    return;
+  }
+
   if (context().state == QpState::kSqDraining && requester_->is_drained()) {
     context().state = QpState::kSqDrained;
     if (report_drained_) raise(EventType::kSqDrained);
   }
   timer_.set(requester_->deadline());
-  ask_for_turns();
+  if (has_turn || !requester_->has_packet()) return;
+  has_turn = true;
+  port_->enqueue(context().local_qpn, half, lane_of(half), false);
 }
 
 void QueuePair::handle_failures() {
@@ -213,22 +228,11 @@ void QueuePair::handle_failures() {
 
 void QueuePair::stop() {
   stopped_ = true;
+  timer_.stop();
   requester_->flush();
   responder_->stop();
   flush_receives();
   if (context().uses_srq) raise(EventType::kLastWqeReached);
-}
-
-void QueuePair::ask_for_turns() {
-  auto& [requester_has_turn, responder_has_turn] = has_turn_;
-  if (!responder_has_turn && responder_->has_packet()) {
-    responder_has_turn = true;
-    port_->enqueue(context().local_qpn, Half::kResponder, route_.lane(), !responder_->has_data());
-  }
-  if (!requester_has_turn && requester_->has_packet()) {
-    requester_has_turn = true;
-    port_->enqueue(context().local_qpn, Half::kRequester, lane_of(Half::kRequester), false);
-  }
 }
 
 }  // namespace rdmasim::hca

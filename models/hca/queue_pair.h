@@ -41,21 +41,21 @@ class QueuePair final : private QpOwner {
   std::string_view check_path(const NetworkPort& port, const wire::Packet& packet);
   unsigned lane_of(Half half) const;
 
-  void settle();
+  void settle(Half half);
   void handle_failures();
   void stop();
-  void ask_for_turns();
 
-  transport::Parameters parameters_;
+  sim::EventQueue& queue_;
   std::unique_ptr<transport::Requester> requester_;
   std::unique_ptr<transport::Responder> responder_;
   NetworkPort* port_ = nullptr;
-  wire::Route route_;
   std::uint16_t pkey_ = 0;
   std::array<bool, 2> has_turn_{};  // by half
   bool stopped_ = false;
   bool established_ = false;
   bool report_drained_ = false;
+  transport::Parameters parameters_;
+  wire::Route route_;
   sim::Timer timer_;
 };
 

@@ -30,7 +30,8 @@ Outcome InboundMessage::place_send(const wire::Packet& packet, std::uint32_t off
   const std::uint32_t end = offset + packet.payload_size();
   if (end > total_length(receive_->sges))
     return fail_receive(Syndrome::kLocalLength, Outcome::kReceiveTooSmall);
-  if (!owner_.scatter(receive_->sges, offset, packet.payload)) {
+  if (holds_back(packet)) return Outcome::kPlaced;
+  if (!store(wire::Operation::kSend, end)) {
     return fail_receive(Syndrome::kLocalProtection, Outcome::kReceiveBroken);
   }
   if (packet.info().has(wire::kIeth) && !owner_.invalidate(packet.ieth.rkey)) {
@@ -51,12 +52,14 @@ Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t of
   if (immediate) {
     if (const Outcome claim = claim_receive(); claim != Outcome::kPlaced) return claim;
   }
+  if (holds_back(packet)) return Outcome::kPlaced;
   // The whole range is checked before the first byte lands. An empty write needs no key.
   const bool allowed =
       target_.dma_length == 0 || ((!info.starts() || owner_.permits(Access::kRemoteWrite, target_.rkey,
                                                                     target_.va, target_.dma_length)) &&
-                                  owner_.write(target_.rkey, target_.va + offset, packet.payload));
+                                  store(wire::Operation::kWrite, static_cast<std::uint32_t>(end)));
   if (!allowed) {
+    burst_.clear();
     // Only a reliable responder gives up; an unreliable one keeps the receive for the next message.
     const bool reports = immediate && parameters_.service == wire::Service::kRc;
     return reports ? fail_receive(Syndrome::kLocalAccess, Outcome::kReceiveDenied)
@@ -64,6 +67,27 @@ Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t of
   }
   if (immediate) complete(packet, target_.dma_length);
   return Outcome::kPlaced;
+}
+
+// Adds the packet's data to the burst. A first packet is stored at once, so that a bad key is refused there.
+bool InboundMessage::holds_back(const wire::Packet& packet) {
+  burst_.append(packet.payload);
+  return packet.info().part == wire::Part::kMiddle && !packet.bth.ack_req && burst_.size() < kBurstSize;
+}
+
+// `end` is where the burst ends in its message.
+bool InboundMessage::store(wire::Operation operation, std::uint32_t end) {
+  const std::uint32_t offset = end - static_cast<std::uint32_t>(burst_.size());
+  const bool stored = operation == wire::Operation::kSend
+                          ? owner_.scatter(receive_->sges, offset, burst_)
+                          : owner_.write(target_.rkey, target_.va + offset, burst_);
+  burst_.clear();
+  return stored;
+}
+
+void InboundMessage::abandon() {
+  if (!burst_.empty()) store(open_, received_);
+  open_ = wire::Operation::kInvalid;
 }
 
 Outcome InboundMessage::claim_receive() {
@@ -79,12 +103,14 @@ void InboundMessage::complete(const wire::Packet& last, std::uint32_t length) {
 }
 
 Outcome InboundMessage::fail_receive(Syndrome syndrome, Outcome outcome) {
+  burst_.clear();
   owner_.fail_receive(*receive_, syndrome);
   receive_.reset();
   return outcome;
 }
 
 void InboundMessage::flush() {
+  abandon();
   if (receive_) owner_.fail_receive(*receive_, Syndrome::kFlushed);
   receive_.reset();
 }

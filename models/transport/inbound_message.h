@@ -26,14 +26,16 @@ class InboundMessage {
   bool is_open() const { return open_ != wire::Operation::kInvalid; }
   Outcome place(const wire::Packet& packet);
 
-  // Forgets a half-received message; its receive serves the next one.
-  void abandon() { open_ = wire::Operation::kInvalid; }
+  // Gives up a half-received message; its receive serves the next one.
+  void abandon();
   void flush();
 
  private:
   bool is_well_formed(const wire::Packet& packet) const;
   Outcome place_send(const wire::Packet& packet, std::uint32_t offset);
   Outcome place_write(const wire::Packet& packet, std::uint32_t offset);
+  bool holds_back(const wire::Packet& packet);
+  bool store(wire::Operation operation, std::uint32_t end);
   Outcome claim_receive();
   void complete(const wire::Packet& last, std::uint32_t length);
   Outcome fail_receive(Syndrome syndrome, Outcome outcome);
@@ -43,6 +45,7 @@ class InboundMessage {
   wire::Operation open_ = wire::Operation::kInvalid;
   std::uint32_t received_ = 0;
   wire::Reth target_;
+  base::Payload burst_;  // received, and not yet in memory
   std::optional<ReceiveRequest> receive_;
 };
 

@@ -133,10 +133,13 @@ void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
   // Nothing cuts an RNR wait short, and one refusal counts once.
   if (waiting_for_receiver_) return;
   if (!not_ready) {
-    retry();
+    // A responder sends one NAK for a gap, so a second is the network's copy.
+    if (!std::exchange(gap_reported_, true)) retry();
   } else if (parameters_.rnr_retry != kRetryForEver && rnr_retries_used_++ >= parameters_.rnr_retry) {
     fail_oldest(Syndrome::kRnrRetryExceeded);
   } else {
+    // The peer has answered, so the losses before this do not add to those after it.
+    retries_used_ = 0;
     go_back();
     waiting_for_receiver_ = true;
     deadline_ = now + rnr_wait(syndrome - wire::Aeth::kRnrNak);
@@ -177,6 +180,7 @@ void RcRequester::advance_to(sim::Time now, Sequence sequence) {
   unacknowledged_ = sequence;
   next_ = std::max(next_, sequence);
   recovering_ = false;
+  gap_reported_ = false;
   waiting_for_receiver_ = false;
   reload_retries();
   restart_timer(now);
@@ -196,6 +200,7 @@ void RcRequester::restart_timer(sim::Time now) {
 }
 
 void RcRequester::expire() {
+  gap_reported_ = false;
   deadline_ = sim::kNever;
   if (!std::exchange(waiting_for_receiver_, false)) retry();
 }

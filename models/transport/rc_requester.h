@@ -67,6 +67,7 @@ class RcRequester final : public Requester {
   std::uint8_t rnr_retries_used_ = 0;
   bool started_ = false;
   bool waiting_for_receiver_ = false;
+  bool gap_reported_ = false;
   bool recovering_ = false;  // has gone back, and seen no progress since
 };
 

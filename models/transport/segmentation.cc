@@ -20,25 +20,32 @@ std::uint8_t opcode_for(SendOpcode opcode, wire::Part part, wire::Service servic
   return static_cast<std::uint8_t>(static_cast<unsigned>(service) + code);
 }
 
+bool stage(SendRequest& request, std::uint32_t offset, std::uint32_t length, Owner& owner) {
+  if (offset >= request.staged_offset && offset + length <= request.staged_offset + request.staged.size())
+    return true;
+  request.staged_offset = offset;
+  request.staged.clear();
+  return owner.gather(request.sges, offset, std::min(kBurstSize, request.length - offset), request.staged);
+}
+
 }  // namespace
 
-bool make_data_packet(const SendRequest& request, std::uint32_t index, const Parameters& parameters,
-                      Owner& owner, wire::Packet& packet) {
+bool make_data_packet(SendRequest& request, std::uint32_t index, const Parameters& parameters, Owner& owner,
+                      wire::Packet& packet) {
   const std::uint32_t offset = index * parameters.mtu;
   const std::uint32_t length = std::min(parameters.mtu, request.length - offset);
   const bool last = offset + length == request.length;
   const bool consumes_receive = request.opcode != SendOpcode::kWrite;
   packet.bth = {.opcode = opcode_for(request.opcode, wire::part_of(index == 0, last), parameters.service),
                 .solicited = last && request.solicited && consumes_receive};
-  packet.reth = {request.remote_address, request.rkey, request.length};
-  packet.immediate.value = request.immediate;
-  packet.ieth.rkey = request.rkey;
-  if (!request.inline_data.empty()) {
-    packet.payload = request.inline_data.slice(offset, length);
-    return true;
+  if (index == 0) packet.reth = {request.remote_address, request.rkey, request.length};
+  if (last) {
+    packet.immediate.value = request.immediate;
+    packet.ieth.rkey = request.rkey;
   }
-  packet.payload.clear();
-  return owner.gather(request.sges, offset, length, packet.payload);
+  if (!stage(request, offset, length, owner)) return false;
+  packet.payload.assign_slice(request.staged, offset - request.staged_offset, length);
+  return true;
 }
 
 }  // namespace rdmasim::transport

@@ -12,7 +12,7 @@ constexpr std::uint32_t packet_count(std::uint32_t length, std::uint32_t mtu) {
 }
 
 // Makes packet `index` of a send or write, all but its PSN and AckReq. False if the data cannot be read.
-bool make_data_packet(const SendRequest& request, std::uint32_t index, const Parameters& parameters,
-                      Owner& owner, wire::Packet& packet);
+bool make_data_packet(SendRequest& request, std::uint32_t index, const Parameters& parameters, Owner& owner,
+                      wire::Packet& packet);
 
 }  // namespace rdmasim::transport

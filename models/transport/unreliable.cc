@@ -43,7 +43,7 @@ const wire::Route* UnreliableRequester::next_route() const {
 
 bool UnreliableRequester::next_packet(sim::Time /*now*/, wire::Packet& packet) {
   if (!has_packet()) return false;
-  const SendRequest& request = queue_.front();
+  SendRequest& request = queue_.front();
   Syndrome defect = defect_of(request, parameters_);
   if (defect == Syndrome::kSuccess &&
       !make_data_packet(request, sent_of_oldest_, parameters_, owner_, packet)) {

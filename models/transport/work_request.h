@@ -42,6 +42,10 @@ enum class SendOpcode : std::uint8_t {
 
 inline constexpr std::uint32_t kAtomicSize = 8;
 
+// The data of sends and writes moves between memory and device in bursts of up to this size, as on a card.
+// It also spares most packets the walk through keys, page tables and buffers.
+inline constexpr std::uint32_t kBurstSize = 128 << 10;
+
 constexpr bool is_write(SendOpcode opcode) {
   return opcode == SendOpcode::kWrite || opcode == SendOpcode::kWriteImmediate;
 }
@@ -83,8 +87,10 @@ struct SendRequest {
   std::optional<std::uint8_t> vendor_syndrome;
   std::uint16_t index = 0;  // the WQE counter that its CQE reports
   std::uint32_t length = 0;
+  // The part of the data that is in the device: the last burst that it fetched, or all of an inline message.
+  std::uint32_t staged_offset = 0;
+  base::Payload staged;
   SgList sges;
-  base::Payload inline_data;  // replaces the list if it is not empty
   std::uint64_t remote_address = 0;
   std::uint32_t rkey = 0;  // also the key that a send invalidates
   std::uint32_t immediate = 0;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "models/base/names.h"
 #include "models/wire/layout.h"
 
 // The InfiniBand transport headers.
@@ -15,6 +16,13 @@ inline constexpr std::uint32_t kLargestPathMtu = 4096;
 // How far `psn` is ahead of `reference` in the 24-bit circle; negative if it is behind.
 constexpr std::int32_t psn_distance(std::uint32_t psn, std::uint32_t reference) {
   return static_cast<std::int32_t>((psn - reference) << 8) >> 8;
+}
+
+// The partitions must be one, and at least one side a full member of it.
+constexpr bool pkeys_match(std::uint16_t a, std::uint16_t b) {
+  constexpr unsigned kFullMember = 0x8000;
+  const unsigned partition = a & ~kFullMember;
+  return partition != 0 && partition == (b & ~kFullMember) && ((a | b) & kFullMember) != 0;
 }
 
 // MTU codes run from 1 (256 bytes) to 5 (4096).
@@ -120,6 +128,12 @@ struct Aeth {
     field("msn", self.msn, whole(1, 3));
   }
 };
+
+inline constexpr base::Named<std::uint8_t> kNaks[] = {
+    {Aeth::kSequenceError, "PSN sequence error"},
+    {Aeth::kInvalidRequest, "invalid request"},
+    {Aeth::kRemoteAccessError, "remote access error"},
+    {Aeth::kRemoteOperationalError, "remote operational error"}};
 
 struct AtomicAckEth {
   static constexpr std::size_t kSize = 8;

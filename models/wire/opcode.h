@@ -108,6 +108,13 @@ inline constexpr std::array<OpcodeInfo, 256> kOpcodes = [] {
   return table;
 }();
 
+inline constexpr std::array<std::uint8_t, 256> kExtensionHeaderBytes = [] {
+  std::array<std::uint8_t, 256> sizes{};
+  for (std::size_t opcode = 0; opcode < sizes.size(); ++opcode)
+    sizes[opcode] = static_cast<std::uint8_t>(kOpcodes[opcode].header_bytes());
+  return sizes;
+}();
+
 constexpr Service service_of(std::uint8_t opcode) {
   return static_cast<Service>(opcode & 0xe0);
 }

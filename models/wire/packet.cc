@@ -17,12 +17,20 @@ std::uint64_t pack(Fields... fields) {
 }
 
 void add_route(sim::Hash& hash, const Route& route) {
-  for (const Gid* gid : {&route.source, &route.destination}) {
-    hash.add(base::from_little_endian(base::ByteView(*gid).first<8>()));
-    hash.add(base::from_little_endian(base::ByteView(*gid).last<8>()));
-  }
-  hash.add(base::from_little_endian(route.source_mac) | pack(route.slid) << 48);
-  hash.add(base::from_little_endian(route.destination_mac) | pack(route.dlid) << 48);
+  const auto half = [](const Gid& gid, std::size_t at) {
+    return base::from_little_endian(base::ByteView(gid).subspan(at, 8));
+  };
+  // Copying six bytes into a word stalls the processor, so a MAC address goes in two pieces.
+  const auto mac = [](base::ByteView bytes, std::uint16_t lid) {
+    return base::from_little_endian(bytes.first(4)) << 32 | base::from_little_endian(bytes.last(2)) << 16 |
+           lid;
+  };
+  hash.add(half(route.source, 0));
+  hash.add(half(route.source, 8));
+  hash.add(half(route.destination, 0));
+  hash.add(half(route.destination, 8));
+  hash.add(mac(route.source_mac, route.slid));
+  hash.add(mac(route.destination_mac, route.dlid));
   hash.add(pack(route.flow_label, route.udp_source_port, route.ip_id));
   hash.add(pack(route.vlan, route.framing, route.tagged, route.sl, route.vl, route.traffic_class,
                 route.hop_limit));

@@ -69,7 +69,7 @@ struct Packet {
 
   // From the BTH to the ICRC inclusive.
   std::uint32_t transport_size() const {
-    return std::uint32_t{Bth::kSize} + info().header_bytes() + payload_size() + pad_count() + 4;
+    return std::uint32_t{Bth::kSize} + kExtensionHeaderBytes[bth.opcode] + payload_size() + pad_count() + 4;
   }
 
   // What must fit an Ethernet MTU.

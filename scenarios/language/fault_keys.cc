@@ -155,8 +155,9 @@ Type<Fault> firmware_fault() {
       .then([](const Spec& fault, const Node& node) -> Fault {
         if (!fault.status && !node.find("delay") && !node.find("hang"))
           node.fail("firmware needs the key 'status', 'delay' or 'hang'");
-        return [fault](Scenario& scenario) {
+        return [fault, where = node.where](Scenario& scenario) {
           scenario.hosts[fault.host].device.command_faults.push_back(fault);
+          scenario.hosts[fault.host].command_fault_places.push_back(where);
         };
       });
 }
@@ -183,8 +184,9 @@ Type<Fault> completion_error() {
       .then([](const Spec& fault, const Node& node) -> Fault {
         if (fault.syndrome == transport::Syndrome::kSuccess)
           node.at_or_self("syndrome").fail("syndrome 0 is no error");
-        return [fault](Scenario& scenario) {
+        return [fault, where = node.where](Scenario& scenario) {
           scenario.hosts[fault.host].device.request_faults.push_back(fault);
+          scenario.hosts[fault.host].request_fault_places.push_back(where);
         };
       });
 }
@@ -202,9 +204,7 @@ Type<Fault> catastrophic_error() {
       .required()
       .type()
       .then([](const Spec& fault, const Node& /*node*/) -> Fault {
-        return [fault](Scenario& scenario) {
-          scenario.hosts[fault.host].device.catastrophes.push_back(fault.at);
-        };
+        return [fault](Scenario& scenario) { scenario.hosts[fault.host].catastrophes.push_back(fault.at); };
       });
 }
 

@@ -81,6 +81,9 @@ void set_ip(Host& host, const Name& given) {
   host.ip = wire::parse_ip(given.text);
   host.ip_where = given.where;
   if (!host.ip) throw InputError(given.where, quoted(given.text) + " is not an IPv4 or IPv6 address");
+  const wire::Gid& ip = *host.ip;
+  const bool unicast = wire::is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != wire::Gid();
+  if (!unicast) throw InputError(given.where, quoted(given.text) + " is not a unicast address");
 }
 
 Type<std::vector<std::uint16_t>> pkey_table() {

@@ -55,7 +55,9 @@ void RecordReader::read(void* object, const Node& node, const Scope& scope) cons
         setters[i](object, *value, scope);
       } catch (const InputError& error) {
         // The innermost key is the one worth naming.
-        if (error.names_key() || !value->is_scalar()) throw;
+        if (error.names_key() || value->is_list() || value->is_map() ||
+            std::string_view(error.what()).starts_with(key.name))
+          throw;
         throw error.under_key(key.name);
       }
     } else if (key.required) {

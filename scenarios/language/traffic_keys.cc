@@ -119,8 +119,7 @@ Type<std::vector<Flow>> traffic_list() {
           .key("qp", &Entry::settings, attributes, "Attributes of the QPs at both ends")
           .key("expect", &Entry::expect,
                Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}),
-               "How each flow ends; by default SUCCESS, or `any` if the scenario bounds the metric "
-               "`qp_errors`")
+               "How each flow ends; by default SUCCESS, or `any` if the scenario allows for `qp_errors`")
           .finally(check_entry)
           .type();
   return list_of(entry).then([](const std::vector<Entry>& entries, const Node& /*node*/, const Scope& scope) {

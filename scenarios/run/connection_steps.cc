@@ -147,7 +147,6 @@ void count_answers(HostState& host, const std::vector<Step>& steps, std::uint64_
 void prepare_connections(HostState& host, const std::vector<Step>& steps) {
   count_answers(host, steps, 1);
   host.app.cm.on_event([&host](const driver::CmEvent& event) {
-    host.events.add(event);
     if (event.type == CmEventType::kConnectRequest) {
       Listener& listener = host.listeners[event.listen_port];
       listener.requests.push_back(event);
@@ -156,6 +155,8 @@ void prepare_connections(HostState& host, const std::vector<Step>& steps) {
                host.world.scenario.hosts[host.id].auto_disconnect) {
       host.background.add(answer_disconnect(host, event.id));
     }
+    // Last, so that a step that this wakes comes after the answer.
+    host.events.add(event);
   });
 }
 

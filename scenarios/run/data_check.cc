@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
+
+#include "models/base/text.h"
 
 namespace rdmasim::scenarios {
 
@@ -69,6 +72,17 @@ bool Region::could_have_held(std::uint64_t offset, const base::Payload& data, st
   return covered == data.size();
 }
 
+void DataCheck::expect(std::uint64_t pattern, const Message& message) {
+  if (message.size > 0) messages_.emplace(pattern, message);
+  if (message.imm) immediates_.emplace(*message.imm, message.size);
+}
+
+void DataCheck::check_immediate(fabric::NodeId host, std::uint32_t imm, std::uint64_t size) {
+  if (immediates_.contains({imm, size})) return;
+  report(host,
+         fmt::format("a message of {} bytes came with immediate data {:#x}, which nobody sent", size, imm));
+}
+
 std::string_view DataCheck::fault_in_write(const Region& region, std::uint64_t offset,
                                            const base::Extent& data) {
   const auto found = messages_.find(data.pattern);
@@ -91,6 +105,7 @@ void DataCheck::check_placement(fabric::NodeId host, const Region& region, std::
     const base::Extent& extent = data.extent(i);
     if (const std::string_view fault = fault_in_write(region, offset, extent); fault.empty()) {
       journal_.add_delivered(extent.length);
+      journal_.data_moved_until_now();
     } else {
       report(host,
              fmt::format("{} bytes landed at offset {} of a region, but {}", extent.length, offset, fault));
@@ -114,7 +129,6 @@ std::string_view DataCheck::fault_in_send(const base::Payload& data, std::option
 
 void DataCheck::check_receive(fabric::NodeId host, const base::Payload& data,
                               std::optional<std::uint32_t> imm) {
-  if (data.empty()) return;
   if (const std::string_view fault = fault_in_send(data, imm); fault.empty()) {
     journal_.add_delivered(data.size());
   } else {
@@ -122,11 +136,25 @@ void DataCheck::check_receive(fabric::NodeId host, const base::Payload& data,
   }
 }
 
-void DataCheck::check_written(fabric::NodeId host, std::uint64_t pattern) {
+void DataCheck::check_delivered(fabric::NodeId host, std::uint64_t pattern) {
   const auto unfinished = messages_.find(pattern);
   if (unfinished == messages_.end()) return;
+  if (!unfinished->second.is_write) {
+    unfinished->second.succeeded_on = host;
+    return;
+  }
   report(host, fmt::format("a write succeeded, but only {} of its {} bytes are in place",
                            unfinished->second.placed, unfinished->second.size));
+}
+
+void DataCheck::check_all_received() {
+  if (completions_lost_) return;
+  std::map<fabric::NodeId, std::uint64_t> missing;
+  for (const auto& [pattern, message] : messages_) {
+    if (message.succeeded_on) ++missing[*message.succeeded_on];
+  }
+  for (const auto& [host, count] : missing)
+    report(host, base::counted(count, "send") + " succeeded, and no receive got the data");
 }
 
 }  // namespace rdmasim::scenarios

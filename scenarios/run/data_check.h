@@ -71,17 +71,24 @@ class DataCheck {
     const Region* region = nullptr;
     std::uint64_t offset = 0;
     std::uint64_t placed = 0;
+    std::optional<fabric::NodeId> succeeded_on;  // of a send
   };
 
   explicit DataCheck(Journal& journal) : journal_(journal) {}
 
-  void expect(std::uint64_t pattern, const Message& message) { messages_.emplace(pattern, message); }
+  void expect(std::uint64_t pattern, const Message& message);
 
   void check_placement(fabric::NodeId host, const Region& region, std::uint64_t offset,
                        const base::Payload& data);
   void check_receive(fabric::NodeId host, const base::Payload& data, std::optional<std::uint32_t> imm);
-  // A reliable write has completed.
-  void check_written(fabric::NodeId host, std::uint64_t pattern);
+  // For a message whose data does not come with the completion: a write with immediate, or an empty send.
+  void check_immediate(fabric::NodeId host, std::uint32_t imm, std::uint64_t size);
+  // A reliable send or write has succeeded. A write must be in place; a send's receive may be polled later.
+  void check_delivered(fabric::NodeId host, std::uint64_t pattern);
+
+  // At the end, with every CQ drained; unless completions have been thrown away, as by a reset or an overrun.
+  void check_all_received();
+  void note_lost_completions() { completions_lost_ = true; }
 
   void report(fabric::NodeId host, std::string what) {
     journal_.violate(traces::Rule::kDataNotAsSent, host, std::move(what));
@@ -94,6 +101,8 @@ class DataCheck {
   Journal& journal_;
   // Reliable messages leave once they have arrived; unreliable ones stay, since they may come twice.
   std::unordered_map<std::uint64_t, Message> messages_;
+  std::set<std::pair<std::uint32_t, std::uint64_t>> immediates_;  // each with its message's size
+  bool completions_lost_ = false;
 };
 
 }  // namespace rdmasim::scenarios

@@ -21,6 +21,7 @@ class Execution : sim::Pinned {
 
   // Takes the completions that no step polled.
   void drain_completions();
+  void check_all_received() { world_.data_check.check_all_received(); }
 
  private:
   sim::Task<> run();

@@ -63,6 +63,7 @@ sim::Task<> issue(HostState& host, driver::Request request, hca::Status& status)
 
 sim::Task<> perform(HostState& host, const FwStep& step) {
   const driver::Request request = request_for(host, step);
+  host.world.data_check.note_lost_completions();
   std::vector<hca::Status> statuses(step.count);
   sim::TaskGroup in_flight(host.world.queue);
   for (hca::Status& status : statuses) in_flight.add(issue(host, request, status));

@@ -25,7 +25,16 @@ HostState::HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node)
       psns(world.random(id, "step PSNs")),
       published(world.queue),
       background(world.queue) {
-  app.verbs.on_event([this](const driver::AsyncEvent& event) { events.add(event); });
+  app.verbs.on_event([this](const driver::AsyncEvent& event) { on_event(event); });
+}
+
+void HostState::on_event(const driver::AsyncEvent& event) {
+  events.add(event);
+  if (event.type == driver::AsyncEventType::kCqErr) world.data_check.note_lost_completions();
+  if (event.type != driver::AsyncEventType::kDeviceFatal) return;
+  // The next mention of a shared queue makes it anew.
+  named_cqs_.clear();
+  named_srqs_.clear();
 }
 
 std::uint32_t HostState::pd(const Name& name) {

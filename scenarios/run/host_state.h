@@ -47,6 +47,7 @@ struct HostRegion {
 
 struct PairOffer {
   QpEnd end;
+  driver::QpType type = driver::QpType::kRc;
   std::uint32_t qkey = 0;
   bool done = false;
 };
@@ -100,6 +101,7 @@ class HostState : sim::Pinned {
   sim::TaskGroup background;
 
  private:
+  void on_event(const driver::AsyncEvent& event);
   sim::Task<driver::Outcome> find_queues(const QpShape& shape, driver::QpInitAttr& init);
 
   std::map<std::uint32_t, HostQp> qps_;

@@ -30,6 +30,8 @@ class Journal {
   void request_completed(sim::Time completed_at) {
     last_completion_ = std::max(last_completion_, completed_at);
   }
+  // Unsignaled writes deliver with no completion to end the time that goodput is taken over.
+  void data_moved_until_now() { request_completed(queue_.now()); }
   void add_latency(sim::Time latency) {
     latencies_.add(static_cast<std::uint64_t>(latency / sim::kNanosecond));
   }

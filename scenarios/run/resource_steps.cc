@@ -70,6 +70,9 @@ sim::Task<> perform(HostState& host, const ModifyQpStep& step) {
   const QpState to = settings.has(attr::kState) ? attributes.qp_state : from;
   const driver::AttrMask mask =
       (settings.mask | driver::attributes_for(from, to, qp.init.type).required) & ~step.omit;
+  if (attributes.ack_req_freq && (from != QpState::kRtr || to != QpState::kRts)) {
+    throw StepFailure("the device takes ack_req_freq only from RTR to RTS");
+  }
 
   const Outcome outcome = co_await host.app.verbs.modify_qp(qp.qpn, attributes, mask);
   check_outcome(step.expect, outcome);
@@ -111,9 +114,15 @@ sim::Task<> perform(HostState& host, const PairStep& step) {
 
   std::deque<PairOffer>& offers = host.offers[step.with];
   const auto psn = static_cast<std::uint32_t>(host.psns.below(wire::kPsnMask + 1));
-  PairOffer& own = offers.emplace_back(PairOffer{{host.id, qp.qpn, psn, &step.settings, qp.port}, qp.qkey});
+  PairOffer& own =
+      offers.emplace_back(PairOffer{{host.id, qp.qpn, psn, &step.settings, qp.port}, qp.init.type, qp.qkey});
   host.published.notify();
   const PairOffer* const peer = co_await await_offer(host, step.with, offers.size() - 1);
+  if (peer->type != own.type) {
+    throw StepFailure(fmt::format("this QP is {}, but the peer's is {}",
+                                  base::name_of(driver::kQpTypes, own.type),
+                                  base::name_of(driver::kQpTypes, peer->type)));
+  }
 
   driver::QpAttr attributes = attributes_towards(host.world, own.end, peer->end);
   attributes.qkey = qp.qkey;

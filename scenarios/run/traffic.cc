@@ -19,7 +19,7 @@ std::uint32_t depth_of(const FlowShape& shape) {
 
 bool tolerates_errors(const Expectations& expect) {
   return std::any_of(expect.metrics.begin(), expect.metrics.end(), [](const Expectations::Metric& bound) {
-    return bound.metric->member == &Metrics::qp_errors;
+    return bound.metric->member == &Metrics::qp_errors && bound.bounds.max.value_or(1) > 0;
   });
 }
 
@@ -157,7 +157,9 @@ std::string Traffic::name_of(const FlowState& flow) const {
 void Traffic::finish(FlowState& flow, std::string_view outcome, const std::string& detail) {
   if (std::exchange(flow.over, true)) return;
   const FlowShape& shape = *flow.flow->shape;
-  const std::string_view usual = tolerates_errors(world_.scenario.expect) ? Expected::kAny : "SUCCESS";
+  // Only a call that fails comes with a detail, and that is no QP error.
+  const std::string_view usual =
+      detail.empty() && tolerates_errors(world_.scenario.expect) ? Expected::kAny : "SUCCESS";
   const std::string_view expected = shape.expect.name.empty() ? usual : shape.expect.name;
   if (expected == Expected::kAny || expected == outcome || ++failures_ > kMostFailures) return;
   world_.journal.fail(

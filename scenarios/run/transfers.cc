@@ -121,7 +121,7 @@ driver::Outcome Transfers::post_send(std::uint32_t qpn, std::uint64_t id, Reques
   qp.sends.push(id);
   world_.journal.request_posted();
   request.region = target.region;
-  if (request.pattern != 0 && step.size > 0) {
+  if (request.pattern != 0) {
     world_.data_check.expect(request.pattern, {&qp.sender, step.size, step.imm, step.verb == Verb::kWrite,
                                                target.region, step.offset});
   }
@@ -134,7 +134,7 @@ driver::Outcome Transfers::post_send(std::uint32_t qpn, std::uint64_t id, Reques
 std::optional<std::uint64_t> Transfers::verify_send(const Qp& qp, const Request& request) {
   const PostStep& step = *request.step;
   DataCheck& check = world_.data_check;
-  if (step.verb == Verb::kWrite && qp.sender.reliable) check.check_written(host_, request.pattern);
+  if (request.pattern != 0 && qp.sender.reliable) check.check_delivered(host_, request.pattern);
   if (request.pattern != 0 || request.region == nullptr) return std::nullopt;
 
   const base::Payload got = content_of(*request.buffer, request.list);
@@ -160,8 +160,12 @@ std::optional<std::uint64_t> Transfers::verify_send(const Qp& qp, const Request&
 
 void Transfers::verify_receive(const Qp& qp, const Request& request,
                                const driver::WorkCompletion& completion) {
-  if (completion.opcode != driver::WcOpcode::kRecv) return;
   const std::uint32_t skipped = qp.init.type == driver::QpType::kUd ? wire::kGrhSize : 0;
+  if (completion.opcode != driver::WcOpcode::kRecv || completion.byte_len == skipped) {
+    if (completion.imm)
+      world_.data_check.check_immediate(host_, *completion.imm, completion.byte_len - skipped);
+    return;
+  }
   const base::Payload data =
       content_of(*request.buffer, request.list).slice(skipped, completion.byte_len - skipped);
   world_.data_check.check_receive(host_, data, completion.imm);
@@ -176,6 +180,7 @@ void Transfers::release(std::uint64_t id) {
 
 void Transfers::forget_requests(std::uint32_t qpn) {
   Qp& qp = qps_.at(qpn);
+  world_.data_check.note_lost_completions();
   while (!qp.sends.empty()) release(qp.sends.pop());
   while (!qp.receives.empty()) release(qp.receives.pop());
 }
@@ -190,12 +195,14 @@ std::optional<Finished> Transfers::poll(std::uint32_t cq) {
   finished.completion.wr_id = request.wr_id;
 
   if (finished.queue == Queue::kRecv) {
+    // Any before it vanished when raw commands reset the QP.
+    while (!qp.init.srq && qp.receives.front() != id) release(qp.receives.pop());
     if (!qp.init.srq) qp.receives.pop();
     if (completion->ok()) verify_receive(qp, request, *completion);
   } else {
     // The unsignaled requests before it succeeded, or they would have had completions of their own.
     for (std::uint64_t earlier = qp.sends.pop(); earlier != id; earlier = qp.sends.pop()) {
-      verify_send(qp, requests_.at(earlier));
+      if (!requests_.at(earlier).step->signaled) verify_send(qp, requests_.at(earlier));
       release(earlier);
     }
     if (completion->ok()) {
@@ -203,7 +210,8 @@ std::optional<Finished> Transfers::poll(std::uint32_t cq) {
       world_.journal.add_latency(completion->completed_at - request.posted_at);
     }
   }
-  if (completion->ok()) world_.journal.request_completed(completion->completed_at);
+  if (completion->status != driver::WcStatus::kWrFlushErr)
+    world_.journal.request_completed(completion->completed_at);
   release(id);
   return finished;
 }

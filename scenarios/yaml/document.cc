@@ -126,6 +126,8 @@ std::string hint_for(const YAML::Exception& error, std::string_view line) {
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     return "; YAML is indented with spaces, not tabs";
   }
+  if (line.find("\u00a0") != std::string_view::npos) return "; the line has a no-break space";
+  if (line.starts_with("```")) return "; remove the Markdown fence";
   const std::size_t parameter = line.find("${");
   const bool bare = parameter != std::string_view::npos && parameter > 0 && line[parameter - 1] != '"';
   return bare ? "; inside { } or [ ] a parameter needs quotes, as in \"${size}\"" : "";
