@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
+include(GoogleTest)
+
+add_executable(rdmasim_tests
+  models/base/base_test.cc
+  models/cm/agent_test.cc
+  models/transport/engines_test.cc
+  models/wire/codec_test.cc
+  sim/engine_test.cc)
+target_link_libraries(rdmasim_tests PRIVATE rdmasim::backends GTest::gtest_main GTest::gmock Threads::Threads)
+target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
