@@ -5,6 +5,10 @@ include(GoogleTest)
 add_executable(rdmasim_tests
   models/base/base_test.cc
   models/cm/agent_test.cc
+  models/driver/data_path_test.cc
+  models/driver/modify_qp_test.cc
+  models/hca/commands_test.cc
+  models/hca/layouts_test.cc
   models/transport/engines_test.cc
   models/wire/codec_test.cc
   sim/engine_test.cc)
