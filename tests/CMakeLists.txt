@@ -3,6 +3,8 @@ find_package(Threads REQUIRED)
 include(GoogleTest)
 
 add_executable(rdmasim_tests
+  backends/fabric_test.cc
+  backends/simulation_test.cc
   models/base/base_test.cc
   models/cm/agent_test.cc
   models/driver/data_path_test.cc
@@ -11,6 +13,9 @@ add_executable(rdmasim_tests
   models/hca/layouts_test.cc
   models/transport/engines_test.cc
   models/wire/codec_test.cc
+  scenarios/library_test.cc
+  scenarios/loader_test.cc
+  scenarios/verdict_test.cc
   sim/engine_test.cc)
 target_link_libraries(rdmasim_tests PRIVATE rdmasim::backends GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,0 +1,141 @@
+#include <gmock/gmock.h>
+
+#include "scenarios/run/percentiles.h"
+#include "tests/support/run.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using test::complaints;
+using test::run;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr const char* kOneWrite = R"(hosts:
+  client:
+    steps:
+      - pair: {with: server, sq_psn: 5}
+      - sleep: 1ms
+      - write: {size: 64, remote: server.buf}
+      - poll
+  server:
+    steps:
+      - mr: {name: buf, size: 128}
+      - pair: client
+)";
+
+// The expectation lands on line 12.
+std::string complaints_with(const std::string& expectation) {
+  return complaints(run(kOneWrite + ("expect: " + expectation)));
+}
+
+void expect_verdicts(const std::string& holds, const std::string& fails, const std::string& message) {
+  EXPECT_EQ(complaints_with(holds), "");
+  EXPECT_THAT(complaints_with(fails), AllOf(StartsWith("test.yaml:12:"), HasSubstr(message)));
+}
+
+TEST(Expectations, PacketsMustComeInOrderAndEachMatchesOnce) {
+  expect_verdicts("{packets: [rc.WRITE, rc.ACK]}", "{packets: [rc.ACK, rc.WRITE]}",
+                  "expected packet rc.WRITE after rc.ACK");
+  expect_verdicts("{packets: [rc.WRITE]}", "{packets: [rc.WRITE, rc.WRITE]}", "none was sent");
+}
+
+TEST(Expectations, PacketsMustHaveTheirFields) {
+  expect_verdicts("{packets: [{packet: rc.ACK, psn: 5}]}", "{packets: [{packet: rc.ACK, psn: 6}]}",
+                  "had psn 5");
+  expect_verdicts("{packets: [{packet: rc.ACK, from: server}]}",
+                  "{packets: [{packet: rc.ACK, from: client}]}", "another sender");
+}
+
+TEST(Expectations, GapsAreBoundedOnBothSides) {
+  // 64 bytes and 98 of framing take 12.96 ns, and the cable 1 us.
+  const auto gap = [](const std::string& bounds) {
+    return "{packets: [rc.WRITE, {packet: rc.ACK, gap: " + bounds + "}]}";
+  };
+  expect_verdicts(gap("{max: 1012960ps}"), gap("{max: 1012959ps}"), "a gap of 1.01296 us");
+  expect_verdicts(gap("{min: 1012960ps}"), gap("{min: 1012961ps}"), "a gap of 1.01296 us");
+}
+
+TEST(Expectations, Counts) {
+  expect_verdicts("{count: {rc.ACK: 1}}", "{count: {rc.ACK: 0}}", "count of rc.ACK: expected 0, got 1");
+  expect_verdicts("{count: {any: {min: 2}}}", "{count: {any: {min: 3}}}", "expected at least 3, got 2");
+}
+
+TEST(Expectations, FirmwareCommandsBelongToAHostAndAnOrder) {
+  expect_verdicts("{firmware: {client: [RST2INIT_QP, RTR2RTS_QP]}}",
+                  "{firmware: {client: [RTR2RTS_QP, RST2INIT_QP]}}", "expected RST2INIT_QP after RTR2RTS_QP");
+  expect_verdicts("{firmware: {server: SW2HW_MPT}}", "{firmware: {client: [SW2HW_MPT, HW2SW_MPT]}}",
+                  "firmware of client");
+}
+
+TEST(Expectations, Metrics) {
+  expect_verdicts("{metrics: {bytes_delivered: 64}}", "{metrics: {bytes_delivered: {max: 63}}}",
+                  "bytes_delivered: expected at most 63, got 64");
+}
+
+TEST(Expectations, AnExpectedViolationMustHappen) {
+  expect_verdicts("{violations: []}", "{violations: data.not-as-sent}", "to be broken, but it held");
+}
+
+TEST(Verdict, AStepFailsAtItsOwnLine) {
+  const RunResult result = run(kOneWrite, {"hosts.client.steps.2.write.offset=65"});
+  EXPECT_FALSE(result.passed());
+  EXPECT_THAT(complaints(result), AllOf(StartsWith("test.yaml:7:"), HasSubstr("REM_ACCESS_ERR")));
+}
+
+TEST(Verdict, TheDataCheckCatchesAWriteThatLandsElsewhere) {
+  test::LastSent write(wire::PacketKind::kRcWrite);
+  ASSERT_TRUE(run(kOneWrite, {}, {.taps = {&write}}).passed());
+  const std::string moved = std::to_string(write.packet.reth.va + 1);
+  const RunResult result =
+      run(kOneWrite, {"faults=[{rewrite: {packet: rc.WRITE, set: {va: " + moved + "}}}]"});
+  ASSERT_FALSE(result.violations.empty());
+  EXPECT_EQ(result.violations[0].rule, traces::Rule::kDataNotAsSent);
+  EXPECT_FALSE(result.passed());
+}
+
+TEST(Verdict, AFaultThatHitsNothingEarnsAWarning) {
+  const RunResult result = run(kOneWrite, {"faults=[{drop: rc.SEND}]"});
+  EXPECT_TRUE(result.passed());
+  EXPECT_EQ(result.warnings.size(), 1U);
+}
+
+TEST(Verdict, AStuckRunSaysWhoWaitsForWhat) {
+  const RunResult result = run(R"(hosts:
+  client: {steps: [{wait: PORT_ERR}]}
+  server: {steps: [{accept: {port: 7471}}]}
+)");
+  EXPECT_THAT(complaints(result),
+              AllOf(HasSubstr("stuck"), HasSubstr("client waits in 'wait' (line 2) for the event PORT_ERR"),
+                    HasSubstr("server waits in 'accept' (line 3) for a connection request on port 7471")));
+}
+
+TEST(Verdict, TheTimeLimitSaysWhoWaitsForWhat) {
+  EXPECT_THAT(complaints(run(kOneWrite, {"time_limit=10us"})),
+              AllOf(HasSubstr("time limit of 10 us"), HasSubstr("client waits in 'sleep' (line 5)")));
+  EXPECT_THAT(complaints(run("{time_limit: 1us, traffic: [{from: h0, to: h1, size: 1MB}]}")),
+              HasSubstr("the flow from h0 to h1 waits for completion 1 of 1"));
+}
+
+TEST(Percentiles, GoByNearestRank) {
+  Percentiles percentiles;
+  EXPECT_EQ(percentiles.at(50), 0U);
+  for (const std::uint64_t value : {40U, 15U, 50U, 20U, 35U}) percentiles.add(value);
+  EXPECT_EQ(percentiles.at(5), 15U);
+  EXPECT_EQ(percentiles.at(40), 20U);
+  EXPECT_EQ(percentiles.at(41), 35U);
+  EXPECT_EQ(percentiles.at(100), 50U);
+}
+
+TEST(Percentiles, StayCloseWithManyDistinctValues) {
+  Percentiles percentiles;
+  for (std::uint64_t i = 1; i <= 20'000; ++i) percentiles.add(7 * i);
+  for (const unsigned percent : {1U, 50U, 99U}) {
+    const double truth = 7.0 * 200 * percent;
+    EXPECT_NEAR(static_cast<double>(percentiles.at(percent)), truth, 0.004 * truth);
+  }
+}
+
+}  // namespace
+}  // namespace rdmasim::scenarios
