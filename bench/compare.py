@@ -74,10 +74,12 @@ def run_htsim(binary: Path, workload: Workload) -> float:
     with tempfile.NamedTemporaryFile("w") as matrix:
         print(f"Nodes {hosts}\nConnections {hosts}", file=matrix)
         for host in range(hosts):
-            print(f"{host}->{(host + hosts // 2) % hosts} id {host + 1} start 0 size {workload.size}", file=matrix)
+            peer = (host + hosts // 2) % hosts
+            print(f"{host}->{peer} id {host + 1} start 0 size {workload.size}", file=matrix)
         matrix.flush()
-        usage = measure([str(binary), *"-strat ecmp_host -paths 1 -linkspeed 100000 -hop_latency 1 -q 1000".split(),
-                         "-mtu", str(MTU), "-nodes", str(hosts), "-tm", matrix.name, "-end", "20000"])
+        fabric = "-strat ecmp_host -paths 1 -linkspeed 100000 -hop_latency 1 -q 1000".split()
+        usage = measure([str(binary), *fabric, "-mtu", str(MTU), "-nodes", str(hosts), "-tm", matrix.name,
+                         "-end", "20000"])
     finished = usage.output.count(" finished at ")
     if finished != hosts:
         sys.exit(f"htsim finished {finished} of {hosts} flows")
@@ -115,14 +117,16 @@ def main() -> None:
     build = arguments.build.resolve()
 
     print("\nMillion data-packet hops per CPU second; medians, with the range of the ratios.\n")
-    print("| Workload | rdmasim | htsim | ns-3 chain | x htsim | x chain | MiB |\n|---|---|---|---|---|---|---|")
+    print("| Workload | rdmasim | htsim | ns-3 chain | x htsim | x chain | MiB |")
+    print("|---|---|---|---|---|---|---|")
     for workload in COMPARED:
         print(compare(build, arguments.htsim, workload, arguments.rounds), flush=True)
     print("\n| Workload | CPU seconds | MiB |\n|---|---|---|")
     for workload in SCALED:
         usages = [run_rdmasim(build, workload)[1] for _ in range(arguments.rounds)]
         seconds = statistics.median(usage.seconds for usage in usages)
-        print(f"| {workload.name} | {seconds:.2f} | {max(usage.mebibytes for usage in usages):.0f} |", flush=True)
+        memory = max(usage.mebibytes for usage in usages)
+        print(f"| {workload.name} | {seconds:.2f} | {memory:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

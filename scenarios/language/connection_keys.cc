@@ -6,7 +6,6 @@ namespace rdmasim::scenarios {
 namespace {
 
 using driver::ConnParam;
-using Verb = CmStep::Verb;
 
 Type<Expected> event_keys(const std::string& label, const Type<std::string_view>& event,
                           bool event_required) {
@@ -86,7 +85,7 @@ Record<QpShape> qp_shape_keys() {
       .by_default(std::to_string(usual.max_inline_data));
 }
 
-Type<CmStep> cm_step(Verb verb) {
+Type<CmStep> cm_step(CmStep::Verb verb) {
   struct Variant {
     std::string keyword;
     std::size_t room;
@@ -104,18 +103,18 @@ Type<CmStep> cm_step(Verb verb) {
   const auto set_data = [](CmStep& step, base::Bytes bytes) { step.param.private_data = std::move(bytes); };
 
   Record<CmStep> record(variant.keyword);
-  if (verb == Verb::kConnect) record.key("to", &CmStep::to, host(), "The server").required();
+  if (verb == CmStep::Verb::kConnect) record.key("to", &CmStep::to, host(), "The server").required();
   record.key("port", &CmStep::port, integer(1, 65535), "The server's port")
       .required()
       .key("private_data", set_data, data(variant.room), "At most " + std::to_string(variant.room) + " bytes")
       .key("after", &CmStep::after, duration(), variant.after)
       .by_default("0")
       .include(conn_param_keys(), &CmStep::param, true);
-  if (verb == Verb::kConnect) {
+  if (verb == CmStep::Verb::kConnect) {
     record.key("path_mtu", &CmStep::path_mtu, path_mtu(), "By default the network's")
         .key("sl", &CmStep::sl, bits(4), "The service level; with a VLAN, the priority");
   }
-  if (verb != Verb::kReject) {
+  if (verb != CmStep::Verb::kReject) {
     record.include(qp_shape_keys(), &CmStep::shape, true)
         .key("recv", &CmStep::recv, early_receives(), "Receives to post before the peer can send");
   }

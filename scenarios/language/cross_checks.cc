@@ -110,7 +110,8 @@ class HostChecker {
 void check_references(const Scenario& scenario) {
   std::vector<Names> regions(scenario.hosts.size());
   for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
-    auto collect = [&names = regions[host]](const Step& step) {
+    Names& names = regions[host];
+    auto collect = [&names](const Step& step) {
       if (const auto* const mr = std::get_if<MrStep>(&step.action)) names.insert(mr->name.text);
     };
     if (scenario.hosts[host].steps) for_each_step(*scenario.hosts[host].steps, collect);

@@ -82,7 +82,8 @@ void set_ip(Host& host, const Name& given) {
   host.ip_where = given.where;
   if (!host.ip) throw InputError(given.where, quoted(given.text) + " is not an IPv4 or IPv6 address");
   const wire::Gid& ip = *host.ip;
-  const bool unicast = wire::is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != wire::Gid();
+  constexpr wire::Gid kUnspecified{};
+  const bool unicast = wire::is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != kUnspecified;
   if (!unicast) throw InputError(given.where, quoted(given.text) + " is not a unicast address");
 }
 

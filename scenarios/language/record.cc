@@ -42,6 +42,10 @@ void check_keys(const Node& node, const Shape& record) {
   }
 }
 
+void RecordReader::describe_key(std::string name, ShapePtr value, std::string meaning) {
+  shape.keys.push_back({.name = std::move(name), .shape = std::move(value), .meaning = std::move(meaning)});
+}
+
 void RecordReader::read(void* object, const Node& node, const Scope& scope) const {
   if (node.is_scalar() && (shape.single_key || !shape.shorthand.empty())) {
     read(object, *spelled_out(node, shape), scope);

@@ -19,6 +19,8 @@ class RecordReader {
   std::vector<Setter> setters;  // by key
   std::vector<Setter> checks;
 
+  void describe_key(std::string name, ShapePtr value, std::string meaning);
+
   // Keys are read in the order of their description, whatever the file's order.
   void read(void* object, const Node& node, const Scope& scope) const;
 };
@@ -35,8 +37,7 @@ class Record {
   // `target` is a member of T, or a function of (T&, value).
   template <class Target, class Value>
   Record& key(std::string name, Target target, const Type<Value>& type, std::string meaning) {
-    reader_.shape.keys.push_back(
-        {.name = std::move(name), .shape = type.shape, .meaning = std::move(meaning)});
+    reader_.describe_key(std::move(name), type.shape, std::move(meaning));
     reader_.setters.emplace_back(
         [target, read = type.read](void* object, const Node& node, const Scope& scope) {
           if constexpr (std::is_member_object_pointer_v<Target>) {

@@ -12,10 +12,11 @@ using Verb = PostStep::Verb;
 constexpr std::size_t kMostFlows = 500'000;
 constexpr std::uint64_t kDeepestQueue = 16351;
 
-enum class Pattern : std::uint8_t { kFlow, kPermutation, kIncast };
+enum class FlowPattern : std::uint8_t { kFlow, kPermutation, kIncast };
 
-constexpr base::Named<Pattern> kPatterns[] = {
-    {Pattern::kFlow, "flow"}, {Pattern::kPermutation, "permutation"}, {Pattern::kIncast, "incast"}};
+constexpr base::Named<FlowPattern> kFlowPatterns[] = {{FlowPattern::kFlow, "flow"},
+                                                      {FlowPattern::kPermutation, "permutation"},
+                                                      {FlowPattern::kIncast, "incast"}};
 constexpr base::Named<Verb> kOperations[] = {{Verb::kWrite, "write"},
                                              {Verb::kRead, "read"},
                                              {Verb::kSend, "send"},
@@ -23,7 +24,7 @@ constexpr base::Named<Verb> kOperations[] = {{Verb::kWrite, "write"},
                                              {Verb::kCmpSwap, "cmp_swap"}};
 
 struct Entry : FlowShape {
-  Pattern pattern = Pattern::kFlow;
+  FlowPattern pattern = FlowPattern::kFlow;
   NodeId from = 0;
   NodeId to = 0;
   std::optional<std::uint64_t> shift;
@@ -36,12 +37,12 @@ void check_pattern_keys(const Entry& entry, const Node& node) {
     bool applies;
     bool needed;
   };
-  const Pattern pattern = entry.pattern;
-  const std::string_view name = base::name_of(kPatterns, pattern);
-  for (const Use& use :
-       {Use{"from", pattern == Pattern::kFlow, true}, Use{"to", pattern != Pattern::kPermutation, true},
-        Use{"shift", pattern == Pattern::kPermutation, false},
-        Use{"senders", pattern == Pattern::kIncast, false}}) {
+  const FlowPattern pattern = entry.pattern;
+  const std::string_view name = base::name_of(kFlowPatterns, pattern);
+  for (const Use& use : {Use{"from", pattern == FlowPattern::kFlow, true},
+                         Use{"to", pattern != FlowPattern::kPermutation, true},
+                         Use{"shift", pattern == FlowPattern::kPermutation, false},
+                         Use{"senders", pattern == FlowPattern::kIncast, false}}) {
     const NodePtr given = node.find(use.key);
     if (given && !use.applies) given->fail(fmt::format("pattern {} has no use for '{}'", name, use.key));
     if (!given && use.applies && use.needed)
@@ -53,7 +54,7 @@ void check_entry(Entry& entry, const Node& node, const Scope& scope) {
   entry.where = node.where;
   check_pattern_keys(entry, node);
   const std::uint64_t hosts = scope.network->topology.host_count();
-  if (entry.pattern == Pattern::kFlow && entry.from == entry.to)
+  if (entry.pattern == FlowPattern::kFlow && entry.from == entry.to)
     node.at_or_self("to").fail("a flow needs two different hosts");
   if (entry.shift && *entry.shift % hosts == 0) {
     node.at_or_self("shift").fail(
@@ -72,9 +73,9 @@ void check_entry(Entry& entry, const Node& node, const Scope& scope) {
 
 void add_flows(const Entry& entry, NodeId hosts, std::vector<Flow>& flows) {
   const auto shape = std::make_shared<const FlowShape>(entry);
-  if (entry.pattern == Pattern::kFlow) {
+  if (entry.pattern == FlowPattern::kFlow) {
     flows.push_back({entry.from, entry.to, shape});
-  } else if (entry.pattern == Pattern::kPermutation) {
+  } else if (entry.pattern == FlowPattern::kPermutation) {
     const auto shift = static_cast<NodeId>(entry.shift.value_or(hosts / 2) % hosts);
     for (NodeId from = 0; from < hosts; ++from) flows.push_back({from, (from + shift) % hosts, shape});
   } else {
@@ -98,7 +99,7 @@ Type<std::vector<Flow>> traffic_list() {
           .then([](Attributes given, const Node& /*node*/) { return std::move(given.settings); });
   const Type<Entry> entry =
       Record<Entry>("traffic")
-          .key("pattern", &Entry::pattern, value_of("pattern", kPatterns), "Who sends to whom")
+          .key("pattern", &Entry::pattern, value_of("pattern", kFlowPatterns), "Who sends to whom")
           .by_default("flow")
           .key("from", &Entry::from, host(), "flow: the requester")
           .key("to", &Entry::to, host(), "flow and incast: the responder")

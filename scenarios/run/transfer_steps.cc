@@ -137,7 +137,8 @@ sim::Task<> perform(HostState& host, const PollStep& step) {
       finished = next_completion(host, qp, step.queue);
     }
     const std::string difference = mismatch(host, step, *finished);
-    if (!difference.empty()) throw StepFailure(step.count == 1 ? difference : which + ": " + difference);
+    if (difference.empty()) continue;
+    throw StepFailure(step.count == 1 ? difference : fmt::format("{}: {}", which, difference));
   }
 }
 
