@@ -42,8 +42,9 @@ void check_keys(const Node& node, const Shape& record) {
   }
 }
 
-void RecordReader::describe_key(std::string name, ShapePtr value, std::string meaning) {
-  shape.keys.push_back({.name = std::move(name), .shape = std::move(value), .meaning = std::move(meaning)});
+void RecordReader::describe_key(std::string_view name, ShapePtr value, std::string_view meaning) {
+  shape.keys.push_back(
+      {.name = std::string(name), .shape = std::move(value), .meaning = std::string(meaning)});
 }
 
 void RecordReader::read(void* object, const Node& node, const Scope& scope) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -19,7 +20,7 @@ class RecordReader {
   std::vector<Setter> setters;  // by key
   std::vector<Setter> checks;
 
-  void describe_key(std::string name, ShapePtr value, std::string meaning);
+  void describe_key(std::string_view name, ShapePtr value, std::string_view meaning);
 
   // Keys are read in the order of their description, whatever the file's order.
   void read(void* object, const Node& node, const Scope& scope) const;
@@ -36,8 +37,8 @@ class Record {
 
   // `target` is a member of T, or a function of (T&, value).
   template <class Target, class Value>
-  Record& key(std::string name, Target target, const Type<Value>& type, std::string meaning) {
-    reader_.describe_key(std::move(name), type.shape, std::move(meaning));
+  Record& key(std::string_view name, Target target, const Type<Value>& type, std::string_view meaning) {
+    reader_.describe_key(name, type.shape, meaning);
     reader_.setters.emplace_back(
         [target, read = type.read](void* object, const Node& node, const Scope& scope) {
           if constexpr (std::is_member_object_pointer_v<Target>) {
