@@ -27,6 +27,7 @@ def test_a_bad_scenario_is_refused_with_its_place(scenario, text, line, column, 
 
 
 @pytest.mark.parametrize("arguments, cause", [
+    (["valdate", TOUR], "did you mean 'validate'?"),
     (["run"], "FILE"),
     (["run", "missing.yaml"], "No such file"),
     (["run", "."], "directory"),

@@ -35,6 +35,7 @@ def test_validate_takes_set_and_runs_nothing():
     ("command-statuses", "BAD_QP_STATE"),
     ("errors", "EINVAL"),
     ("rejects", "28"),
+    ("naks", "0x62"),
     ("metrics", "goodput_gbps"),
 ])
 def test_what_is_listed_is_explained(subject, name):
@@ -43,6 +44,14 @@ def test_what_is_listed_is_explained(subject, name):
     assert items[name] in document("explain", name)["matches"]
     assert items[name]["meaning"]
     assert items[name]["meaning"] in rdmasim("explain", name).stdout
+
+
+def test_the_naks_are_those_of_rc():
+    assert [(item["name"], item["meaning"]) for item in document("list", "naks")["naks"]] == [
+        ("0x60", "NAK syndrome: PSN sequence error"),
+        ("0x61", "NAK syndrome: invalid request"),
+        ("0x62", "NAK syndrome: remote access error"),
+        ("0x63", "NAK syndrome: remote operational error")]
 
 
 def test_explain_ignores_case_and_the_c_prefix():

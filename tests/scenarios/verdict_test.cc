@@ -101,6 +101,82 @@ TEST(Verdict, AFaultThatHitsNothingEarnsAWarning) {
   EXPECT_EQ(result.warnings.size(), 1U);
 }
 
+TEST(Verdict, ADeviceFaultEarnsAWarningOnlyIfItNeverStrikes) {
+  const auto warnings_of = [](const std::string& fault) {
+    std::string text;
+    for (const auto& warning : run(kOneWrite + ("faults: [" + fault + "]")).warnings)
+      text += std::to_string(warning.where.line) + ": " + warning.message;
+    return text;
+  };
+  // The client takes one QP to RTS and posts one write, and no receive.
+  EXPECT_EQ(warnings_of("{firmware: {host: client, command: RTR2RTS_QP, nth: 1, delay: 1us}}"), "");
+  EXPECT_EQ(warnings_of("{firmware: {host: client, command: RTR2RTS_QP, nth: 2, delay: 1us}}"),
+            "12: this fault hit no command");
+  EXPECT_EQ(warnings_of("{completion_error: {host: client, nth: 1, syndrome: MW_BIND_ERR}}"), "");
+  EXPECT_EQ(warnings_of("{completion_error: {host: client, nth: 2, syndrome: MW_BIND_ERR}}"),
+            "12: this fault hit no work request");
+  EXPECT_EQ(warnings_of("{completion_error: {host: client, queue: recv, syndrome: MW_BIND_ERR}}"),
+            "12: this fault hit no work request");
+}
+
+TEST(Verdict, ATimedFaultDoesNotProlongARunThatIsOver) {
+  const std::uint64_t undisturbed = run(kOneWrite).metrics.sim_time_ns;
+  for (const std::string fault :
+       {"{link_down: {host: client, at: 1s, for: 1s}}", "{catastrophic: {host: server, at: 1s}}",
+        "{link_down: {host: client, at: 1min}}"}) {
+    SCOPED_TRACE(fault);
+    const RunResult result = run(kOneWrite, {"time_limit=10s", "faults=[" + fault + "]"});
+    EXPECT_EQ(complaints(result), "");
+    EXPECT_EQ(result.metrics.sim_time_ns, undisturbed);
+  }
+}
+
+TEST(Verdict, ASendThatIsAcknowledgedAndNeverDeliveredFails) {
+  // The server has no receive, and its refusal reaches the client as an ACK (syndrome 0x1f).
+  const RunResult result = run(R"(hosts:
+  client: {steps: [pair: server, send, poll: {status: SUCCESS}]}
+  server: {steps: [pair: client]}
+faults: [{rewrite: {packet: rc.RNR_NAK, set: {syndrome: 0x1f}}}]
+)");
+  EXPECT_THAT(complaints(result), HasSubstr("1 send succeeded, and no receive got the data"));
+  ASSERT_EQ(result.violations.size(), 1U);
+  EXPECT_EQ(result.violations[0].rule, traces::Rule::kDataNotAsSent);
+}
+
+TEST(Verdict, ASendWhoseReceiveIsNeverPolledCountsAsDelivered) {
+  const RunResult result = run(R"(hosts:
+  client: {steps: [pair: server, send: {size: 100}, poll]}
+  server: {steps: [pair: client, recv]}
+)");
+  EXPECT_EQ(complaints(result), "");
+  EXPECT_EQ(result.metrics.bytes_delivered, 100U);
+}
+
+TEST(Verdict, WrongImmediateDataFailsEvenIfTheReceiveHoldsNoData) {
+  constexpr const char* kScenario = R"(params: {post: send}
+hosts:
+  client: {steps: [pair: server, "${post}", poll]}
+  server: {steps: [mr: {name: buf, size: 128}, pair: client, recv, poll]}
+)";
+  for (const std::string post :
+       {"post={write: {size: 64, imm: 1, remote: server.buf}}", "post={send: {size: 0, imm: 1}}"}) {
+    SCOPED_TRACE(post);
+    EXPECT_EQ(complaints(run(kScenario, {post})), "");
+    EXPECT_THAT(complaints(run(kScenario, {post, "faults=[{rewrite: {from: client, set: {imm: 2}}}]"})),
+                HasSubstr("immediate data 0x2, which nobody sent"));
+  }
+}
+
+TEST(Verdict, AFlowMayFailOnlyIfTheBoundOnQpErrorsAllowsOne) {
+  constexpr const char* kScenario = R"(traffic: [{from: h0, to: h1, op: write, size: 64}]
+faults: [{drop: rc.WRITE}]
+)";
+  EXPECT_THAT(complaints(run(kScenario)), HasSubstr("RETRY_EXC_ERR"));
+  EXPECT_THAT(complaints(run(kScenario, {"expect.metrics.qp_errors=0"})), HasSubstr("RETRY_EXC_ERR"));
+  EXPECT_EQ(complaints(run(kScenario, {"expect.metrics.qp_errors=1"})), "");
+  EXPECT_EQ(complaints(run(kScenario, {"expect.metrics.qp_errors={min: 1}"})), "");
+}
+
 TEST(Verdict, AStuckRunSaysWhoWaitsForWhat) {
   const RunResult result = run(R"(hosts:
   client: {steps: [{wait: PORT_ERR}]}

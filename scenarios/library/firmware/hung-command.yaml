@@ -18,4 +18,5 @@ faults:
 expect:
   firmware: {client: [RST2INIT_QP, QUERY_FW, INIT_HCA, RST2INIT_QP, RTR2RTS_QP]}
   metrics:
+    command_timeouts: 1
     sim_time_ns: {min: 60s, max: 61s}

@@ -139,6 +139,38 @@ TEST(Rc, ProgressReloadsTheRetryCount) {
   EXPECT_EQ(rig.client.sends, (Completions{{0, kSuccess}, {1, kSuccess}}));
 }
 
+TEST(Rc, AnRnrNakReloadsTheRetryCount) {
+  RcRig rig;
+  rig.parameters.retry_count = 1;
+  rig.post(kSend, 8);
+  // Twice over, the send is lost, and its one retry is refused for want of a receive.
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_EQ(psns(rig.requests()), Numbers{0});
+    rig.expire();
+    ASSERT_TRUE(rig.client.sends.empty());
+    rig.round_trip();
+    rig.expire();
+  }
+  rig.post_receive(0);
+  rig.round_trip();
+  EXPECT_EQ(rig.client.sends, (Completions{{0, kSuccess}}));
+}
+
+TEST(Rc, ACopyOfANakCostsNoSecondRetry) {
+  RcRig rig;
+  rig.parameters.retry_count = 1;
+  rig.post(kWrite, 2 * RcRig::kMtu);
+  const Packets nak = rig.answers_to({rig.requests().at(1)});
+  ASSERT_EQ(syndromes(nak), Numbers{0x60});
+  rig.deliver(nak);
+  const Packets again = rig.requests();
+  ASSERT_EQ(psns(again), (Numbers{0, 1}));
+  rig.deliver(nak);
+  EXPECT_FALSE(rig.requester.has_packet());
+  rig.deliver(rig.answers_to(again));
+  EXPECT_EQ(rig.client.sends, (Completions{{0, kSuccess}}));
+}
+
 TEST(Rc, TimeoutZeroWaitsForEver) {
   RcRig rig;
   rig.parameters.ack_timeout = 0;
