@@ -1,11 +1,10 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <utility>
+#include <vector>
 
 #include "sim/invariant.h"
 #include "sim/time.h"
@@ -26,16 +25,18 @@ class Event : Pinned {
 
   // Memory that firing will read. The queue starts loading it a few events ahead, so that the cache misses
   // of neighbouring events overlap.
-  void will_read(const void* first, const void* second) { reads_ = {first, second}; }
+  void will_read(const void* line, const void* two_lines) { reads_ = {line, two_lines}; }
 
  private:
   friend class EventQueue;
+
   virtual void fire() = 0;
 
   EventQueue* queue_ = nullptr;
   Time when_ = 0;
+  std::uint64_t rank_ = 0;  // orders the events of one tick: their time within it, then their sequence
   Event* next_ = nullptr;
-  Event* previous_ = nullptr;
+  Event** pointed_from_ = nullptr;
   std::array<const void*, 2> reads_{};
 };
 
@@ -54,9 +55,9 @@ class MemberEvent final : public Event {
 // The virtual clock and what is due on it. Events fire in order of time, and those of one instant in the
 // order they were scheduled.
 //
-// It is a hierarchical timing wheel. An event sits at the level of the highest digit in which its time
-// differs from now, and moves down when the clock enters its slot. Events of one instant therefore always
-// share a list, which keeps their order without sequence numbers, and bitmaps skip idle time.
+// It is a hierarchical timing wheel over ticks of a few nanoseconds. An event sits, unsorted, at the level of
+// the highest digit in which its tick differs from now, and moves down when the clock enters its slot.
+// Bitmaps skip idle time. Only the current tick's events are ever sorted.
 class EventQueue : Pinned {
  public:
   EventQueue();
@@ -78,71 +79,77 @@ class EventQueue : Pinned {
  private:
   friend class Event;
 
-  static constexpr unsigned kDigitBits = 11;
+  static constexpr unsigned kTickBits = 13;
+  static constexpr unsigned kDigitBits = 10;
   static constexpr unsigned kSlots = 1U << kDigitBits;
-  static constexpr unsigned kLevels = 6;
+  static constexpr unsigned kLevels = 5;
+  static_assert(kTickBits + kLevels * kDigitBits == 63);
 
   struct Level {
     std::uint32_t used_words = 0;
     std::array<std::uint64_t, kSlots / 64> used_slots{};
-    std::array<Event*, kSlots> heads;  // circular lists; valid only where `used_slots` says so
+    std::array<Event*, kSlots> heads;
   };
 
-  struct Position {
-    unsigned level;
-    unsigned slot;
+  struct Due {
+    std::uint64_t rank;
+    Event* event;  // null once cancelled
   };
 
-  Position position_of(Time when) const;
-  void link(Event& event);
+  // Ends every list, so that linking needs no test for an empty one.
+  class End final : public Event {
+    void fire() override {}
+  };
+
+  static constexpr unsigned shift_of(unsigned level) { return kTickBits + level * kDigitBits; }
+  static unsigned slot_of(Time when, unsigned level) {
+    return static_cast<unsigned>(when >> shift_of(level)) % kSlots;
+  }
+  // 0 for the current tick, or else one more than the level.
+  unsigned distance_of(Time when) const;
+
+  void file(Event& event);
+  void link(Event& event, unsigned level);
+  void add_due(Event& event);
+  std::vector<Due>::iterator place_among_due(std::uint64_t rank);
   void remove(Event& event);
-  void unlink(Event& event, Position position);
-  void vacate(Position position);
-  void refile(Event* first);
-  void enter(Position position);
-  Event* take_next(Time limit);
+  Event* vacate(unsigned level, unsigned slot);
+  void collect_due(Event* first);
+  bool advance(Time limit);
 
   Time now_ = 0;
-  bool stopped_ = false;
-  // The rest of the level 1 slot that the clock is in, if that was in order already, as it mostly is. It then
-  // stands in for level 0, until something else needs that level.
-  Event* in_order_ = nullptr;
+  std::uint64_t sequence_ = 0;
   std::unique_ptr<std::array<Level, kLevels>> levels_;
+  std::vector<Due> due_;  // the current tick, in order
+  std::size_t next_due_ = 0;
+  bool stopped_ = false;
+  End end_;
 };
 
-inline EventQueue::Position EventQueue::position_of(Time when) const {
-  const auto time = static_cast<std::uint64_t>(when);
-  const auto highest_bit = 63 - std::countl_zero((time ^ static_cast<std::uint64_t>(now_)) | 1);
-  const unsigned level = static_cast<unsigned>(highest_bit) / kDigitBits;
-  return {level, static_cast<unsigned>(time >> (level * kDigitBits)) % kSlots};
-}
-
-[[gnu::always_inline]] inline void EventQueue::link(Event& event) {
-  const Position position = position_of(event.when_);
-  if (position.level == 0 && in_order_ != nullptr) [[unlikely]]
-    refile(std::exchange(in_order_, nullptr));
-  Level& level = (*levels_)[position.level];
-  std::uint64_t& word = level.used_slots[position.slot / 64];
-  const std::uint64_t bit = std::uint64_t{1} << (position.slot % 64);
-  Event*& head = level.heads[position.slot];
-  if ((word & bit) == 0) {
-    word |= bit;
-    level.used_words |= 1U << (position.slot / 64);
-    head = event.next_ = event.previous_ = &event;
-    return;
-  }
+[[gnu::always_inline]] inline void EventQueue::link(Event& event, unsigned level) {
+  Level& wheel = (*levels_)[level];
+  const unsigned slot = slot_of(event.when_, level);
+  wheel.used_slots[slot / 64] |= std::uint64_t{1} << (slot % 64);
+  wheel.used_words |= 1U << (slot / 64);
+  Event*& head = wheel.heads[slot];
   event.next_ = head;
-  event.previous_ = head->previous_;
-  head->previous_->next_ = &event;
-  head->previous_ = &event;
+  event.pointed_from_ = &head;
+  head->pointed_from_ = &event.next_;
+  head = &event;
 }
 
-inline void EventQueue::schedule(Event& event, Time when) {
-  invariant(when >= now_, "an event was scheduled in the past");
+[[gnu::always_inline]] inline void EventQueue::schedule(Event& event, Time when) {
   event.cancel();
-  event.queue_ = this;
   event.when_ = when;
-  link(event);
+  event.rank_ = static_cast<std::uint64_t>(when) << (64 - kTickBits) | ++sequence_;
+  // Nearly every event of a busy run belongs on the lowest level.
+  const Time difference = when ^ now_;
+  if (when > now_ && difference >> shift_of(1) == 0 && difference >> shift_of(0) != 0) [[likely]] {
+    link(event, 0);
+  } else {
+    file(event);
+  }
+  event.queue_ = this;
 }
 
 inline void Event::cancel() {

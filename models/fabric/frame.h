@@ -11,6 +11,8 @@
 
 namespace rdmasim::fabric {
 
+class SwitchPort;
+
 // The part of a frame that only its two ends look at.
 struct alignas(64) Cargo {
   std::uint64_t serial = 0;  // its packet's number among all that were sent, from 1
@@ -29,9 +31,9 @@ struct Frame {
   // Of the packets, those with application payload are told apart, for the count of their hops.
   enum class Type : std::uint8_t { kDataPacket, kOtherPacket, kPause, kCredit };
 
-  Cargo* cargo = nullptr;  // a credit frame has none
-  Attachment exit;
-  std::uint32_t flow_hash_or_credits = 0;
+  Cargo* cargo = nullptr;             // a credit frame has none
+  SwitchPort* const* path = nullptr;  // the ports by which it will leave the switches still ahead
+  std::uint32_t credits = 0;
   std::uint16_t wire_size = 0;
   Type type = Type::kOtherPacket;
   std::uint8_t lane = 0;

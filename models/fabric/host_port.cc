@@ -1,5 +1,6 @@
 #include "models/fabric/host_port.h"
 
+#include "models/fabric/switch.h"
 #include "models/wire/mad.h"
 #include "sim/hash.h"
 
@@ -38,6 +39,20 @@ bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
   return !packet.route.is_infiniband() && packet.ip_size() > link_mtu_;
 }
 
+SwitchPort* const* HostPort::path_of(EndpointId destination, std::uint32_t flow_hash) {
+  const Flow flow(destination, flow_hash);
+  if (flow == last_flow_ && last_path_ != nullptr) return last_path_;
+  std::vector<SwitchPort*>& path = paths_[flow];
+  if (path.empty()) {
+    const Attachment exit =
+        destination == kNoEndpoint ? Attachment() : medium().routes.attachments[destination];
+    path = trace_path(*this, exit, flow_hash);
+  }
+  last_flow_ = flow;
+  last_path_ = path.data();
+  return last_path_;
+}
+
 void HostPort::send_packet(LaneSet open) {
   Cargo* const cargo = medium().pool.take();
   wire::Packet& packet = cargo->packet;
@@ -51,8 +66,7 @@ void HostPort::send_packet(LaneSet open) {
   const bool carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
   const bool known = cargo->destination != kNoEndpoint;
   originate({.cargo = cargo,
-             .exit = known ? medium().routes.attachments[cargo->destination] : Attachment(),
-             .flow_hash_or_credits = flow_hash(packet.route),
+             .path = path_of(cargo->destination, flow_hash(packet.route)),
              .type = carries_data ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
              .lane = packet.route.lane()},
             known ? host_of(cargo->destination) : kNoNode);

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "models/fabric/port.h"
 
@@ -21,7 +24,7 @@ class Endpoint {
   virtual void link_changed(bool up) = 0;
 };
 
-class HostPort final : public Port {
+class HostPort final : public Port, private Inlet {
  public:
   HostPort(Medium& medium, LinkEnd place, Cable cable);
 
@@ -36,12 +39,19 @@ class HostPort final : public Port {
  private:
   bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
   void send_packet(LaneSet open) override;
+  Inlet& inlet() override { return *this; }
   void receive_packet(const Frame& frame) override;
+  SwitchPort* const* path_of(EndpointId destination, std::uint32_t flow_hash);
   bool exceeds_mtu(const wire::Packet& packet) const;
 
   Endpoint* adapter_ = nullptr;
   std::uint32_t link_mtu_;
   std::uint16_t next_ip_id_ = 0;
+  // Routes are fixed, so each flow's way through the switches is looked up once.
+  using Flow = std::pair<EndpointId, std::uint32_t>;
+  Flow last_flow_;
+  SwitchPort* const* last_path_ = nullptr;
+  std::map<Flow, std::vector<SwitchPort*>> paths_;
 };
 
 }  // namespace rdmasim::fabric

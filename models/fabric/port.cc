@@ -1,37 +1,25 @@
 #include "models/fabric/port.h"
 
 namespace rdmasim::fabric {
-namespace {
-
-// Up to the end of the payload; most packets have no extension header.
-constexpr std::size_t kReadByReceiver = 192;
-
-void prefetch(const Cargo* cargo) {
-  if (cargo == nullptr) return;
-  for (std::size_t offset = 0; offset < kReadByReceiver; offset += alignof(Cargo)) {
-    __builtin_prefetch(reinterpret_cast<const char*>(cargo) + offset);
-  }
-}
-
-}  // namespace
 
 Port::Port(Medium& medium, LinkEnd place, Cable cable)
     : queue_(medium.queue),
-      medium_(medium),
       scaled_time_per_byte_(8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale /
                             cable.bits_per_second),
+      delay_(cable.delay),
       longest_frame_time_(time_for(wire::kLargestWireSize)),
-      cable_(cable),
-      seldom_(std::make_unique<Seldom>(*this, place)) {}
+      medium_(medium),
+      seldom_(std::make_unique<Seldom>(*this, place, cable)) {}
 
-Port::Seldom::Seldom(Port& port, LinkEnd where)
-    : idle(port), place(where), pause_expiry(port.queue_, [&port] {
+Port::Seldom::Seldom(Port& port, LinkEnd where, Cable its_cable)
+    : idle(port), place(where), cable(its_cable), pause_expiry(port.queue_, [&port] {
         port.settle();
         port.update_pauses();
       }) {}
 
 void Port::plug_into(Port& peer) {
-  peer_ = &peer;
+  seldom_->peer = &peer;
+  far_end_ = &peer.inlet();
   up_ = true;
   leads_to_host_ = medium_.config.topology.is_host(peer.node());
 }
@@ -40,7 +28,7 @@ void Port::plug_into(Port& peer) {
 void Port::set_up(bool up) {
   settle();
   up_ = up;
-  arrival_.cancel();
+  cancel();
   while (!in_flight_.empty()) drop(in_flight_.pop().frame, {"the link went down", true});
   seldom_->credits.fill(seldom_->credit_limit);
   seldom_->paused_until.fill(0);
@@ -74,7 +62,7 @@ void Port::send_oldest_flow_control() {
   const Frame frame = seldom_->flow_control.pop();
   if (seldom_->flow_control.empty()) flow_control_since_ = sim::kNever;
   if (frame.type == Frame::Type::kPause) {
-    originate(frame, peer_->node());
+    originate(frame, peer()->node());
   } else {
     launch(frame, occupy(frame));
   }
@@ -103,22 +91,15 @@ void Port::send_flow_control(const Frame& frame) {
 
 inline void Port::hand_over(const Frame& frame) {
   if (!frame.is_packet()) {
-    peer_->obey(frame);
+    peer()->obey(frame);
     return;
   }
   ++medium_.counters.hops;
   medium_.counters.data_packet_hops += frame.type == Frame::Type::kDataPacket ? 1 : 0;
-  peer_->receive_packet(frame);
+  far_end_->receive_packet(frame);
 }
 
-void Port::await_arrival() {
-  queue_.schedule(arrival_, in_flight_.front().arrival);
-  arrival_.will_read(&in_flight_.front(), peer_);
-  // A cargo has been cold since it was sent.
-  if (leads_to_host_) prefetch(in_flight_.front().frame.cargo);
-}
-
-void Port::on_arrival() {
+void Port::fire() {
   const Frame frame = in_flight_.pop().frame;
   if (!in_flight_.empty()) await_arrival();
   if (has_backlog_) catch_up();
@@ -152,7 +133,7 @@ bool Port::inspect(const Frame& frame) {
 void Port::obey(const Frame& frame) {
   settle();
   if (frame.type == Frame::Type::kCredit) {
-    add_credits(frame.lane, frame.flow_hash_or_credits);
+    add_credits(frame.lane, frame.credits);
     if (has_packet(open_lanes_)) wake();
   } else if (inspect(frame)) {
     seldom_->paused_until[frame.lane] =

@@ -33,18 +33,25 @@ constexpr std::uint32_t credits_for(std::uint64_t bytes) {
   return static_cast<std::uint32_t>((bytes + 63) / 64);
 }
 
+// Where the packets of a link end up.
+class Inlet {
+ public:
+  virtual ~Inlet() = default;
+  virtual void receive_packet(const Frame& frame) = 0;
+};
+
 // One end of a link: the transmitter, the frames on their way from it, and its obedience to the far end's
 // flow control. However many frames are in flight, one event is pending for them.
-class alignas(64) Port : sim::Pinned {
+class alignas(64) Port : sim::Event {
  public:
   Port(Medium& medium, LinkEnd place, Cable cable);
-  virtual ~Port() = default;
 
   void plug_into(Port& peer);
   virtual void set_up(bool up);
   bool is_up() const { return up_; }
   NodeId node() const { return seldom_->place.node; }
-  const Cable& cable() const { return cable_; }
+  const Cable& cable() const { return seldom_->cable; }
+  Port* peer() const { return seldom_->peer; }
 
   // Starts InfiniBand flow control: the far end has this much room in each lane.
   void grant_credits(std::uint32_t per_lane);
@@ -57,7 +64,7 @@ class alignas(64) Port : sim::Pinned {
   // Takes the transmitter for the length of a frame; returns when the frame's end reaches the far side.
   sim::Time occupy(const Frame& frame) {
     busy_until_ = std::max(busy_until_, queue_.now()) + time_for(frame.wire_size);
-    return busy_until_ + cable_.delay;
+    return busy_until_ + delay_;
   }
 
   void launch(const Frame& frame, sim::Time arrival);
@@ -72,7 +79,7 @@ class alignas(64) Port : sim::Pinned {
   virtual bool has_packet(LaneSet open) const = 0;
   // The transmitter is free now.
   virtual void send_packet(LaneSet open) = 0;
-  virtual void receive_packet(const Frame& frame) = 0;
+  virtual Inlet& inlet() = 0;
 
   // Back-to-back departures need no events of their own, since nobody sees them before they arrive. A port
   // that says it has a backlog is asked to catch up, with exact times, whenever something could depend on
@@ -82,7 +89,7 @@ class alignas(64) Port : sim::Pinned {
   bool departure_is_due() const { return busy_until_ <= queue_.now() && busy_until_ < flow_control_since_; }
   sim::Time occupy_back_to_back(const Frame& frame) {
     busy_until_ += time_for(frame.wire_size);
-    return busy_until_ + cable_.delay;
+    return busy_until_ + delay_;
   }
 
   // Brings the transmitter up to the present, before anything changes what it may send.
@@ -99,7 +106,7 @@ class alignas(64) Port : sim::Pinned {
 
   Medium& medium() const { return medium_; }
   const LinkEnd& place() const { return seldom_->place; }
-  Port* peer() const { return peer_; }
+
   LaneSet open_lanes() const { return open_lanes_; }
 
   sim::Time time_for(std::uint64_t bytes) const {
@@ -130,7 +137,7 @@ class alignas(64) Port : sim::Pinned {
   void on_idle();
   void send_oldest_flow_control();
   void await_arrival();
-  void on_arrival();
+  void fire() override;  // the oldest frame in flight arrives
   void hand_over(const Frame& frame);
   void obey(const Frame& frame);
   void add_credits(unsigned lane, std::int64_t credits);
@@ -143,10 +150,12 @@ class alignas(64) Port : sim::Pinned {
 
   // What few hops need. It lies apart, so that the rest of a port fits a few adjacent cache lines.
   struct Seldom {
-    explicit Seldom(Port& port, LinkEnd where);
+    Seldom(Port& port, LinkEnd where, Cable its_cable);
 
     sim::MemberEvent<Port, &Port::on_idle> idle;
     LinkEnd place;
+    Cable cable;
+    Port* peer = nullptr;
     sim::Fifo<Frame> flow_control;
     std::int64_t credit_limit = 0;
     std::array<std::int64_t, kLanes> credits{};
@@ -154,16 +163,15 @@ class alignas(64) Port : sim::Pinned {
     sim::Timer pause_expiry;
   };
 
-  sim::MemberEvent<Port, &Port::on_arrival> arrival_{*this};
   sim::EventQueue& queue_;
-  Medium& medium_;
-  Port* peer_ = nullptr;
   sim::Fifo<InFlight> in_flight_;
   sim::Time busy_until_ = 0;
   std::uint64_t scaled_time_per_byte_;
+  sim::Time delay_;
   sim::Time flow_control_since_ = sim::kNever;  // when the oldest waiting pause or credit frame was queued
   sim::Time longest_frame_time_;
-  Cable cable_;
+  Inlet* far_end_ = nullptr;
+  Medium& medium_;
   std::unique_ptr<Seldom> seldom_;
   LaneSet open_lanes_ = 0xff;
   bool up_ = false;
@@ -172,9 +180,18 @@ class alignas(64) Port : sim::Pinned {
   bool has_backlog_ = false;
 };
 
+[[gnu::always_inline]] inline void Port::await_arrival() {
+  const InFlight& oldest = in_flight_.front();
+  queue_.schedule(*this, oldest.arrival);
+  // The next to be touched is the cargo, which has been cold since it was sent, or the next switch's port.
+  const bool goes_on = !leads_to_host_ && oldest.frame.is_packet();
+  const void* const next = goes_on ? static_cast<const void*>(*oldest.frame.path) : oldest.frame.cargo;
+  will_read(&oldest, next);
+}
+
 [[gnu::always_inline]] inline void Port::launch(const Frame& frame, sim::Time arrival) {
   if (!up_) [[unlikely]] {
-    drop(frame, {"the link is down", peer_ != nullptr});
+    drop(frame, {"the link is down", far_end_ != nullptr});
     return;
   }
   if (counts_credits_ && frame.is_packet()) {

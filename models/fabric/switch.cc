@@ -14,27 +14,27 @@ constexpr std::uint64_t kLargestFrame = wire::kLargestWireSize;
 
 }  // namespace
 
-SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable)
-    : Port(medium, place, cable), switch_(owner), refresh_(medium.queue, [this] { refresh_pauses(); }) {}
+Ingress::Ingress(SwitchPort& port, sim::EventQueue& queue)
+    : port_(port), refresh_(queue, [this] { refresh_pauses(); }) {}
 
-void SwitchPort::reserve(std::uint64_t share) {
+void Ingress::reserve(std::uint64_t share) {
   // After the threshold is crossed there can still come: the frame that crossed it, what arrives while this
   // port finishes its own frame and sends its pauses, a round trip of the cable, and the neighbour's frame.
   constexpr std::uint64_t kSample = 1024;
-  const auto round_trip = static_cast<std::uint64_t>(2 * cable().delay / time_for(kSample) + 1) * kSample;
+  const auto round_trip =
+      static_cast<std::uint64_t>(2 * port_.cable().delay / port_.time_for(kSample) + 1) * kSample;
   const std::uint64_t headroom = round_trip + 3 * kLargestFrame + 2 * kPauseWireSize * kLanes;
-
   // A lane gets an eighth of the share, or as much more as it takes to keep the link busy.
   const std::uint64_t allowance = std::min(share, std::max(share / kLanes, 2 * headroom));
-
-  if (medium().config.is_infiniband()) {
+  const Config& config = port_.medium().config;
+  if (config.is_infiniband()) {
     flow_control_ = FlowControl::kCredits;
     const std::uint32_t credits =
         credits_for(std::clamp(allowance, 2 * kLargestFrame, std::uint64_t{1} << 36));
-    peer()->grant_credits(credits);
+    port_.peer()->grant_credits(credits);
     // Small enough that the neighbour always keeps room for a packet.
     credit_batch_ = credits / 8;
-  } else if (medium().config.pfc) {
+  } else if (config.pfc) {
     flow_control_ = FlowControl::kPfc;
     pause_above_ = allowance;
     resume_below_ = allowance - std::min(headroom, allowance / 2);
@@ -42,26 +42,17 @@ void SwitchPort::reserve(std::uint64_t share) {
   }
 }
 
-void SwitchPort::set_up(bool up) {
-  Port::set_up(up);
-  for (Lane& lane : lanes_) lane.credits_owed = 0;
+void Ingress::link_changed() {
+  credits_owed_.fill(0);
   refresh_pauses();
 }
 
-inline SwitchPort* Switch::egress_for(const Frame& frame) const {
-  if (frame.exit.edge == Attachment::kNone) return nullptr;
-  if (frame.exit.edge == table_.own_edge) return ports_[frame.exit.port_index].get();
-  const std::span<const std::uint32_t> choices = table_.ports_towards(frame.exit.edge);
-  if (choices.empty()) return nullptr;
-  const std::uint64_t draw = frame.flow_hash_or_credits * hash_multiplier_ >> 32;
-  return ports_[choices[draw * choices.size() >> 32]].get();
-}
-
-void SwitchPort::receive_packet(const Frame& frame) {
-  SwitchPort* const egress = switch_.egress_for(frame);
+void Ingress::receive_packet(const Frame& arrived) {
+  Frame frame = arrived;
+  SwitchPort* const egress = *frame.path++;
   if (egress == nullptr) {
     return_credits(frame);
-    drop(frame, {"no route to its destination"});
+    port_.drop(frame, {"no route to its destination"});
     return;
   }
   egress->settle();
@@ -69,20 +60,98 @@ void SwitchPort::receive_packet(const Frame& frame) {
     return_credits(frame);
     egress->launch(frame, egress->occupy_back_to_back(frame));
   } else if (admit(frame)) {
-    const bool was_planned = egress->has_packet(egress->open_lanes());
-    egress->lanes_[frame.lane].queue.push({frame, this});
-    egress->waiting_ |= lane_bit(frame.lane);
-    egress->set_backlog(true);
-    if (!was_planned && egress->has_packet(egress->open_lanes())) egress->plan_departure();
+    egress->enqueue(frame, *this);
   } else {
-    drop(frame, {"a switch's buffer was full"});
+    port_.drop(frame, {"a switch's buffer was full"});
   }
+}
+
+inline bool Ingress::admit(const Frame& frame) {
+  if (flow_control_ == FlowControl::kCredits) return true;
+  if (flow_control_ == FlowControl::kNone) {
+    Switch& owner = port_.switch_;
+    const bool fits = owner.buffered_ + frame.wire_size <= owner.buffer_;
+    if (fits) owner.buffered_ += frame.wire_size;
+    return fits;
+  }
+  std::uint64_t& buffered = buffered_[frame.lane];
+  if (buffered + frame.wire_size > drop_above_) return false;
+  buffered += frame.wire_size;
+  if (buffered > pause_above_ && (pausing_ & lane_bit(frame.lane)) == 0) {
+    pausing_ |= lane_bit(frame.lane);
+    send_pause(frame.lane, kLongestPause);
+    if (!refresh_.armed()) refresh_.set_after(port_.pause_time(kLongestPause) / 2);
+  }
+  return true;
+}
+
+inline void Ingress::release(const Frame& frame) {
+  if (flow_control_ != FlowControl::kPfc) {
+    if (flow_control_ == FlowControl::kNone) port_.switch_.buffered_ -= frame.wire_size;
+    return_credits(frame);
+    return;
+  }
+  std::uint64_t& buffered = buffered_[frame.lane];
+  buffered -= frame.wire_size;
+  if ((pausing_ & lane_bit(frame.lane)) != 0 && buffered <= resume_below_) {
+    pausing_ &= static_cast<LaneSet>(~lane_bit(frame.lane));
+    send_pause(frame.lane, 0);
+    if (pausing_ == 0) refresh_.stop();
+  }
+}
+
+inline void Ingress::return_credits(const Frame& frame) {
+  if (flow_control_ != FlowControl::kCredits) return;
+  std::uint32_t& owed = credits_owed_[frame.lane];
+  owed += credits_for(frame.wire_size);
+  if (owed < credit_batch_) return;
+  port_.send_flow_control({.credits = std::exchange(owed, 0),
+                           .wire_size = kCreditWireSize,
+                           .type = Frame::Type::kCredit,
+                           .lane = frame.lane});
+}
+
+void Ingress::send_pause(unsigned lane, std::uint16_t quanta) {
+  if (!port_.is_up()) return;
+  Medium& medium = port_.medium();
+  if (quanta != 0) ++medium.counters.pfc_pauses;
+  Cargo* const cargo = medium.pool.take();
+  cargo->packet = {.route = {.source_mac = mac_of(port_.place().node, port_.place().port),
+                             .destination_mac = kPauseDestination,
+                             .framing = wire::Framing::kPause},
+                   .pause = {.priorities = lane_bit(lane)}};
+  cargo->packet.pause.quanta[lane] = quanta;
+  port_.send_flow_control(
+      {.cargo = cargo, .type = Frame::Type::kPause, .lane = static_cast<std::uint8_t>(lane)});
+}
+
+void Ingress::refresh_pauses() {
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    if ((pausing_ & lane_bit(lane)) != 0) send_pause(lane, kLongestPause);
+  }
+  if (pausing_ != 0) refresh_.set_after(port_.pause_time(kLongestPause) / 2);
+}
+
+SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable)
+    : Port(medium, place, cable), switch_(owner), ingress_(*this, medium.queue) {}
+
+void SwitchPort::set_up(bool up) {
+  Port::set_up(up);
+  ingress_.link_changed();
+}
+
+inline void SwitchPort::enqueue(const Frame& frame, Ingress& ingress) {
+  const bool was_planned = has_packet(open_lanes());
+  queues_[frame.lane].push({frame, &ingress});
+  waiting_ |= lane_bit(frame.lane);
+  set_backlog(true);
+  if (!was_planned && has_packet(open_lanes())) plan_departure();
 }
 
 void SwitchPort::catch_up() {
   while (has_packet(open_lanes()) && departure_is_due()) {
     last_lane_ = next_lane(waiting_ & open_lanes(), last_lane_);
-    sim::Fifo<Queued>& queue = lanes_[last_lane_].queue;
+    sim::Fifo<Queued>& queue = queues_[last_lane_];
     const auto [frame, ingress] = queue.pop();
     if (queue.empty()) waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
     // A long queue's entries were written long ago.
@@ -94,72 +163,14 @@ void SwitchPort::catch_up() {
   if (has_packet(open_lanes())) plan_departure();
 }
 
-inline bool SwitchPort::admit(const Frame& frame) {
-  std::uint64_t& buffered = lanes_[frame.lane].buffered;
-  if (flow_control_ == FlowControl::kNone && switch_.buffered_ + frame.wire_size > switch_.buffer_)
-    return false;
-  if (flow_control_ == FlowControl::kPfc && buffered + frame.wire_size > drop_above_) return false;
-  buffered += frame.wire_size;
-  switch_.buffered_ += frame.wire_size;
-  if (flow_control_ == FlowControl::kPfc && buffered > pause_above_ &&
-      (pausing_ & lane_bit(frame.lane)) == 0) {
-    pausing_ |= lane_bit(frame.lane);
-    send_pause(frame.lane, kLongestPause);
-    if (!refresh_.armed()) refresh_.set_after(pause_time(kLongestPause) / 2);
-  }
-  return true;
-}
-
-inline void SwitchPort::release(const Frame& frame) {
-  std::uint64_t& buffered = lanes_[frame.lane].buffered;
-  buffered -= frame.wire_size;
-  switch_.buffered_ -= frame.wire_size;
-  return_credits(frame);
-  if ((pausing_ & lane_bit(frame.lane)) != 0 && buffered <= resume_below_) {
-    pausing_ &= static_cast<LaneSet>(~lane_bit(frame.lane));
-    send_pause(frame.lane, 0);
-    if (pausing_ == 0) refresh_.stop();
-  }
-}
-
-inline void SwitchPort::return_credits(const Frame& frame) {
-  if (flow_control_ != FlowControl::kCredits) return;
-  std::uint64_t& owed = lanes_[frame.lane].credits_owed;
-  owed += credits_for(frame.wire_size);
-  if (owed < credit_batch_) return;
-  send_flow_control({.flow_hash_or_credits = static_cast<std::uint32_t>(std::exchange(owed, 0)),
-                     .wire_size = kCreditWireSize,
-                     .type = Frame::Type::kCredit,
-                     .lane = frame.lane});
-}
-
-void SwitchPort::send_pause(unsigned lane, std::uint16_t quanta) {
-  if (!is_up()) return;
-  if (quanta != 0) ++medium().counters.pfc_pauses;
-  Cargo* const cargo = medium().pool.take();
-  cargo->packet = {.route = {.source_mac = mac_of(place().node, place().port),
-                             .destination_mac = kPauseDestination,
-                             .framing = wire::Framing::kPause},
-                   .pause = {.priorities = lane_bit(lane)}};
-  cargo->packet.pause.quanta[lane] = quanta;
-  send_flow_control({.cargo = cargo, .type = Frame::Type::kPause, .lane = static_cast<std::uint8_t>(lane)});
-}
-
-void SwitchPort::refresh_pauses() {
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    if ((pausing_ & lane_bit(lane)) != 0) send_pause(lane, kLongestPause);
-  }
-  if (pausing_ != 0) refresh_.set_after(pause_time(kLongestPause) / 2);
-}
-
 const SwitchPort* SwitchPort::waits_for(unsigned lane) const {
   const auto* const ingress = dynamic_cast<const SwitchPort*>(peer());
   if (!is_stuck(lane) || ingress == nullptr) return nullptr;
-  for (const std::unique_ptr<SwitchPort>& egress : ingress->switch_.ports_) {
+  for (const std::unique_ptr<SwitchPort>& egress : ingress->switch_.ports()) {
     if (!egress->is_stuck(lane)) continue;
-    const sim::Fifo<Queued>& queue = egress->lanes_[lane].queue;
+    const sim::Fifo<Queued>& queue = egress->queues_[lane];
     for (std::size_t i = 0; i < queue.size(); ++i) {
-      if (queue[i].ingress == ingress) return egress.get();
+      if (queue[i].ingress == &ingress->ingress_) return egress.get();
     }
   }
   return nullptr;
@@ -177,8 +188,26 @@ SwitchPort& Switch::add_port(Cable cable) {
   return *ports_.emplace_back(std::make_unique<SwitchPort>(medium_, *this, place, cable));
 }
 
+SwitchPort* Switch::egress_for(Attachment exit, std::uint32_t flow_hash) const {
+  if (exit.edge == Attachment::kNone) return nullptr;
+  if (exit.edge == table_.own_edge) return ports_[exit.port_index].get();
+  const std::span<const std::uint32_t> choices = table_.ports_towards(exit.edge);
+  if (choices.empty()) return nullptr;
+  const std::uint64_t draw = flow_hash * hash_multiplier_ >> 32;
+  return ports_[choices[draw * choices.size() >> 32]].get();
+}
+
 void Switch::divide_buffer() {
   for (const std::unique_ptr<SwitchPort>& port : ports_) port->reserve(buffer_ / ports_.size());
+}
+
+std::vector<SwitchPort*> trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash) {
+  std::vector<SwitchPort*> path;
+  for (const Port* sender = &start; sender != nullptr; sender = path.back()) {
+    const auto* const receiver = dynamic_cast<const SwitchPort*>(sender->peer());
+    path.push_back(receiver == nullptr ? nullptr : receiver->owner().egress_for(exit, flow_hash));
+  }
+  return path;
 }
 
 }  // namespace rdmasim::fabric

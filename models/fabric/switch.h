@@ -11,13 +11,46 @@ namespace rdmasim::fabric {
 
 class Switch;
 
-// A port's egress queues, and the account of what its neighbour has sent that is still in the switch.
+// The account of what a port's neighbour has sent that is still in the switch. It stops the neighbour before
+// that outgrows the port's share of the buffer.
+class alignas(64) Ingress final : public Inlet, sim::Pinned {
+ public:
+  Ingress(SwitchPort& port, sim::EventQueue& queue);
+
+  // Works out the flow control thresholds from the port's share of the buffer.
+  void reserve(std::uint64_t share);
+  void link_changed();
+  // The frame has left the switch.
+  void release(const Frame& frame);
+
+ private:
+  enum class FlowControl : std::uint8_t { kNone, kPfc, kCredits };
+
+  void receive_packet(const Frame& frame) override;
+  bool admit(const Frame& frame);
+  void return_credits(const Frame& frame);
+  void send_pause(unsigned lane, std::uint16_t quanta);
+  void refresh_pauses();
+
+  FlowControl flow_control_ = FlowControl::kNone;
+  LaneSet pausing_ = 0;
+  std::uint64_t pause_above_ = 0;
+  std::uint64_t resume_below_ = 0;
+  std::uint64_t drop_above_ = 0;
+  std::array<std::uint64_t, kLanes> buffered_{};  // bytes; counted under PFC only
+  SwitchPort& port_;
+  std::uint32_t credit_batch_ = 0;
+  std::array<std::uint32_t, kLanes> credits_owed_{};
+  sim::Timer refresh_;
+};
+
+// A switch's port: its egress queues and its ingress.
 class SwitchPort final : public Port {
  public:
   SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable);
 
-  // Works out the flow control thresholds from this port's share of the buffer.
-  void reserve(std::uint64_t share);
+  const Switch& owner() const { return switch_; }
+  void reserve(std::uint64_t share) { ingress_.reserve(share); }
   void set_up(bool up) override;
 
   // A stopped egress queue of the next switch that holds what this port sent, while this port is stopped
@@ -25,42 +58,25 @@ class SwitchPort final : public Port {
   const SwitchPort* waits_for(unsigned lane) const;
 
  private:
-  enum class FlowControl : std::uint8_t { kNone, kPfc, kCredits };
-
-  bool has_packet(LaneSet open) const override { return (waiting_ & open) != 0; }
-  void send_packet(LaneSet /*open*/) override { catch_up(); }
-  void catch_up() override;
-  void receive_packet(const Frame& frame) override;
-
-  bool admit(const Frame& frame);
-  void release(const Frame& frame);
-  void return_credits(const Frame& frame);
-  void send_pause(unsigned lane, std::uint16_t quanta);
-  void refresh_pauses();
-  bool is_stuck(unsigned lane) const { return (waiting_ & ~open_lanes() & lane_bit(lane)) != 0; }
+  friend class Ingress;
 
   struct alignas(32) Queued {
     Frame frame;
-    SwitchPort* ingress = nullptr;
+    Ingress* ingress = nullptr;
   };
 
-  struct Lane {
-    sim::Fifo<Queued> queue;
-    std::uint64_t buffered = 0;  // bytes that came in by this port
-    std::uint64_t credits_owed = 0;
-  };
+  bool has_packet(LaneSet open) const override { return (waiting_ & open) != 0; }
+  void send_packet(LaneSet /*open*/) override { catch_up(); }
+  Inlet& inlet() override { return ingress_; }
+  void catch_up() override;
+  void enqueue(const Frame& frame, Ingress& ingress);
+  bool is_stuck(unsigned lane) const { return (waiting_ & ~open_lanes() & lane_bit(lane)) != 0; }
 
-  FlowControl flow_control_ = FlowControl::kNone;
   LaneSet waiting_ = 0;
-  LaneSet pausing_ = 0;
   std::uint8_t last_lane_ = 0;
+  std::array<sim::Fifo<Queued>, kLanes> queues_;
   Switch& switch_;
-  std::uint64_t pause_above_ = 0;
-  std::uint64_t resume_below_ = 0;
-  std::uint64_t drop_above_ = 0;
-  std::array<Lane, kLanes> lanes_;
-  std::uint64_t credit_batch_ = 0;
-  sim::Timer refresh_;
+  Ingress ingress_;
 };
 
 // A store-and-forward, output-queued switch.
@@ -73,19 +89,22 @@ class Switch : sim::Pinned {
   void divide_buffer();
 
   const std::vector<std::unique_ptr<SwitchPort>>& ports() const { return ports_; }
+  // Null if there is no route.
+  SwitchPort* egress_for(Attachment exit, std::uint32_t flow_hash) const;
 
  private:
-  friend class SwitchPort;
-
-  SwitchPort* egress_for(const Frame& frame) const;
+  friend class Ingress;
 
   const ForwardingTable table_;
   std::uint64_t hash_multiplier_;  // its own, so that successive switches choose independently
   std::vector<std::unique_ptr<SwitchPort>> ports_;
   std::uint64_t buffer_;
-  std::uint64_t buffered_ = 0;
+  std::uint64_t buffered_ = 0;  // counted only without flow control
   Medium& medium_;
   NodeId node_;
 };
+
+// The egress port that a flow takes at each switch after `start`. A null ends it where no route goes on.
+std::vector<SwitchPort*> trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash);
 
 }  // namespace rdmasim::fabric

@@ -1,39 +1,20 @@
 #include "models/wire/packet.h"
 
 #include <algorithm>
+#include <bit>
+#include <type_traits>
 
 namespace rdmasim::wire {
 namespace {
 
 constexpr std::uint32_t kShortestEthernetFrame = 60;
 
-// Packs small fields into one word, so that the hash takes fewer steps per packet.
-template <class... Fields>
-std::uint64_t pack(Fields... fields) {
-  static_assert((sizeof(Fields) + ...) <= 8);
-  std::uint64_t packed = 0;
-  ((packed = packed << (8 * sizeof(Fields)) | static_cast<std::uint64_t>(fields)), ...);
-  return packed;
-}
-
-void add_route(sim::Hash& hash, const Route& route) {
-  const auto half = [](const Gid& gid, std::size_t at) {
-    return base::from_little_endian(base::ByteView(gid).subspan(at, 8));
-  };
-  // Copying six bytes into a word stalls the processor, so a MAC address goes in two pieces.
-  const auto mac = [](base::ByteView bytes, std::uint16_t lid) {
-    return base::from_little_endian(bytes.first(4)) << 32 | base::from_little_endian(bytes.last(2)) << 16 |
-           lid;
-  };
-  hash.add(half(route.source, 0));
-  hash.add(half(route.source, 8));
-  hash.add(half(route.destination, 0));
-  hash.add(half(route.destination, 8));
-  hash.add(mac(route.source_mac, route.slid));
-  hash.add(mac(route.destination_mac, route.dlid));
-  hash.add(pack(route.flow_label, route.udp_source_port, route.ip_id));
-  hash.add(pack(route.vlan, route.framing, route.tagged, route.sl, route.vl, route.traffic_class,
-                route.hop_limit));
+// Takes a header's memory a word at a time, which costs a fraction of taking its fields.
+template <class Header>
+void add_words(sim::Hash& hash, const Header& header) {
+  static_assert(std::has_unique_object_representations_v<Header>, "padding would be hashed");
+  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, sizeof(Header) / 8>>(header))
+    hash.add(word);
 }
 
 }  // namespace
@@ -48,13 +29,13 @@ std::uint32_t Packet::frame_size() const {
 }
 
 void Packet::add_to(sim::Hash& hash) const {
-  add_route(hash, route);
+  add_words(hash, route);
   if (is_pause()) {
-    for (const std::uint16_t quanta : pause.quanta) hash.add(pack(pause.priorities, quanta));
+    hash.add(pause.priorities);
+    add_words(hash, pause.quanta);
     return;
   }
-  hash.add(pack(bth.opcode, bth.solicited, bth.mig_req, bth.ack_req, bth.version, bth.congestion, bth.pkey));
-  hash.add(pack(bth.dest_qp, bth.psn));
+  add_words(hash, bth);
   for_each_extension_header(*this, [&hash]<class Header>(const Header& header) {
     Header::layout(
         header, [&hash](std::string_view /*name*/, std::uint64_t value, Bits /*bits*/) { hash.add(value); });
