@@ -4,17 +4,12 @@
 #include <bit>
 #include <utility>
 
+#include "sim/prefetch.h"
+
 namespace rdmasim::sim {
 namespace {
 
-constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kMostSortedByInsertion = 48;
-
-void prefetch_two_lines(const void* first) {
-  __builtin_prefetch(first);
-  // As a number, since the address may be null.
-  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(first) + kCacheLine));
-}
 
 }  // namespace
 
@@ -92,10 +87,10 @@ inline void EventQueue::collect_due(Event* first) {
       continue;
     }
     // An event's owner keeps what it needs right behind it.
-    prefetch_two_lines(&current + 1);
-    __builtin_prefetch(current.reads_[0]);
-    prefetch_two_lines(current.reads_[1]);
-    due_.push_back({current.rank_, &current});
+    prefetch(&current, 4);
+    Due& due = due_.emplace_back();
+    due.rank = current.rank_;
+    due.event = &current;
   }
   // Lists grow at the front, and events are mostly scheduled in the order of their times.
   std::reverse(due_.begin(), due_.end());

@@ -23,10 +23,6 @@ class Event : Pinned {
   Time when() const { return when_; }
   void cancel();
 
-  // Memory that firing will read. The queue starts loading it a few events ahead, so that the cache misses
-  // of neighbouring events overlap.
-  void will_read(const void* line, const void* two_lines) { reads_ = {line, two_lines}; }
-
  private:
   friend class EventQueue;
 
@@ -37,7 +33,6 @@ class Event : Pinned {
   std::uint64_t rank_ = 0;  // orders the events of one tick: their time within it, then their sequence
   Event* next_ = nullptr;
   Event** pointed_from_ = nullptr;
-  std::array<const void*, 2> reads_{};
 };
 
 // An event that calls a method of its owner.
@@ -75,6 +70,9 @@ class EventQueue : Pinned {
   // For good: no event fires after the current one.
   void stop() { stopped_ = true; }
   bool is_stopped() const { return stopped_; }
+
+  // An event that will fire in a moment, or null: a hint for prefetching.
+  const Event* upcoming() const { return next_due_ + 1 < due_.size() ? due_[next_due_ + 1].event : nullptr; }
 
  private:
   friend class Event;

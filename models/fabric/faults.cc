@@ -68,7 +68,7 @@ void FaultInjector::select(const SentPacket& sent, Cargo& cargo) {
   if (!note.empty()) cargo.fault_note = std::make_shared<const std::string>(std::move(note));
 }
 
-void FaultInjector::apply(Port& port, const Frame& frame) {
+void FaultInjector::apply(Port& port, Frame frame) {
   const sim::Time arrival = port.occupy(frame);
   Cargo& cargo = *frame.cargo;
   bool dropped = false;
@@ -107,13 +107,13 @@ void FaultInjector::apply(Port& port, const Frame& frame) {
   timed_.splice(timed_.end(), triggered_);
 }
 
-FaultInjector::Held::Held(FaultInjector& injector, Port& from, const Frame& held, const PacketFault& cause)
+FaultInjector::Held::Held(FaultInjector& injector, Port& from, Frame held, const PacketFault& cause)
     : port(from),
       frame(held),
       fault(cause),
       release(injector.queue_, [this, &injector] { injector.deliver(self); }) {}
 
-void FaultInjector::hold(Port& port, const Frame& frame, const PacketFault& fault, sim::Time arrival) {
+void FaultInjector::hold(Port& port, Frame frame, const PacketFault& fault, sim::Time arrival) {
   std::list<Held>& list = fault.until ? untriggered_ : timed_;
   const auto held = list.emplace(list.end(), *this, port, frame, fault);
   held->self = held;

@@ -52,7 +52,7 @@ class FaultInjector {
   void select(const SentPacket& sent, Cargo& cargo);
 
   // Puts the frame on the port's wire, or not, as the faults chosen for it say.
-  void apply(Port& port, const Frame& frame);
+  void apply(Port& port, Frame frame);
 
   std::uint64_t hits(std::size_t fault) const { return faults_[fault].hits; }
   std::size_t held_for_trigger() const { return untriggered_.size(); }
@@ -68,7 +68,7 @@ class FaultInjector {
   };
 
   struct Held {
-    Held(FaultInjector& injector, Port& from, const Frame& held, const PacketFault& cause);
+    Held(FaultInjector& injector, Port& from, Frame held, const PacketFault& cause);
 
     Port& port;
     Frame frame;
@@ -78,7 +78,7 @@ class FaultInjector {
     std::list<Held>::iterator self;
   };
 
-  void hold(Port& port, const Frame& frame, const PacketFault& fault, sim::Time arrival);
+  void hold(Port& port, Frame frame, const PacketFault& fault, sim::Time arrival);
   void deliver(std::list<Held>::iterator held);
 
   sim::EventQueue& queue_;

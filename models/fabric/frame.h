@@ -11,8 +11,6 @@
 
 namespace rdmasim::fabric {
 
-class SwitchPort;
-
 // The part of a frame that only its two ends look at.
 struct alignas(64) Cargo {
   std::uint64_t serial = 0;  // its packet's number among all that were sent, from 1
@@ -25,15 +23,15 @@ struct alignas(64) Cargo {
   std::string_view note() const { return fault_note ? *fault_note : std::string_view(); }
 };
 
-// All that a switch needs of a frame. Queues hold these by value, so a hop touches no memory of the frame's
-// own: cache misses, not instructions, set the fabric's speed.
+// All that a switch needs of a frame. It fits two registers, and queues hold it by value, so a hop touches no
+// memory of the frame's own: cache misses, not instructions, set the fabric's speed.
 struct Frame {
   // Of the packets, those with application payload are told apart, for the count of their hops.
   enum class Type : std::uint8_t { kDataPacket, kOtherPacket, kPause, kCredit };
 
-  Cargo* cargo = nullptr;             // a credit frame has none
-  SwitchPort* const* path = nullptr;  // the ports by which it will leave the switches still ahead
-  std::uint32_t credits = 0;
+  Cargo* cargo = nullptr;  // a credit frame has none
+  // A packet's place in Medium::paths, or what a credit frame grants.
+  std::uint32_t hop_or_credits = 0;
   std::uint16_t wire_size = 0;
   Type type = Type::kOtherPacket;
   std::uint8_t lane = 0;

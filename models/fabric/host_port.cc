@@ -39,18 +39,18 @@ bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
   return !packet.route.is_infiniband() && packet.ip_size() > link_mtu_;
 }
 
-SwitchPort* const* HostPort::path_of(EndpointId destination, std::uint32_t flow_hash) {
+std::uint32_t HostPort::path_of(EndpointId destination, std::uint32_t flow_hash) {
   const Flow flow(destination, flow_hash);
-  if (flow == last_flow_ && last_path_ != nullptr) return last_path_;
-  std::vector<SwitchPort*>& path = paths_[flow];
-  if (path.empty()) {
+  if (flow == last_flow_ && last_path_) return *last_path_;
+  const auto [path, is_new] = paths_.try_emplace(flow, medium().paths.size());
+  if (is_new) {
     const Attachment exit =
         destination == kNoEndpoint ? Attachment() : medium().routes.attachments[destination];
-    path = trace_path(*this, exit, flow_hash);
+    trace_path(*this, exit, flow_hash, medium().paths);
   }
   last_flow_ = flow;
-  last_path_ = path.data();
-  return last_path_;
+  last_path_ = path->second;
+  return path->second;
 }
 
 void HostPort::send_packet(LaneSet open) {
@@ -66,13 +66,13 @@ void HostPort::send_packet(LaneSet open) {
   const bool carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
   const bool known = cargo->destination != kNoEndpoint;
   originate({.cargo = cargo,
-             .path = path_of(cargo->destination, flow_hash(packet.route)),
+             .hop_or_credits = path_of(cargo->destination, flow_hash(packet.route)),
              .type = carries_data ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
              .lane = packet.route.lane()},
             known ? host_of(cargo->destination) : kNoNode);
 }
 
-void HostPort::receive_packet(const Frame& frame) {
+void HostPort::receive_packet(Frame frame) {
   if (!inspect(frame)) return;
   if (frame.cargo->destination != endpoint_of(place().node, place().port)) {
     drop(frame, {"not addressed to the port that it reached"});

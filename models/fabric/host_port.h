@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "models/fabric/port.h"
 
@@ -40,18 +40,17 @@ class HostPort final : public Port, private Inlet {
   bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
   void send_packet(LaneSet open) override;
   Inlet& inlet() override { return *this; }
-  void receive_packet(const Frame& frame) override;
-  SwitchPort* const* path_of(EndpointId destination, std::uint32_t flow_hash);
+  void receive_packet(Frame frame) override;
+  std::uint32_t path_of(EndpointId destination, std::uint32_t flow_hash);
   bool exceeds_mtu(const wire::Packet& packet) const;
 
   Endpoint* adapter_ = nullptr;
   std::uint32_t link_mtu_;
   std::uint16_t next_ip_id_ = 0;
-  // Routes are fixed, so each flow's way through the switches is looked up once.
   using Flow = std::pair<EndpointId, std::uint32_t>;
   Flow last_flow_;
-  SwitchPort* const* last_path_ = nullptr;
-  std::map<Flow, std::vector<SwitchPort*>> paths_;
+  std::optional<std::uint32_t> last_path_;
+  std::map<Flow, std::uint32_t> paths_;  // where each starts in Medium::paths
 };
 
 }  // namespace rdmasim::fabric

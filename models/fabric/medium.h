@@ -12,6 +12,8 @@
 
 namespace rdmasim::fabric {
 
+class SwitchPort;
+
 struct Counters {
   std::uint64_t packets_sent = 0;
   std::uint64_t hops = 0;  // by packets of any kind, flow control aside
@@ -37,6 +39,8 @@ struct Medium {
   CargoPool pool;
   Directory directory;
   Routes routes;
+  // Routes are fixed, so a flow's way is looked up once: the port by which it leaves each switch, then null.
+  std::vector<SwitchPort*> paths;
   FaultInjector faults;
   std::vector<Tap*> taps;
 };

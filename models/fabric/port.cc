@@ -1,6 +1,17 @@
 #include "models/fabric/port.h"
 
+#include <typeinfo>
+
+#include "sim/prefetch.h"
+
 namespace rdmasim::fabric {
+
+namespace {
+
+// Up to the end of the payload; most packets have no extension header.
+constexpr std::size_t kCargoLinesRead = 3;
+
+}  // namespace
 
 Port::Port(Medium& medium, LinkEnd place, Cable cable)
     : queue_(medium.queue),
@@ -51,9 +62,9 @@ void Port::on_idle() {
     }
   }
   seldom_->idle.cancel();
-  if (has_flow_control() || (!has_backlog_ && has_packet(open_lanes_))) {
+  if (has_flow_control() || (!has_backlog() && has_packet(open_lanes_))) {
     wake();
-  } else if (has_backlog_ && has_packet(open_lanes_)) {
+  } else if (has_backlog() && has_packet(open_lanes_)) {
     plan_departure();
   }
 }
@@ -83,13 +94,13 @@ void Port::originate(Frame frame, NodeId to) {
   }
 }
 
-void Port::send_flow_control(const Frame& frame) {
+void Port::send_flow_control(Frame frame) {
   seldom_->flow_control.push(frame);
   flow_control_since_ = std::min(flow_control_since_, queue_.now());
   wake();
 }
 
-inline void Port::hand_over(const Frame& frame) {
+inline void Port::hand_over(Frame frame) {
   if (!frame.is_packet()) {
     peer()->obey(frame);
     return;
@@ -99,14 +110,28 @@ inline void Port::hand_over(const Frame& frame) {
   far_end_->receive_packet(frame);
 }
 
+// Starts loading what this port's next arrival will touch, while other events fire.
+inline void Port::prefetch_for_arrival() const {
+  sim::prefetch(&in_flight_.front(), 2);
+  sim::prefetch(far_end_, 1);
+  sim::prefetch(backlog_, 1);
+}
+
 void Port::fire() {
+  const sim::Event* const upcoming = queue_.upcoming();
+  if (upcoming != nullptr && &typeid(*upcoming) == &typeid(*this))
+    static_cast<const Port*>(upcoming)->prefetch_for_arrival();
   const Frame frame = in_flight_.pop().frame;
-  if (!in_flight_.empty()) await_arrival();
-  if (has_backlog_) catch_up();
+  if (!in_flight_.empty()) {
+    queue_.schedule(*this, in_flight_.front().arrival);
+    // A cargo has been cold since it was sent, so it needs a longer lead.
+    if (leads_to_host_) sim::prefetch(in_flight_.front().frame.cargo, kCargoLinesRead);
+  }
+  if (has_backlog()) catch_up();
   hand_over(frame);
 }
 
-void Port::deliver_late(const Frame& frame) {
+void Port::deliver_late(Frame frame) {
   if (!up_) {
     drop(frame, {"the link is down", true});
     return;
@@ -116,24 +141,24 @@ void Port::deliver_late(const Frame& frame) {
   hand_over(frame);
 }
 
-void Port::drop(const Frame& frame, const Loss& loss) {
+void Port::drop(Frame frame, const Loss& loss) {
   if (frame.type == Frame::Type::kCredit) return;
   ++medium_.counters.drops;
   for (Tap* tap : medium_.taps) tap->lost(frame.cargo->serial, loss);
   medium_.pool.give_back(frame.cargo);
 }
 
-bool Port::inspect(const Frame& frame) {
+bool Port::inspect(Frame frame) {
   for (Tap* tap : medium_.taps) tap->arrived(*frame.cargo, node(), queue_.now());
   if (!frame.cargo->flipped_bit) return true;
   drop(frame, {"bad CRC"});
   return false;
 }
 
-void Port::obey(const Frame& frame) {
+void Port::obey(Frame frame) {
   settle();
   if (frame.type == Frame::Type::kCredit) {
-    add_credits(frame.lane, frame.credits);
+    add_credits(frame.lane, frame.hop_or_credits);
     if (has_packet(open_lanes_)) wake();
   } else if (inspect(frame)) {
     seldom_->paused_until[frame.lane] =

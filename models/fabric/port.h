@@ -37,7 +37,7 @@ constexpr std::uint32_t credits_for(std::uint64_t bytes) {
 class Inlet {
  public:
   virtual ~Inlet() = default;
-  virtual void receive_packet(const Frame& frame) = 0;
+  virtual void receive_packet(Frame frame) = 0;
 };
 
 // One end of a link: the transmitter, the frames on their way from it, and its obedience to the far end's
@@ -62,18 +62,18 @@ class alignas(64) Port : sim::Event {
   }
 
   // Takes the transmitter for the length of a frame; returns when the frame's end reaches the far side.
-  sim::Time occupy(const Frame& frame) {
+  sim::Time occupy(Frame frame) {
     busy_until_ = std::max(busy_until_, queue_.now()) + time_for(frame.wire_size);
     return busy_until_ + delay_;
   }
 
-  void launch(const Frame& frame, sim::Time arrival);
+  void launch(Frame frame, sim::Time arrival);
 
   // Hands the far end a frame that a fault has held back.
-  void deliver_late(const Frame& frame);
+  void deliver_late(Frame frame);
 
   // An empty reason means that the frame's fault note already gives it.
-  void drop(const Frame& frame, const Loss& loss);
+  void drop(Frame frame, const Loss& loss);
 
  protected:
   virtual bool has_packet(LaneSet open) const = 0;
@@ -85,16 +85,18 @@ class alignas(64) Port : sim::Event {
   // that says it has a backlog is asked to catch up, with exact times, whenever something could depend on
   // them.
   virtual void catch_up() {}
-  void set_backlog(bool waiting) { has_backlog_ = waiting; }
+  // `next` is where the frame that will probably leave next waits; null if none does.
+  void set_backlog(const void* next) { backlog_ = next; }
+  bool has_backlog() const { return backlog_ != nullptr; }
   bool departure_is_due() const { return busy_until_ <= queue_.now() && busy_until_ < flow_control_since_; }
-  sim::Time occupy_back_to_back(const Frame& frame) {
+  sim::Time occupy_back_to_back(Frame frame) {
     busy_until_ += time_for(frame.wire_size);
     return busy_until_ + delay_;
   }
 
   // Brings the transmitter up to the present, before anything changes what it may send.
   void settle() {
-    if (has_backlog_ && departure_is_due()) catch_up();
+    if (has_backlog() && departure_is_due()) catch_up();
     busy_until_ = std::max(busy_until_, queue_.now());
   }
 
@@ -125,10 +127,10 @@ class alignas(64) Port : sim::Event {
   void originate(Frame frame, NodeId to);
 
   // Queues a pause or credit frame ahead of all packets.
-  void send_flow_control(const Frame& frame);
+  void send_flow_control(Frame frame);
 
   // Shows an arriving frame to the taps. Drops it and returns false if it was corrupted.
-  bool inspect(const Frame& frame);
+  bool inspect(Frame frame);
 
  private:
   static constexpr std::uint64_t kTimeScale = 1 << 20;
@@ -136,14 +138,14 @@ class alignas(64) Port : sim::Event {
   bool has_flow_control() const { return flow_control_since_ != sim::kNever; }
   void on_idle();
   void send_oldest_flow_control();
-  void await_arrival();
+  void prefetch_for_arrival() const;
   void fire() override;  // the oldest frame in flight arrives
-  void hand_over(const Frame& frame);
-  void obey(const Frame& frame);
+  void hand_over(Frame frame);
+  void obey(Frame frame);
   void add_credits(unsigned lane, std::int64_t credits);
   void update_pauses();
 
-  struct alignas(32) InFlight {
+  struct InFlight {
     Frame frame;
     sim::Time arrival = 0;
   };
@@ -170,6 +172,7 @@ class alignas(64) Port : sim::Event {
   sim::Time delay_;
   sim::Time flow_control_since_ = sim::kNever;  // when the oldest waiting pause or credit frame was queued
   sim::Time longest_frame_time_;
+  const void* backlog_ = nullptr;
   Inlet* far_end_ = nullptr;
   Medium& medium_;
   std::unique_ptr<Seldom> seldom_;
@@ -177,19 +180,9 @@ class alignas(64) Port : sim::Event {
   bool up_ = false;
   bool counts_credits_ = false;
   bool leads_to_host_ = false;
-  bool has_backlog_ = false;
 };
 
-[[gnu::always_inline]] inline void Port::await_arrival() {
-  const InFlight& oldest = in_flight_.front();
-  queue_.schedule(*this, oldest.arrival);
-  // The next to be touched is the cargo, which has been cold since it was sent, or the next switch's port.
-  const bool goes_on = !leads_to_host_ && oldest.frame.is_packet();
-  const void* const next = goes_on ? static_cast<const void*>(*oldest.frame.path) : oldest.frame.cargo;
-  will_read(&oldest, next);
-}
-
-[[gnu::always_inline]] inline void Port::launch(const Frame& frame, sim::Time arrival) {
+[[gnu::always_inline]] inline void Port::launch(Frame frame, sim::Time arrival) {
   if (!up_) [[unlikely]] {
     drop(frame, {"the link is down", far_end_ != nullptr});
     return;
@@ -198,7 +191,7 @@ class alignas(64) Port : sim::Event {
     add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   }
   in_flight_.push({frame, arrival});
-  if (in_flight_.size() == 1) await_arrival();
+  if (in_flight_.size() == 1) queue_.schedule(*this, arrival);
 }
 
 }  // namespace rdmasim::fabric

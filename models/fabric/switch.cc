@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "sim/prefetch.h"
 
 namespace rdmasim::fabric {
 namespace {
@@ -14,8 +15,8 @@ constexpr std::uint64_t kLargestFrame = wire::kLargestWireSize;
 
 }  // namespace
 
-Ingress::Ingress(SwitchPort& port, sim::EventQueue& queue)
-    : port_(port), refresh_(queue, [this] { refresh_pauses(); }) {}
+Ingress::Ingress(SwitchPort& port, Medium& medium)
+    : medium_(medium), port_(port), refresh_(medium.queue, [this] { refresh_pauses(); }) {}
 
 void Ingress::reserve(std::uint64_t share) {
   // After the threshold is crossed there can still come: the frame that crossed it, what arrives while this
@@ -26,7 +27,7 @@ void Ingress::reserve(std::uint64_t share) {
   const std::uint64_t headroom = round_trip + 3 * kLargestFrame + 2 * kPauseWireSize * kLanes;
   // A lane gets an eighth of the share, or as much more as it takes to keep the link busy.
   const std::uint64_t allowance = std::min(share, std::max(share / kLanes, 2 * headroom));
-  const Config& config = port_.medium().config;
+  const Config& config = medium_.config;
   if (config.is_infiniband()) {
     flow_control_ = FlowControl::kCredits;
     const std::uint32_t credits =
@@ -47,9 +48,8 @@ void Ingress::link_changed() {
   refresh_pauses();
 }
 
-void Ingress::receive_packet(const Frame& arrived) {
-  Frame frame = arrived;
-  SwitchPort* const egress = *frame.path++;
+void Ingress::receive_packet(Frame frame) {
+  SwitchPort* const egress = medium_.paths[frame.hop_or_credits++];
   if (egress == nullptr) {
     return_credits(frame);
     port_.drop(frame, {"no route to its destination"});
@@ -66,7 +66,7 @@ void Ingress::receive_packet(const Frame& arrived) {
   }
 }
 
-inline bool Ingress::admit(const Frame& frame) {
+inline bool Ingress::admit(Frame frame) {
   if (flow_control_ == FlowControl::kCredits) return true;
   if (flow_control_ == FlowControl::kNone) {
     Switch& owner = port_.switch_;
@@ -85,7 +85,7 @@ inline bool Ingress::admit(const Frame& frame) {
   return true;
 }
 
-inline void Ingress::release(const Frame& frame) {
+inline void Ingress::release(Frame frame) {
   if (flow_control_ != FlowControl::kPfc) {
     if (flow_control_ == FlowControl::kNone) port_.switch_.buffered_ -= frame.wire_size;
     return_credits(frame);
@@ -100,12 +100,12 @@ inline void Ingress::release(const Frame& frame) {
   }
 }
 
-inline void Ingress::return_credits(const Frame& frame) {
+inline void Ingress::return_credits(Frame frame) {
   if (flow_control_ != FlowControl::kCredits) return;
   std::uint32_t& owed = credits_owed_[frame.lane];
   owed += credits_for(frame.wire_size);
   if (owed < credit_batch_) return;
-  port_.send_flow_control({.credits = std::exchange(owed, 0),
+  port_.send_flow_control({.hop_or_credits = std::exchange(owed, 0),
                            .wire_size = kCreditWireSize,
                            .type = Frame::Type::kCredit,
                            .lane = frame.lane});
@@ -113,9 +113,8 @@ inline void Ingress::return_credits(const Frame& frame) {
 
 void Ingress::send_pause(unsigned lane, std::uint16_t quanta) {
   if (!port_.is_up()) return;
-  Medium& medium = port_.medium();
-  if (quanta != 0) ++medium.counters.pfc_pauses;
-  Cargo* const cargo = medium.pool.take();
+  if (quanta != 0) ++medium_.counters.pfc_pauses;
+  Cargo* const cargo = medium_.pool.take();
   cargo->packet = {.route = {.source_mac = mac_of(port_.place().node, port_.place().port),
                              .destination_mac = kPauseDestination,
                              .framing = wire::Framing::kPause},
@@ -133,18 +132,18 @@ void Ingress::refresh_pauses() {
 }
 
 SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable)
-    : Port(medium, place, cable), switch_(owner), ingress_(*this, medium.queue) {}
+    : Port(medium, place, cable), switch_(owner), ingress_(*this, medium) {}
 
 void SwitchPort::set_up(bool up) {
   Port::set_up(up);
   ingress_.link_changed();
 }
 
-inline void SwitchPort::enqueue(const Frame& frame, Ingress& ingress) {
+inline void SwitchPort::enqueue(Frame frame, Ingress& ingress) {
   const bool was_planned = has_packet(open_lanes());
   queues_[frame.lane].push({frame, &ingress});
   waiting_ |= lane_bit(frame.lane);
-  set_backlog(true);
+  set_backlog(&queues_[frame.lane].front());
   if (!was_planned && has_packet(open_lanes())) plan_departure();
 }
 
@@ -155,11 +154,11 @@ void SwitchPort::catch_up() {
     const auto [frame, ingress] = queue.pop();
     if (queue.empty()) waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
     // A long queue's entries were written long ago.
-    __builtin_prefetch(&queue[2]);
+    sim::prefetch(&queue[3], 1);
     launch(frame, occupy_back_to_back(frame));
     ingress->release(frame);
   }
-  set_backlog(waiting_ != 0);
+  set_backlog(waiting_ == 0 ? nullptr : &queues_[next_lane(waiting_, last_lane_)].front());
   if (has_packet(open_lanes())) plan_departure();
 }
 
@@ -201,13 +200,12 @@ void Switch::divide_buffer() {
   for (const std::unique_ptr<SwitchPort>& port : ports_) port->reserve(buffer_ / ports_.size());
 }
 
-std::vector<SwitchPort*> trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash) {
-  std::vector<SwitchPort*> path;
-  for (const Port* sender = &start; sender != nullptr; sender = path.back()) {
+void trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash,
+                std::vector<SwitchPort*>& paths) {
+  for (const Port* sender = &start; sender != nullptr; sender = paths.back()) {
     const auto* const receiver = dynamic_cast<const SwitchPort*>(sender->peer());
-    path.push_back(receiver == nullptr ? nullptr : receiver->owner().egress_for(exit, flow_hash));
+    paths.push_back(receiver == nullptr ? nullptr : receiver->owner().egress_for(exit, flow_hash));
   }
-  return path;
 }
 
 }  // namespace rdmasim::fabric

@@ -15,25 +15,26 @@ class Switch;
 // that outgrows the port's share of the buffer.
 class alignas(64) Ingress final : public Inlet, sim::Pinned {
  public:
-  Ingress(SwitchPort& port, sim::EventQueue& queue);
+  Ingress(SwitchPort& port, Medium& medium);
 
   // Works out the flow control thresholds from the port's share of the buffer.
   void reserve(std::uint64_t share);
   void link_changed();
   // The frame has left the switch.
-  void release(const Frame& frame);
+  void release(Frame frame);
 
  private:
   enum class FlowControl : std::uint8_t { kNone, kPfc, kCredits };
 
-  void receive_packet(const Frame& frame) override;
-  bool admit(const Frame& frame);
-  void return_credits(const Frame& frame);
+  void receive_packet(Frame frame) override;
+  bool admit(Frame frame);
+  void return_credits(Frame frame);
   void send_pause(unsigned lane, std::uint16_t quanta);
   void refresh_pauses();
 
   FlowControl flow_control_ = FlowControl::kNone;
   LaneSet pausing_ = 0;
+  Medium& medium_;
   std::uint64_t pause_above_ = 0;
   std::uint64_t resume_below_ = 0;
   std::uint64_t drop_above_ = 0;
@@ -60,7 +61,7 @@ class SwitchPort final : public Port {
  private:
   friend class Ingress;
 
-  struct alignas(32) Queued {
+  struct Queued {
     Frame frame;
     Ingress* ingress = nullptr;
   };
@@ -69,7 +70,7 @@ class SwitchPort final : public Port {
   void send_packet(LaneSet /*open*/) override { catch_up(); }
   Inlet& inlet() override { return ingress_; }
   void catch_up() override;
-  void enqueue(const Frame& frame, Ingress& ingress);
+  void enqueue(Frame frame, Ingress& ingress);
   bool is_stuck(unsigned lane) const { return (waiting_ & ~open_lanes() & lane_bit(lane)) != 0; }
 
   LaneSet waiting_ = 0;
@@ -104,7 +105,7 @@ class Switch : sim::Pinned {
   NodeId node_;
 };
 
-// The egress port that a flow takes at each switch after `start`. A null ends it where no route goes on.
-std::vector<SwitchPort*> trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash);
+// Appends the port by which a flow leaves each switch after `start`, then null.
+void trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash, std::vector<SwitchPort*>& paths);
 
 }  // namespace rdmasim::fabric
