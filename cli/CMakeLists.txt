@@ -4,7 +4,7 @@ rdmasim_library(cli
   SOURCES catalogue.cc console.cc json_report.cc progress.cc run_command.cc text_report.cc validate_command.cc
   USES rdmasim::backends)
 
-add_executable(rdmasim main.cc)
+add_executable(rdmasim allocator.cc main.cc)
 target_link_libraries(rdmasim PRIVATE rdmasim::cli CLI11::CLI11)
 # With thousands of hosts, a run's speed is set by how densely their objects lie in memory.
 if(NOT RDMASIM_SANITIZE)

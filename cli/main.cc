@@ -3,10 +3,7 @@
 #include <charconv>
 #include <csignal>
 
-#ifdef RDMASIM_MIMALLOC
-#include <mimalloc.h>
-#endif
-
+#include "cli/allocator.h"
 #include "cli/commands.h"
 #include "scenarios/yaml/location.h"
 
@@ -136,9 +133,7 @@ class CommandLine {
 }  // namespace rdmasim::cli
 
 int main(int argc, char** argv) {
-#ifdef RDMASIM_MIMALLOC
-  mi_option_enable(mi_option_large_os_pages);
-#endif
+  rdmasim::cli::prefer_huge_pages();
   // A closed pipe or a file size limit should fail the write, which is then reported, and not end the
   // process.
   std::signal(SIGPIPE, SIG_IGN);

@@ -10,11 +10,14 @@ namespace rdmasim::sim {
 namespace {
 
 constexpr std::size_t kMostSortedByInsertion = 48;
+// An event's owner keeps what it needs right behind it.
+constexpr std::size_t kOwnerLines = 3;
 
 }  // namespace
 
 EventQueue::EventQueue() : levels_(std::make_unique_for_overwrite<std::array<Level, kLevels>>()) {
   for (Level& level : *levels_) level.heads.fill(&end_);
+  end_.next_ = &end_;
 }
 
 bool EventQueue::empty() const {
@@ -71,6 +74,7 @@ void EventQueue::remove(Event& event) {
     place_among_due(event.rank_)->event = nullptr;
     return;
   }
+  scout_ = &end_;
   *event.pointed_from_ = event.next_;
   event.next_->pointed_from_ = event.pointed_from_;
   const unsigned level = distance - 1;
@@ -86,8 +90,7 @@ inline void EventQueue::collect_due(Event* first) {
       link(current, distance_of(current.when_) - 1);
       continue;
     }
-    // An event's owner keeps what it needs right behind it.
-    prefetch(&current, 4);
+
     Due& due = due_.emplace_back();
     due.rank = current.rank_;
     due.event = &current;
@@ -121,6 +124,8 @@ inline bool EventQueue::advance(Time limit) {
   now_ = std::max(now_, std::min(slot_start, limit));
   if (slot_start > limit) return false;
   collect_due(vacate(level, slot));
+  scout_ = levels_->front().heads[(slot_of(now_, 0) + 1) % kSlots];
+  prefetch(scout_, kOwnerLines);
   return true;
 }
 
@@ -138,6 +143,8 @@ std::uint64_t EventQueue::run(Time limit, std::uint64_t budget) {
     }
     ++next_due_;
     if (event == nullptr) continue;
+    scout_ = scout_->next_;
+    prefetch(scout_, kOwnerLines);
     now_ = event->when_;
     event->queue_ = nullptr;
     event->fire();

@@ -122,6 +122,8 @@ class EventQueue : Pinned {
   std::size_t next_due_ = 0;
   bool stopped_ = false;
   End end_;
+  // Walks the next tick's list, a step for each event that fires, to load it into the cache.
+  const Event* scout_ = &end_;
 };
 
 [[gnu::always_inline]] inline void EventQueue::link(Event& event, unsigned level) {

@@ -21,10 +21,14 @@ class Fifo {
   const T& front() const { return slots_[head_]; }
   T& back() { return (*this)[size_ - 1]; }
 
-  void push(T value) {
-    if (size_ == capacity_) grow();
-    (*this)[size_++] = std::move(value);
+  // The new last element, for the caller to fill: it holds whatever its slot held.
+  T& extend() {
+    if (size_ == capacity_) [[unlikely]]
+      grow();
+    return (*this)[size_++];
   }
+
+  void push(T value) { extend() = std::move(value); }
 
   T pop() {
     T value = std::move(slots_[head_]);

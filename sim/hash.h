@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -17,11 +18,19 @@ constexpr std::uint64_t mix(std::uint64_t value) {
   return value ^ (value >> 31);
 }
 
-// An order-sensitive fingerprint of a series of values, the same on every compiler and byte order.
+// An order-sensitive fingerprint of a series of values, the same on every compiler.
 // It detects change; it is not cryptographic.
 class Hash {
  public:
   void add(std::uint64_t value) { state_ = std::rotl((state_ ^ value) * kGoldenGamma, 29); }
+
+  // Quicker than adding each, since the multiplications do not wait for one another.
+  template <std::size_t Count>
+  void add_words(const std::array<std::uint64_t, Count>& words) {
+    std::uint64_t folded = 0;
+    for (const std::uint64_t word : words) folded = std::rotl(folded, 23) + word * kGoldenGamma;
+    add(folded);
+  }
 
   void add(std::span<const std::uint8_t> bytes) {
     add(bytes.size());

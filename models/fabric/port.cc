@@ -6,19 +6,12 @@
 
 namespace rdmasim::fabric {
 
-namespace {
-
-// Up to the end of the payload; most packets have no extension header.
-constexpr std::size_t kCargoLinesRead = 3;
-
-}  // namespace
-
 Port::Port(Medium& medium, LinkEnd place, Cable cable)
     : queue_(medium.queue),
       scaled_time_per_byte_(8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale /
                             cable.bits_per_second),
       delay_(cable.delay),
-      longest_frame_time_(time_for(wire::kLargestWireSize)),
+
       medium_(medium),
       seldom_(std::make_unique<Seldom>(*this, place, cable)) {}
 
@@ -111,10 +104,11 @@ inline void Port::hand_over(Frame frame) {
 }
 
 // Starts loading what this port's next arrival will touch, while other events fire.
-inline void Port::prefetch_for_arrival() const {
+[[gnu::always_inline]] inline void Port::prefetch_for_arrival() const {
   sim::prefetch(&in_flight_.front(), 2);
   sim::prefetch(far_end_, 1);
   sim::prefetch(backlog_, 1);
+  sim::prefetch(next_stop_, 3);
 }
 
 void Port::fire() {
@@ -122,11 +116,8 @@ void Port::fire() {
   if (upcoming != nullptr && &typeid(*upcoming) == &typeid(*this))
     static_cast<const Port*>(upcoming)->prefetch_for_arrival();
   const Frame frame = in_flight_.pop().frame;
-  if (!in_flight_.empty()) {
-    queue_.schedule(*this, in_flight_.front().arrival);
-    // A cargo has been cold since it was sent, so it needs a longer lead.
-    if (leads_to_host_) sim::prefetch(in_flight_.front().frame.cargo, kCargoLinesRead);
-  }
+  if (!in_flight_.empty()) await(in_flight_.front().frame, in_flight_.front().arrival);
+
   if (has_backlog()) catch_up();
   hand_over(frame);
 }

@@ -11,6 +11,7 @@
 #include "models/fabric/medium.h"
 #include "sim/event_queue.h"
 #include "sim/fifo.h"
+#include "sim/prefetch.h"
 #include "sim/timer.h"
 
 namespace rdmasim::fabric {
@@ -103,7 +104,8 @@ class alignas(64) Port : sim::Event {
   // The next arrival will do for catching up, if it comes within a frame's time: a frame then still leaves
   // the buffer while it is being sent.
   void plan_departure() {
-    if (in_flight_.empty() || in_flight_.front().arrival > busy_until_ + longest_frame_time_) wake();
+    if (in_flight_.empty() || in_flight_.front().arrival > busy_until_ + time_for(wire::kLargestWireSize))
+      wake();
   }
 
   Medium& medium() const { return medium_; }
@@ -138,6 +140,7 @@ class alignas(64) Port : sim::Event {
   bool has_flow_control() const { return flow_control_since_ != sim::kNever; }
   void on_idle();
   void send_oldest_flow_control();
+  void await(Frame frame, sim::Time arrival);
   void prefetch_for_arrival() const;
   void fire() override;  // the oldest frame in flight arrives
   void hand_over(Frame frame);
@@ -171,8 +174,9 @@ class alignas(64) Port : sim::Event {
   std::uint64_t scaled_time_per_byte_;
   sim::Time delay_;
   sim::Time flow_control_since_ = sim::kNever;  // when the oldest waiting pause or credit frame was queued
-  sim::Time longest_frame_time_;
+
   const void* backlog_ = nullptr;
+  const void* next_stop_ = nullptr;  // what the oldest frame in flight will touch: a port, or its cargo
   Inlet* far_end_ = nullptr;
   Medium& medium_;
   std::unique_ptr<Seldom> seldom_;
@@ -182,6 +186,17 @@ class alignas(64) Port : sim::Event {
   bool leads_to_host_ = false;
 };
 
+[[gnu::always_inline]] inline void Port::await(Frame frame, sim::Time arrival) {
+  queue_.schedule(*this, arrival);
+  if (leads_to_host_ || !frame.is_packet()) {
+    next_stop_ = frame.cargo;
+    // It has been cold since it was sent, so it needs a long lead. Few packets use more than its start.
+    sim::prefetch(frame.cargo, 3);
+  } else {
+    next_stop_ = medium_.paths[frame.hop_or_credits];
+  }
+}
+
 [[gnu::always_inline]] inline void Port::launch(Frame frame, sim::Time arrival) {
   if (!up_) [[unlikely]] {
     drop(frame, {"the link is down", far_end_ != nullptr});
@@ -190,8 +205,10 @@ class alignas(64) Port : sim::Event {
   if (counts_credits_ && frame.is_packet()) {
     add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   }
-  in_flight_.push({frame, arrival});
-  if (in_flight_.size() == 1) queue_.schedule(*this, arrival);
+  InFlight& sent = in_flight_.extend();
+  sent.frame = frame;
+  sent.arrival = arrival;
+  if (in_flight_.size() == 1) await(frame, arrival);
 }
 
 }  // namespace rdmasim::fabric

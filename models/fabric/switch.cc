@@ -141,7 +141,9 @@ void SwitchPort::set_up(bool up) {
 
 inline void SwitchPort::enqueue(Frame frame, Ingress& ingress) {
   const bool was_planned = has_packet(open_lanes());
-  queues_[frame.lane].push({frame, &ingress});
+  Queued& queued = queues_[frame.lane].extend();
+  queued.frame = frame;
+  queued.ingress = &ingress;
   waiting_ |= lane_bit(frame.lane);
   set_backlog(&queues_[frame.lane].front());
   if (!was_planned && has_packet(open_lanes())) plan_departure();

@@ -44,16 +44,15 @@ wire::Route NetworkPort::route_for(const Path& path, std::uint16_t entropy) cons
 }
 
 NetworkPort::Lane& NetworkPort::busy_lane(unsigned lane) {
-  if (!lanes_[lane]) lanes_[lane] = std::make_unique<Lane>();
   waiting_ |= fabric::lane_bit(lane);
   // The link asks again by itself after each packet that it pulls.
   if (!pulling_) link_.wake();
-  return *lanes_[lane];
+  return lanes_[lane];
 }
 
-void NetworkPort::enqueue(std::uint32_t qpn, Half half, unsigned lane, bool urgent) {
+void NetworkPort::enqueue(Turn& turn, unsigned lane, bool urgent) {
   Lane& queues = busy_lane(lane);
-  (urgent ? queues.acknowledgements : queues.data).push({qpn, half});
+  (urgent ? queues.acknowledgements : queues.data).push_back(turn);
 }
 
 void NetworkPort::send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad) {
@@ -71,14 +70,16 @@ void NetworkPort::send_mad(const wire::Route& route, std::uint16_t pkey, const w
 }
 
 bool NetworkPort::take_turn(unsigned lane, wire::Packet& packet) {
-  Lane& queues = *lanes_[lane];
+  Lane& queues = lanes_[lane];
   if (queues.acknowledgements.empty() && !queues.mads.empty()) {
     packet = queues.mads.pop();
     return true;
   }
-  const Turn turn = (queues.acknowledgements.empty() ? queues.data : queues.acknowledgements).pop();
-  QueuePair* const qp = resources_->find_qp(turn.qpn);
-  return qp != nullptr && qp->take_turn(turn.half, *this, lane, packet);
+  Turns& turns = queues.acknowledgements.empty() ? queues.data : queues.acknowledgements;
+  if (turns.empty()) return false;
+  Turn& turn = turns.front();
+  turn.unlink();
+  return turn.qp.take_turn(turn.half, lane, packet);
 }
 
 bool NetworkPort::next_packet(fabric::LaneSet open, wire::Packet& packet) {
@@ -87,7 +88,7 @@ bool NetworkPort::next_packet(fabric::LaneSet open, wire::Packet& packet) {
   while (!found && has_packet(open)) {
     last_lane_ = fabric::next_lane(waiting_ & open, last_lane_);
     found = take_turn(last_lane_, packet);
-    if (lanes_[last_lane_]->empty()) waiting_ &= static_cast<fabric::LaneSet>(~fabric::lane_bit(last_lane_));
+    if (lanes_[last_lane_].empty()) waiting_ &= static_cast<fabric::LaneSet>(~fabric::lane_bit(last_lane_));
   }
   pulling_ = false;
   return found;
@@ -100,8 +101,11 @@ std::string_view NetworkPort::receive(const wire::Packet& packet) {
     if (packet.deth.qkey != wire::kGsiQkey) return "wrong Q_Key";
     return resources_->board.driver->management_datagram(number_, packet);
   }
-  QueuePair* const qp = resources_->find_qp(packet.bth.dest_qp);
-  return qp == nullptr ? "no such QP, or it is in RESET" : qp->receive(*this, packet);
+  if (last_receiver_ == nullptr || packet.bth.dest_qp != last_qpn_) {
+    last_qpn_ = packet.bth.dest_qp;
+    last_receiver_ = resources_->find_qp(last_qpn_);
+  }
+  return last_receiver_ == nullptr ? "no such QP, or it is in RESET" : last_receiver_->receive(*this, packet);
 }
 
 void NetworkPort::link_changed(bool up) {

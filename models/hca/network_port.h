@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
+#include <boost/intrusive/list.hpp>
 #include <cstdint>
-#include <memory>
+
 #include <string_view>
 
 #include "models/fabric/host_port.h"
@@ -12,10 +13,19 @@
 
 namespace rdmasim::hca {
 
+class QueuePair;
 class Resources;
 
 // The half of a QP that has something to send.
 enum class Half : std::uint8_t { kRequester, kResponder };
+
+// A half's place in a port's queue. It leaves the queue when it is destroyed.
+struct Turn : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+  Turn(QueuePair& owner, Half its_half) : qp(owner), half(its_half) {}
+
+  QueuePair& qp;
+  Half half;
+};
 
 // One port of the device: it shares the wire among QPs, and hands each arriving packet to its QP.
 // Lanes take turns. Within one, acknowledgements go first, then management datagrams, and then the QPs with
@@ -34,18 +44,16 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   // The headers of packets that leave this port along a path.
   wire::Route route_for(const Path& path, std::uint16_t entropy) const;
 
-  void enqueue(std::uint32_t qpn, Half half, unsigned lane, bool urgent);
+  void enqueue(Turn& turn, unsigned lane, bool urgent);
+  void forget_qps() { last_receiver_ = nullptr; }
   void send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad);
 
  private:
-  struct Turn {
-    std::uint32_t qpn = 0;
-    Half half = Half::kRequester;
-  };
+  using Turns = boost::intrusive::list<Turn, boost::intrusive::constant_time_size<false>>;
 
   struct Lane {
-    sim::Fifo<Turn> acknowledgements;
-    sim::Fifo<Turn> data;
+    Turns acknowledgements;
+    Turns data;
     sim::Fifo<wire::Packet> mads;
 
     bool empty() const { return acknowledgements.empty() && data.empty() && mads.empty(); }
@@ -67,7 +75,10 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   std::uint8_t last_lane_ = 0;
   bool pulling_ = false;
   std::uint32_t mad_psn_ = 0;
-  std::array<std::unique_ptr<Lane>, fabric::kLanes> lanes_;
+  // Packets come in runs, and this spares most of them the table.
+  std::uint32_t last_qpn_ = 0;
+  QueuePair* last_receiver_ = nullptr;
+  std::array<Lane, fabric::kLanes> lanes_;
 };
 
 }  // namespace rdmasim::hca

@@ -50,6 +50,10 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
   apply_context();
 }
 
+QueuePair::~QueuePair() {
+  for (NetworkPort* port : resources().board.ports) port->forget_qps();
+}
+
 QpContext QueuePair::query() const {
   QpContext live = context();
   live.next_send_psn = requester_->next_psn();
@@ -77,7 +81,10 @@ void QueuePair::apply_context() {
   NetworkPort* const port = &board.port(now.primary.port());
   const wire::Route route = port->route_for(now.primary, now.entropy);
   // A turn on a port or lane that is no longer this QP's may never come.
-  if (port != port_ || route.lane() != route_.lane()) has_turn_ = {};
+  if (port != port_ || route.lane() != route_.lane()) {
+    requester_turn_.unlink();
+    responder_turn_.unlink();
+  }
   port_ = port;
   route_ = route;
   pkey_ = pkey_of(now.primary, board.config);
@@ -170,11 +177,10 @@ unsigned QueuePair::lane_of(Half half) const {
   return (route != nullptr ? *route : route_).lane();
 }
 
-bool QueuePair::take_turn(Half half, const NetworkPort& port, unsigned lane, wire::Packet& packet) {
-  has_turn_[static_cast<std::size_t>(half)] = false;
-  const bool made = &port == port_ && lane == lane_of(half) &&
-                    (half == Half::kRequester ? requester_->next_packet(queue_.now(), packet)
-                                              : responder_->next_packet(packet));
+bool QueuePair::take_turn(Half half, unsigned lane, wire::Packet& packet) {
+  const bool made =
+      lane == lane_of(half) && (half == Half::kRequester ? requester_->next_packet(queue_.now(), packet)
+                                                         : responder_->next_packet(packet));
   if (made) {
     packet.bth.pkey = pkey_;
     packet.bth.mig_req = context().migration == Migration::kMigrated;
@@ -194,22 +200,18 @@ void QueuePair::settle(Half half) {
   const bool failed =
       half == Half::kRequester ? requester_->has_failed() : responder_->fault() != ResponderFault::kNone;
   if ((failed || lost_completion()) && !stopped_) handle_failures();
-  bool& has_turn = has_turn_[static_cast<std::size_t>(half)];
   if (half == Half::kResponder) {
-    if (has_turn || !responder_->has_packet()) return;
-    has_turn = true;
-    port_->enqueue(context().local_qpn, half, route_.lane(), !responder_->has_data());
+    if (responder_turn_.is_linked() || !responder_->has_packet()) return;
+    port_->enqueue(responder_turn_, route_.lane(), !responder_->has_data());
     return;
   }
-
   if (context().state == QpState::kSqDraining && requester_->is_drained()) {
     context().state = QpState::kSqDrained;
     if (report_drained_) raise(EventType::kSqDrained);
   }
   timer_.set(requester_->deadline());
-  if (has_turn || !requester_->has_packet()) return;
-  has_turn = true;
-  port_->enqueue(context().local_qpn, half, lane_of(half), false);
+  if (!requester_turn_.is_linked() && requester_->has_packet())
+    port_->enqueue(requester_turn_, lane_of(half), false);
 }
 
 void QueuePair::handle_failures() {

@@ -18,6 +18,7 @@ namespace rdmasim::hca {
 class QueuePair final : private QpOwner {
  public:
   QueuePair(Resources& resources, const QpContext& context);
+  ~QueuePair() override;
 
   // The context as QUERY_QP reports it.
   QpContext query() const;
@@ -31,8 +32,8 @@ class QueuePair final : private QpOwner {
   // Returns why the packet was discarded, or nothing.
   std::string_view receive(const NetworkPort& port, const wire::Packet& packet);
 
-  // A port offers the turn that this half asked for. False if it has nothing for that port and lane now.
-  bool take_turn(Half half, const NetworkPort& port, unsigned lane, wire::Packet& packet);
+  // A port offers the turn that this half asked for. False if it has nothing for that lane now.
+  bool take_turn(Half half, unsigned lane, wire::Packet& packet);
 
  private:
   bool migrate() override;
@@ -50,10 +51,12 @@ class QueuePair final : private QpOwner {
   std::unique_ptr<transport::Responder> responder_;
   NetworkPort* port_ = nullptr;
   std::uint16_t pkey_ = 0;
-  std::array<bool, 2> has_turn_{};  // by half
+
   bool stopped_ = false;
   bool established_ = false;
   bool report_drained_ = false;
+  Turn requester_turn_{*this, Half::kRequester};
+  Turn responder_turn_{*this, Half::kResponder};
   transport::Parameters parameters_;
   wire::Route route_;
   sim::Timer timer_;

@@ -13,8 +13,7 @@ constexpr std::uint32_t kShortestEthernetFrame = 60;
 template <class Header>
 void add_words(sim::Hash& hash, const Header& header) {
   static_assert(std::has_unique_object_representations_v<Header>, "padding would be hashed");
-  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, sizeof(Header) / 8>>(header))
-    hash.add(word);
+  hash.add_words(std::bit_cast<std::array<std::uint64_t, sizeof(Header) / 8>>(header));
 }
 
 }  // namespace

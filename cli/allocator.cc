@@ -1,0 +1,24 @@
+#include "cli/allocator.h"
+
+#ifdef RDMASIM_MIMALLOC
+#include <mimalloc.h>
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+#endif
+
+namespace rdmasim::cli {
+
+void prefer_huge_pages() {
+#ifdef RDMASIM_MIMALLOC
+  mi_option_enable(mi_option_large_os_pages);
+  // That comes too late for the allocator's first segment, which is all that most runs use.
+  constexpr std::size_t kSegmentSize = 32 << 20;
+  auto* const inside = static_cast<char*>(mi_malloc(1));
+  madvise(inside - reinterpret_cast<std::uintptr_t>(inside) % kSegmentSize, kSegmentSize, MADV_HUGEPAGE);
+  mi_free(inside);
+#endif
+}
+
+}  // namespace rdmasim::cli
