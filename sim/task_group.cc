@@ -14,6 +14,12 @@ Task<> TaskGroup::join() {
   while (running_ > 0) co_await finished_.wait();
 }
 
+void TaskGroup::cancel() {
+  tasks_.clear();
+  running_ = 0;
+  finished_.notify();
+}
+
 Task<> TaskGroup::supervise(Task<> task) {
   ++running_;
   try {

@@ -19,6 +19,9 @@ class TaskGroup : Pinned {
 
   // Ends when no task of the group is running.
   Task<> join();
+  bool is_idle() const { return running_ == 0; }
+  // Abandons every task where it waits. None of them may be the caller.
+  void cancel();
 
  private:
   Task<> supervise(Task<> task);

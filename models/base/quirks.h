@@ -1,33 +1,100 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <string_view>
 
 namespace rdmasim::base {
 
 // A real defect that a host can be told to have. Each is switched at one place in the model.
-enum class Quirk : std::uint8_t { kReadsLengthOnError, kKeepsRefusedPort, kSwappedRetryMasks };
+enum class Quirk : std::uint8_t {
+  kReadsLengthOnError,
+  kKeepsRefusedPort,
+  kSwappedRetryMasks,
+  kIgnoresDuplicateRep,
+  kKeepsStaleConnection,
+  kNoMraForRep,
+  kRejectsOnFullBacklog,
+  kRepNotClamped,
+  kRnrWaitCutShort,
+  kReplayForgetsWrite,
+  kDuplicateAckedAsRead,
+  kFewerReadSlots,
+  kGoBackZero,
+  kGivesUpOnStale,
+  kOneBasedSqsize,
+  kSqsizeFromCrqsize,
+  kAsksForReadDepth,
+  kOversizedQueue,
+};
 
 struct QuirkInfo {
   Quirk value;
   std::string_view name;
   std::string_view meaning;
   std::string_view source;
-  std::string_view needs_stack;  // empty: any
+  std::string_view rule = {};         // that it breaks
+  std::string_view needs_stack = {};  // empty: any
 };
 
 inline constexpr QuirkInfo kQuirks[] = {
     {Quirk::kReadsLengthOnError, "cqe.reads-length-on-error",
      "The driver reads the length of a receive that completed in error; those bytes of the CQE are reserved.",
-     "iPXE, src/drivers/infiniband/hermon.c, commit 6f1cb791e", ""},
+     "iPXE, src/drivers/infiniband/hermon.c, commit 6f1cb791e", "cqe.invalid-field-read"},
     {Quirk::kKeepsRefusedPort, "qp.keeps-refused-port",
      "The driver saves the port of a modify call before its checks are done, so the port of a refused call "
      "goes to the device with the next transition.",
-     "illumos-gate, hermon_qpmod.c", "illumos"},
+     "illumos-gate, hermon_qpmod.c", "", "illumos"},
     {Quirk::kSwappedRetryMasks, "qp.swapped-retry-masks",
      "In SQD2SQD a new retry count sets reserved mask bit 15, and a new RNR retry count sets the retry "
      "count's bit, so either change alone is lost. The quirk also lets the driver enter SQD.",
-     "illumos-gate, hermon_qpmod.c", "illumos"},
+     "illumos-gate, hermon_qpmod.c", "", "illumos"},
+    {Quirk::kIgnoresDuplicateRep, "cm.ignores-duplicate-rep",
+     "The active side does not answer a repeated REP with its RTU, so a lost RTU is never repaired.",
+     "DAPL's UD connection manager, on the linux-rdma list", "cm.rtu-not-repeated"},
+    {Quirk::kKeepsStaleConnection, "cm.keeps-stale-connection",
+     "A REQ or REP that names a QP on record as connected is rejected as stale, but the old connection is "
+     "kept, so that QP can never connect again.",
+     "Linux, on the linux-rdma list", "cm.stale-not-disconnected"},
+    {Quirk::kNoMraForRep, "cm.no-mra-for-rep",
+     "An active side that is slow with its RTU does not answer a repeated REP with an MRA.",
+     "Linux's rdma_cm, on the linux-rdma list", "cm.rep-not-acknowledged"},
+    {Quirk::kRejectsOnFullBacklog, "cm.rejects-on-full-backlog",
+     "The MRA is armed before the listener is asked for room, so a full backlog gives a REJ and not silence.",
+     "Linux, commit ead595aeb097", "cm.rejected-unseen"},
+    {Quirk::kRepNotClamped, "cm.rep-not-clamped",
+     "The passive side answers with its own read depths, whatever the REQ offered.",
+     "perftest, commit 94c03e982385", "cm.rep-exceeds-req"},
+    {Quirk::kRnrWaitCutShort, "rc.rnr-wait-cut-short",
+     "The ack timer keeps running after an RNR NAK, and sends the request again before the wait is over.",
+     "Linux's rxe, commit 445fd4f4fb76", "rc.resent-during-rnr-wait"},
+    {Quirk::kReplayForgetsWrite, "rc.replay-forgets-write",
+     "Answering a duplicate read makes the responder forget the write in progress, and refuse its rest.",
+     "Linux's rxe, commit b97db58557f4", "rc.replay-broke-write"},
+    {Quirk::kDuplicateAckedAsRead, "rc.duplicate-acked-as-read",
+     "A duplicate send or write is acknowledged with the PSN of a later read.",
+     "Linux's rxe, commit b97db58557f4", "rc.ack-of-read"},
+    {Quirk::kFewerReadSlots, "rc.fewer-read-slots",
+     "The responder holds at most `slots` reads (by default 8), whatever it has advertised.",
+     "SPDK, issue 2261", "rc.advertised-read-refused"},
+    {Quirk::kGoBackZero, "rc.go-back-0",
+     "After a loss the whole message starts again, without using up a retry. Give it to both ends.",
+     "Guo et al., RDMA over Commodity Ethernet at Scale, SIGCOMM 2016", "rc.nak-behind-received"},
+    {Quirk::kGivesUpOnStale, "nvme.gives-up-on-stale",
+     "The NVMe host takes a stale-connection REJ as final, and does not try again.", "SPDK, issue 450",
+     "nvme.stale-not-retried"},
+    {Quirk::kOneBasedSqsize, "nvme.one-based-sqsize",
+     "The NVMe host gives an I/O queue's size as a count, in fields that hold the count less one.",
+     "SPDK, issue 173", "nvme.sqsize-above-mqes"},
+    {Quirk::kSqsizeFromCrqsize, "nvme.sqsize-from-crqsize",
+     "The NVMe host lowers its Connect's SQSIZE to the target's CRQSIZE, after it has sent HSQSIZE.",
+     "SPDK, commit 486426529d9a", "nvme.sqsize-differs-from-hsqsize"},
+    {Quirk::kAsksForReadDepth, "nvme.asks-for-read-depth",
+     "The NVMe host's REQ asks for an initiator depth of 1, though a host issues no RDMA reads.",
+     "SPDK, issue 3115", "nvme.host-initiator-depth"},
+    {Quirk::kOversizedQueue, "nvme.oversized-queue",
+     "The NVMe host does not lower its queue size to any limit; at 1024 entries it cannot create its QP.",
+     "Linux before it limited NVME_RDMA_MAX_QUEUE_SIZE", "nvme.queue-too-large"},
 };
 
 class QuirkSet {
@@ -35,10 +102,14 @@ class QuirkSet {
   void add(Quirk quirk) { bits_ |= bit(quirk); }
   bool has(Quirk quirk) const { return (bits_ & bit(quirk)) != 0; }
 
- private:
-  static std::uint64_t bit(Quirk quirk) { return std::uint64_t{1} << static_cast<unsigned>(quirk); }
+  // The parameter of rc.fewer-read-slots.
+  std::uint8_t read_slots = 8;
 
-  std::uint64_t bits_ = 0;
+ private:
+  static std::uint32_t bit(Quirk quirk) { return std::uint32_t{1} << static_cast<unsigned>(quirk); }
+  static_assert(std::size(kQuirks) <= 32);
+
+  std::uint32_t bits_ = 0;
 };
 
 }  // namespace rdmasim::base

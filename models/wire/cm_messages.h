@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "models/base/names.h"
 #include "models/wire/address.h"
+#include "models/wire/cm_codes.h"
 #include "models/wire/layout.h"
 #include "models/wire/mad.h"
 
@@ -15,23 +15,10 @@ namespace rdmasim::wire {
 
 inline constexpr std::size_t kCmMessageSize = 232;
 
-enum class RejectReason : std::uint16_t {
-  kInvalidServiceId = 8,
-  kInvalidTransport = 9,
-  kInvalidGid = 12,
-  kInvalidMtu = 26,
-  kConsumer = 28,
-};
+// The additional information of a REJ, APR or SIDR_REP.
+using CmInfo = std::array<std::uint8_t, 72>;
 
-inline constexpr base::Named<RejectReason> kRejectReasons[] = {
-    {RejectReason::kInvalidServiceId, "nobody listens on that port"},
-    {RejectReason::kInvalidTransport, "bad transport type"},
-    {RejectReason::kInvalidGid, "bad primary GID"},
-    {RejectReason::kInvalidMtu, "bad path MTU"},
-    {RejectReason::kConsumer, "the application refused"},
-};
-
-// Which message an MRA or REJ answers.
+// Which message an MRA or REJ answers. For an MRA, the other one is a LAP.
 enum class Answered : std::uint8_t { kReq, kRep, kOther };
 
 // The start of every message of a connection but the REQ.
@@ -78,7 +65,8 @@ struct CmPath {
 struct Req {
   static constexpr std::size_t kSize = kCmMessageSize;
   static constexpr CmAttribute kAttribute = CmAttribute::kReq;
-  static constexpr Bits kServicePort = whole(14, 2);
+  static constexpr std::uint8_t kRc = 0;
+  static constexpr std::uint8_t kUc = 1;
 
   std::uint32_t local_comm_id = 0;
   std::uint64_t service_id = 0;
@@ -88,7 +76,7 @@ struct Req {
   std::uint8_t responder_resources = 0;
   std::uint8_t initiator_depth = 0;
   std::uint8_t remote_response_timeout = 0;
-  std::uint8_t transport_type = 0;
+  std::uint8_t transport_type = kRc;
   bool flow_control = false;
   std::uint32_t starting_psn = 0;
   std::uint8_t local_response_timeout = 0;
@@ -101,6 +89,8 @@ struct Req {
   CmPath primary;
   CmPath alternate;
   std::array<std::uint8_t, 92> private_data{};
+
+  bool has_alternate() const { return alternate.local_lid != 0; }
 
   static void layout(auto& self, auto&& field) {
     field("local_comm_id", self.local_comm_id, word(0));
@@ -134,11 +124,13 @@ struct Mra {
   CommIds ids;
   Answered answered = Answered::kReq;
   std::uint8_t service_timeout = 0;
+  std::array<std::uint8_t, 222> private_data{};
 
   static void layout(auto& self, auto&& field) {
     field("", self.ids, At{0});
     field("answered", self.answered, byte(8, 7, 6));
     field("service_timeout", self.service_timeout, byte(9, 7, 3));
+    field("private_data", self.private_data, At{10});
   }
 };
 
@@ -150,7 +142,7 @@ struct Rej {
   Answered answered = Answered::kReq;
   std::uint8_t info_length = 0;
   RejectReason reason = RejectReason::kConsumer;
-  std::array<std::uint8_t, 72> info{};
+  CmInfo info{};
   std::array<std::uint8_t, 148> private_data{};
 
   static void layout(auto& self, auto&& field) {
@@ -204,8 +196,12 @@ struct IdsOnlyMessage {
   static constexpr CmAttribute kAttribute = Attribute;
 
   CommIds ids;
+  std::array<std::uint8_t, 224> private_data{};
 
-  static void layout(auto& self, auto&& field) { field("", self.ids, At{0}); }
+  static void layout(auto& self, auto&& field) {
+    field("", self.ids, At{0});
+    field("private_data", self.private_data, At{8});
+  }
 };
 
 using Rtu = IdsOnlyMessage<CmAttribute::kRtu>;
@@ -217,34 +213,13 @@ struct Dreq {
 
   CommIds ids;
   std::uint32_t remote_qpn = 0;
+  std::array<std::uint8_t, 220> private_data{};
 
   static void layout(auto& self, auto&& field) {
     field("", self.ids, At{0});
     field("remote_qpn", self.remote_qpn, whole(8, 3));
+    field("private_data", self.private_data, At{12});
   }
 };
-
-// What rdma_cm puts at the start of a REQ's private data. An IPv4 address fills the last four bytes.
-struct IpCmHeader {
-  static constexpr std::size_t kSize = 36;
-  std::uint8_t version = 0;
-  std::uint8_t ip_version = 4;
-  std::uint16_t source_port = 0;
-  Gid source{};
-  Gid destination{};
-
-  static void layout(auto& self, auto&& field) {
-    field("version", self.version, byte(0));
-    field("ip_version", self.ip_version, byte(1, 7, 4));
-    field("source_port", self.source_port, whole(2, 2));
-    field("source", self.source, At{4});
-    field("destination", self.destination, At{20});
-  }
-};
-
-// The service ID of a port in rdma_cm's TCP port space.
-constexpr std::uint64_t tcp_service_id(std::uint16_t port) {
-  return 0x01060000U + port;
-}
 
 }  // namespace rdmasim::wire

@@ -12,7 +12,9 @@ constexpr Bits kIpv4InGid = word(12);
 
 class Writer {
  public:
-  explicit Writer(base::ByteSpan frame) : frame_(frame) {}
+  Writer(base::ByteSpan frame, const Forgery& given) : forgery(given), frame_(frame) {}
+
+  const Forgery& forgery;
 
   std::size_t position() const { return position_; }
   base::ByteSpan since(std::size_t start) const { return frame_.subspan(start, position_ - start); }
@@ -40,10 +42,10 @@ class Writer {
   std::size_t position_ = 0;
 };
 
-Ipv4Header ipv4_header(const Packet& packet) {
+Ipv4Header ipv4_header(const Packet& packet, const Forgery& forgery = {}) {
   const Route& route = packet.route;
   Ipv4Header header{.tos = route.traffic_class,
-                    .total_length = static_cast<std::uint16_t>(packet.ip_size()),
+                    .total_length = forgery.ip_length.value_or(packet.ip_size()),
                     .id = route.ip_id,
                     .ttl = route.hop_limit,
                     .source = static_cast<std::uint32_t>(read_bits(route.source, kIpv4InGid)),
@@ -52,13 +54,13 @@ Ipv4Header ipv4_header(const Packet& packet) {
   return header;
 }
 
-Grh global_header(const Packet& packet) {
+Grh global_header(const Packet& packet, const Forgery& forgery = {}) {
   const Route& route = packet.route;
   const bool udp = !route.is_infiniband();
   return {
       .traffic_class = route.traffic_class,
       .flow_label = route.flow_label,
-      .payload_length = static_cast<std::uint16_t>(packet.transport_size() + (udp ? UdpHeader::kSize : 0)),
+      .payload_length = forgery.ip_length.value_or(packet.transport_size() + (udp ? UdpHeader::kSize : 0)),
       .next_header = udp ? kProtocolUdp : kProtocolBth,
       .hop_limit = route.hop_limit,
       .source = route.source,
@@ -68,10 +70,10 @@ Grh global_header(const Packet& packet) {
 void emit_transport(const Packet& packet, Writer& out, std::size_t icrc_start) {
   const base::ByteSpan bth = out.take(Bth::kSize);
   encode(packet.bth, bth);
-  write_bits(bth, Bth::kPadCount, packet.pad_count());
+  write_bits(bth, Bth::kPadCount, out.forgery.pad.value_or(packet.pad_count()));
   for_each_extension_header(packet, [&out](const auto& header) { out.put(header); });
   packet.payload.copy_to(out.take(packet.payload_size() + packet.pad_count()).data());
-  out.put_crc(icrc(packet.route.framing, out.since(icrc_start)), kIcrcSize);
+  out.put_crc(out.forgery.icrc.value_or(icrc(packet.route.framing, out.since(icrc_start))), kIcrcSize);
 }
 
 void emit_pause(const Packet& packet, Writer& out) {
@@ -88,11 +90,12 @@ void emit_roce(const Packet& packet, Writer& out) {
   if (route.tagged) out.put(VlanTag{route.sl, route.vlan, type});
   const std::size_t ip_start = out.position();
   if (ipv4) {
-    out.put(ipv4_header(packet));
+    out.put(ipv4_header(packet, out.forgery));
   } else {
-    out.put(global_header(packet));
+    out.put(global_header(packet, out.forgery));
   }
-  const auto udp_length = static_cast<std::uint16_t>(UdpHeader::kSize + packet.transport_size());
+  const std::uint16_t udp_length =
+      out.forgery.udp_length.value_or(UdpHeader::kSize + packet.transport_size());
   out.put(UdpHeader{route.udp_source_port, kRoceUdpPort, udp_length});
   emit_transport(packet, out, ip_start);
 }
@@ -104,11 +107,11 @@ void emit_infiniband(const Packet& packet, Writer& out) {
               .sl = route.sl,
               .next_header = global ? Lrh::kGrhFollows : Lrh::kBthFollows,
               .dlid = route.dlid,
-              .words = static_cast<std::uint16_t>((packet.frame_size() - kVcrcSize) / 4),
+              .words = out.forgery.lrh_length.value_or((packet.frame_size() - kVcrcSize) / 4),
               .slid = route.slid});
-  if (global) out.put(global_header(packet));
+  if (global) out.put(global_header(packet, out.forgery));
   emit_transport(packet, out, 0);
-  out.put_crc(vcrc(out.since(0)), kVcrcSize);
+  out.put_crc(out.forgery.vcrc.value_or(vcrc(out.since(0))), kVcrcSize);
 }
 
 // Reads headers off the front of some bytes. Once they run out it gives default headers and says so.
@@ -204,6 +207,8 @@ std::string_view parse_roce(bool ipv4, base::ByteView ip, Packet& packet) {
   const auto udp = in.get<UdpHeader>();
   if (in.truncated() || ip_size > ip.size()) return kTruncated;
   if (!whole_udp || udp.destination_port != kRoceUdpPort) return kNotRdma;
+  if (udp.length != ip_size - (ip.size() - in.rest().size()) + UdpHeader::kSize)
+    return "the UDP and IP lengths disagree";
   route.udp_source_port = udp.source_port;
   return parse_transport(ip.first(ip_size), ip.size() - in.rest().size(), packet);
 }
@@ -247,9 +252,9 @@ std::string_view parse_infiniband(base::ByteView frame, Packet& packet) {
 
 }  // namespace
 
-void emit(const Packet& packet, base::Bytes& frame) {
+void emit(const Packet& packet, base::Bytes& frame, const Forgery& forgery) {
   frame.assign(packet.frame_size(), 0);
-  Writer out(frame);
+  Writer out(frame, forgery);
   if (packet.is_pause()) {
     emit_pause(packet, out);
   } else if (packet.route.is_infiniband()) {

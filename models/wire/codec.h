@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "models/base/payload.h"
@@ -11,8 +12,20 @@ namespace rdmasim::wire {
 
 enum class LinkLayer : std::uint8_t { kEthernet, kInfiniband };
 
+// Values to write in place of the right ones.
+struct Forgery {
+  std::optional<std::uint16_t> ip_length;  // IPv4's total length, or the payload length of IPv6 or a GRH
+  std::optional<std::uint16_t> udp_length;
+  std::optional<std::uint16_t> lrh_length;
+  std::optional<std::uint8_t> pad;
+  std::optional<std::uint32_t> icrc;
+  std::optional<std::uint16_t> vcrc;
+
+  bool operator==(const Forgery&) const = default;
+};
+
 // Replaces `frame` with the packet's bytes; lengths, pad, checksum and CRCs are worked out here.
-void emit(const Packet& packet, base::Bytes& frame);
+void emit(const Packet& packet, base::Bytes& frame, const Forgery& forgery = {});
 
 struct Parsed {
   Packet packet;

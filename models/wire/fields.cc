@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "models/wire/cm_messages.h"
+#include "models/wire/payload_fields.h"
 
 namespace rdmasim::wire {
 namespace {
@@ -14,19 +14,13 @@ bool includes(const PacketKinds& kinds, PacketKind kind) {
   return kinds[static_cast<std::size_t>(kind)];
 }
 
-PacketKinds only(std::initializer_list<PacketKind> members) {
-  PacketKinds kinds;
-  for (const PacketKind kind : members) kinds.set(static_cast<std::size_t>(kind));
-  return kinds;
-}
-
 class Catalogue {
  public:
   Catalogue() {
     add_transport();
     add_route();
     add_pause();
-    add_cm();
+    for (const PayloadField& field : payload_fields()) add(field.name, field.largest, field.place);
   }
 
   std::vector<Field> fields;
@@ -35,8 +29,8 @@ class Catalogue {
   void add(const std::string& name, std::uint64_t largest, Field::Place place) {
     const auto named = [&name](const Field& field) { return field.name() == name; };
     auto field = std::find_if(fields.begin(), fields.end(), named);
-    if (field == fields.end()) field = fields.emplace(fields.end(), name, largest);
-    field->add(std::move(place));
+    if (field == fields.end()) field = fields.emplace(fields.end(), name);
+    field->add(std::move(place), largest);
   }
 
   // `flag` is the header's bit in OpcodeInfo; 0 if it is always there.
@@ -66,7 +60,7 @@ class Catalogue {
         {with_data, [](const Packet& packet) { return static_cast<std::uint64_t>(packet.info().part); }});
     add("size", kLargestPathMtu, {with_data, [](const Packet& packet) { return packet.payload.size(); }});
     add("pad", 3, {with_data, [](const Packet& packet) { return packet.pad_count(); }});
-    add_header(&Packet::deth, kDeth, cm_ | only({kUdSend}));
+    add_header(&Packet::deth, kDeth, cm_kinds() | only({kUdSend}));
     add_header(&Packet::reth, kReth, writes | only({kRcReadRequest}));
     add_header(&Packet::atomic, kAtomicEth, only({kRcAtomic}));
     add_header(&Packet::aeth, kAeth, only({kRcAck, kRcNak, kRcRnrNak, kRcAtomicAck, kRcReadResponse}));
@@ -110,40 +104,27 @@ class Catalogue {
         {pfc, [priority](const Packet& packet) { return packet.pause.quanta[priority(packet)]; }});
   }
 
-  void add_mad_field(const NamedBits& field, const PacketKinds& kinds) {
-    const auto get = [bits = field.bits](const Packet& packet) { return read_bits(*mad_of(packet), bits); };
-    const auto set = [bits = field.bits](Packet& packet, std::uint64_t value) {
-      Mad mad = *mad_of(packet);
-      write_bits(mad, bits, value);
-      packet.payload = base::Payload::copy_of(mad);
-    };
-    add(field.name, field.bits.largest(), {kinds, get, set});
-  }
-
-  void add_message(PacketKind kind, std::vector<NamedBits> message_fields) {
-    for (NamedBits& field : message_fields) {
-      field.bits.offset += MadHeader::kSize;
-      add_mad_field(field, only({kind}));
-    }
-  }
-
-  void add_cm() {
-    for (const NamedBits& field : integer_fields<MadHeader>()) add_mad_field(field, cm_);
-    add_message(PacketKind::kCmReq, {{"port", Req::kServicePort}});
-    add_message(PacketKind::kCmReq, integer_fields<Req>());
-    add_message(PacketKind::kCmMra, integer_fields<Mra>());
-    add_message(PacketKind::kCmRej, integer_fields<Rej>());
-    add_message(PacketKind::kCmRep, integer_fields<Rep>());
-    add_message(PacketKind::kCmRtu, integer_fields<Rtu>());
-    add_message(PacketKind::kCmDreq, integer_fields<Dreq>());
-    add_message(PacketKind::kCmDrep, integer_fields<Drep>());
-  }
-
   const PacketKinds transport_ = ~only({PacketKind::kPfc});
-  const PacketKinds cm_ = PacketKinds((2U << static_cast<unsigned>(PacketKind::kCmApr)) - 1);
 };
 
 }  // namespace
+
+PacketKinds only(std::initializer_list<PacketKind> members) {
+  PacketKinds kinds;
+  for (const PacketKind kind : members) kinds.set(static_cast<std::size_t>(kind));
+  return kinds;
+}
+
+PacketKinds cm_kinds() {
+  PacketKinds kinds;
+  for (const auto& kind : kPacketKinds) kinds[static_cast<std::size_t>(kind.value)] = is_cm(kind.value);
+  return kinds;
+}
+
+void Field::add(Place place, std::uint64_t largest) {
+  places_.push_back(std::move(place));
+  largest_ = std::max(largest_, largest);
+}
 
 bool Field::occurs_in(PacketKind kind) const {
   return std::any_of(places_.begin(), places_.end(),
@@ -152,16 +133,20 @@ bool Field::occurs_in(PacketKind kind) const {
 
 std::optional<std::uint64_t> Field::get(const Packet& packet, PacketKind kind) const {
   for (const Place& place : places_) {
-    if (includes(place.kinds, kind)) return place.get(packet);
+    if (!includes(place.kinds, kind)) continue;
+    if (const Value value = place.get(packet)) return value;
   }
   return std::nullopt;
 }
 
-void Field::set(Packet& packet, std::uint64_t value) const {
+bool Field::set(Packet& packet, std::uint64_t value) const {
   const PacketKind kind = kind_of(packet);
   for (const Place& place : places_) {
-    if (includes(place.kinds, kind) && place.get(packet)) place.set(packet, value);
+    if (!includes(place.kinds, kind) || !place.get(packet)) continue;
+    place.set(packet, value);
+    return true;
   }
+  return false;
 }
 
 const std::vector<Field>& packet_fields() {

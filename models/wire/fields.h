@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <bitset>
 #include <cstdint>
 #include <functional>
@@ -19,6 +20,9 @@ inline constexpr base::Named<Part> kParts[] = {
 
 using PacketKinds = std::bitset<kPacketKindCount>;
 
+PacketKinds only(std::initializer_list<PacketKind> members);
+PacketKinds cm_kinds();
+
 // A decoded field by its public name, for patterns, rewrites and display.
 class Field {
  public:
@@ -29,11 +33,13 @@ class Field {
     std::function<void(Packet&, std::uint64_t)> set;
   };
 
-  Field(std::string name, std::uint64_t largest) : name_(std::move(name)), largest_(largest) {}
-  void add(Place place) { places_.push_back(std::move(place)); }
+  explicit Field(std::string name) : name_(std::move(name)) {}
+  void add(Place place, std::uint64_t largest);
 
   const std::string& name() const { return name_; }
   std::uint64_t largest() const { return largest_; }
+  // All the bits that it has.
+  std::uint64_t mask() const { return UINT64_MAX >> std::countl_zero(largest_); }
   bool writable() const { return static_cast<bool>(places_.front().set); }
 
   // Whether some packet of that kind has the field.
@@ -41,12 +47,12 @@ class Field {
 
   std::optional<std::uint64_t> get(const Packet& packet, PacketKind kind) const;
 
-  // Does nothing to a packet that lacks the field.
-  void set(Packet& packet, std::uint64_t value) const;
+  // False, having done nothing, if the packet lacks the field.
+  bool set(Packet& packet, std::uint64_t value) const;
 
  private:
   std::string name_;
-  std::uint64_t largest_;
+  std::uint64_t largest_ = 0;
   std::vector<Place> places_;
 };
 

@@ -12,23 +12,32 @@
 #include "models/base/payload.h"
 #include "sim/invariant.h"
 
-// Big-endian binary structures, described once. A structure gives its size as kSize and lists its fields in
+// Binary structures, described once. A structure gives its size as kSize and lists its fields in
 //   static void layout(auto& self, auto&& field) { field("psn", self.psn, word(8, 23, 0)); ... }
 // from which encoding, decoding and access by name all follow.
 namespace rdmasim::wire {
 
-// Bits within a big-endian integer of `size` bytes at `offset`.
+// Bits within an integer of `size` bytes at `offset`.
 struct Bits {
   std::size_t offset = 0;
   std::size_t size = 0;
   unsigned shift = 0;
   unsigned width = 0;
+  bool little_endian = false;
 
+  // Where the integer has its byte of that rank, counted from the most significant.
+  constexpr std::size_t place_of(std::size_t rank) const {
+    return offset + (little_endian ? size - 1 - rank : rank);
+  }
   constexpr std::uint64_t largest() const { return UINT64_MAX >> (64 - width); }
 };
 
 constexpr Bits whole(std::size_t offset, unsigned size) {
   return {offset, size, 0, 8 * size};
+}
+
+constexpr Bits little(std::size_t offset, unsigned size) {
+  return {offset, size, 0, 8 * size, true};
 }
 
 constexpr Bits byte(std::size_t offset, unsigned high = 7, unsigned low = 0) {
@@ -46,7 +55,7 @@ struct At {
 
 constexpr std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
   std::uint64_t value = 0;
-  for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.offset + i];
+  for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.place_of(i)];
   return value >> bits.shift & bits.largest();
 }
 
@@ -54,7 +63,7 @@ constexpr void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) 
   const std::uint64_t mask = bits.largest() << bits.shift;
   for (std::size_t i = 0; i < bits.size; ++i) {
     const std::size_t shift = 8 * (bits.size - 1 - i);
-    std::uint8_t& target = bytes[bits.offset + i];
+    std::uint8_t& target = bytes[bits.place_of(i)];
     target = static_cast<std::uint8_t>((target & ~(mask >> shift)) | ((value << bits.shift & mask) >> shift));
   }
 }

@@ -9,4 +9,11 @@ std::optional<Mad> mad_of(const Packet& packet) {
   return mad;
 }
 
+Packet packet_for(const Mad& mad, const Route& route, std::uint16_t pkey, std::uint32_t psn) {
+  return {.route = route,
+          .bth = {.opcode = kOpcodeUdSend, .mig_req = true, .pkey = pkey, .dest_qp = kGsiQpn, .psn = psn},
+          .payload = base::Payload::copy_of(mad),
+          .deth = {kGsiQkey, kGsiQpn}};
+}
+
 }  // namespace rdmasim::wire

@@ -1,7 +1,5 @@
 #include "models/wire/packet_kind.h"
 
-#include "models/wire/mad.h"
-
 namespace rdmasim::wire {
 namespace {
 
@@ -9,10 +7,7 @@ PacketKind datagram_kind(const Packet& packet) {
   const std::optional<Mad> mad = mad_of(packet);
   if (!mad) return PacketKind::kUdSend;
   const auto header = decode<MadHeader>(*mad);
-  const bool is_cm_message = header.management_class == MadHeader::kCmClass &&
-                             header.attribute >= CmAttribute::kReq && header.attribute <= CmAttribute::kApr;
-  if (!is_cm_message) return PacketKind::kUdSend;
-  return static_cast<PacketKind>(static_cast<int>(header.attribute) - static_cast<int>(CmAttribute::kReq));
+  return header.management_class == MadHeader::kCmClass ? kind_of(header.attribute) : PacketKind::kUdSend;
 }
 
 PacketKind acknowledgement_kind(const Aeth& aeth) {
@@ -21,6 +16,12 @@ PacketKind acknowledgement_kind(const Aeth& aeth) {
 }
 
 }  // namespace
+
+PacketKind kind_of(CmAttribute attribute) {
+  if (attribute == CmAttribute::kClassPortInfo) return PacketKind::kCmClassPortInfo;
+  if (attribute < CmAttribute::kReq || attribute > CmAttribute::kApr) return PacketKind::kUdSend;
+  return static_cast<PacketKind>(static_cast<int>(attribute) - static_cast<int>(CmAttribute::kReq));
+}
 
 PacketKind kind_of(const Packet& packet) {
   if (packet.is_pause()) return PacketKind::kPfc;

@@ -5,11 +5,12 @@
 #include <iterator>
 
 #include "models/base/names.h"
+#include "models/wire/mad.h"
 #include "models/wire/packet.h"
 
 namespace rdmasim::wire {
 
-// What users call a packet. The CM kinds are in the order of their attribute IDs.
+// What users call a packet. The eleven CM messages are in the order of their attribute IDs.
 enum class PacketKind : std::uint8_t {
   kCmReq,
   kCmMra,
@@ -22,6 +23,7 @@ enum class PacketKind : std::uint8_t {
   kCmSidrRep,
   kCmLap,
   kCmApr,
+  kCmClassPortInfo,
   kRcSend,
   kRcWrite,
   kRcReadRequest,
@@ -51,6 +53,7 @@ inline constexpr base::Named<PacketKind> kPacketKinds[] = {
     {PacketKind::kCmSidrRep, "cm.SIDR_REP", "Service ID resolution reply"},
     {PacketKind::kCmLap, "cm.LAP", "Load alternate path"},
     {PacketKind::kCmApr, "cm.APR", "Alternate path response"},
+    {PacketKind::kCmClassPortInfo, "cm.ClassPortInfo", "A question about a CM's capabilities, or the answer"},
     {PacketKind::kRcSend, "rc.SEND", "Any packet of a reliable Send"},
     {PacketKind::kRcWrite, "rc.WRITE", "Any packet of a reliable RDMA Write"},
     {PacketKind::kRcReadRequest, "rc.READ_REQ", "RDMA Read request"},
@@ -73,9 +76,11 @@ inline constexpr base::Named<PacketKind> kPacketKinds[] = {
 inline constexpr std::size_t kPacketKindCount = std::size(kPacketKinds);
 
 PacketKind kind_of(const Packet& packet);
+// kUdSend if the CM has no such attribute.
+PacketKind kind_of(CmAttribute attribute);
 
 constexpr bool is_cm(PacketKind kind) {
-  return kind <= PacketKind::kCmApr;
+  return kind <= PacketKind::kCmClassPortInfo;
 }
 
 }  // namespace rdmasim::wire

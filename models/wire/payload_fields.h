@@ -1,0 +1,34 @@
+// The fields that lie in a packet's payload: those of CM messages and of NVMe capsules.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/wire/fields.h"
+
+namespace rdmasim::wire {
+
+struct PayloadField {
+  std::string name;
+  std::uint64_t largest = 0;
+  Field::Place place;
+};
+
+std::vector<PayloadField> payload_fields();
+
+// A field of one CM message that is an address or a string of bytes.
+struct BytesField {
+  std::string name;
+  PacketKind kind = PacketKind::kUnknown;
+  std::size_t offset = 0;  // in the MAD
+  std::size_t size = 0;
+  bool is_address = false;
+};
+
+// In a REQ or SIDR_REQ, `private_data` is what follows the IP CM header.
+const std::vector<BytesField>& bytes_fields();
+const BytesField* find_bytes_field(std::string_view name, PacketKind kind);
+
+}  // namespace rdmasim::wire
