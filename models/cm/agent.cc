@@ -1,56 +1,33 @@
 #include "models/cm/agent.h"
 
-#include <algorithm>
-#include <cstdlib>
+#include "models/cm/state_table.h"
 
 namespace rdmasim::cm {
 namespace {
 
-using wire::CmAttribute;
+using wire::Answered;
+using wire::make_mad;
 
-constexpr std::string_view kWrongState = "the CM connection is not in a state for it";
-
-// Linux rounds 4.096 us x 2^n to 2^(n - 8) ms, and to no less than 1 ms.
-sim::Time linux_time(unsigned exponent) {
-  return sim::kMillisecond << (std::max(exponent, 8U) - 8);
-}
-
-std::uint64_t transaction_of(const wire::Mad& mad) {
-  return wire::decode<wire::MadHeader>(mad).transaction_id;
-}
-
-// Linux puts its MAD agent's number in the high half, and the ID's bytes in host order in the low half.
-std::uint64_t transaction_for(Id id) {
-  return std::uint64_t{2} << 32 | __builtin_bswap32(id);
-}
-
-wire::Mad drep_answering(const wire::Mad& dreq) {
-  const wire::CommIds theirs = wire::message_in<wire::CommIds>(dreq);
-  return wire::make_mad(wire::Drep{{theirs.remote, theirs.local}}, transaction_of(dreq));
-}
-
-std::optional<wire::RejectReason> defect_of(const wire::Req& req, const Peer& sender) {
-  if (req.transport_type != 0) return wire::RejectReason::kInvalidTransport;
-  if (req.primary.remote_gid != sender.local_gid) return wire::RejectReason::kInvalidGid;
-  if (!wire::is_mtu_code(req.path_mtu)) return wire::RejectReason::kInvalidMtu;
-  return std::nullopt;
+Answered answered_in(State state) {
+  if (state == State::kReqReceived || state == State::kMraReqSent) return Answered::kReq;
+  return state == State::kRepReceived || state == State::kMraRepSent ? Answered::kRep : Answered::kOther;
 }
 
 }  // namespace
 
-std::uint8_t ack_timeout_for(std::uint8_t ack_delay, std::uint8_t packet_lifetime) {
-  const int round_trip = packet_lifetime + 1;
-  const int carry = std::abs(round_trip - ack_delay) <= 1 ? 1 : 0;
-  return static_cast<std::uint8_t>(std::min(31, std::max<int>(round_trip, ack_delay) + carry));
-}
-
-Agent::Connection& Agent::create(const Peer& peer) {
+Agent::Connection* Agent::create(sim::Time now, const Peer& peer, bool active) {
+  const std::uint32_t most = settings_.most_ids.value_or(dialect_.most_ids);
+  if (connections_.size() >= most) return nullptr;
   Id id = 0;
-  while (id == 0 || connections_.contains(id)) id = ids_used_++ ^ id_scrambler_;
+  while (id == 0 || connections_.contains(id)) {
+    id = dialect_.scrambles_ids ? ids_used_++ ^ identity_.id_scrambler : 1 + ids_used_++ % most;
+  }
   Connection& connection = connections_[id];
+  connection.active = active;
   connection.peer = peer;
   connection.ids.local = id;
-  return connection;
+  connection.created_at = now;
+  return &connection;
 }
 
 Agent::Connection* Agent::find(Id id) {
@@ -63,203 +40,171 @@ State Agent::state(Id id) const {
   return found == connections_.end() ? State::kIdle : found->second.state;
 }
 
-void Agent::set_timer(Connection& connection, sim::Time deadline) {
-  timers_.erase({connection.deadline, connection.ids.local});
-  connection.deadline = deadline;
-  if (deadline != sim::kNever) timers_.emplace(deadline, connection.ids.local);
+State Agent::alternate_path_state(Id id) const {
+  return state(id) == State::kEstablished ? connections_.at(id).path_state : State::kLapUnused;
+}
+
+Role Agent::role_of(const Connection& connection) const {
+  if (!dialect_.is_illumos) return Role::kLinux;
+  return connection.active ? Role::kIllumosActive : Role::kIllumosPassive;
+}
+
+const Transition* Agent::transition_for(const Connection& connection, Input input) const {
+  if (!concerns_alternate_path(input)) return find_transition(role_of(connection), connection.state, input);
+  if (connection.state != State::kEstablished) return nullptr;
+  return find_transition(role_of(connection), connection.path_state, input);
 }
 
 // The connection is gone once it is idle.
 bool Agent::step(sim::Time now, Connection& connection, Input input, const wire::Mad& mad) {
-  const Transition* const transition = find_transition(connection.state, input);
+  const Transition* const transition = transition_for(connection, input);
   if (transition == nullptr) return false;
-  const State next = transition->to.value_or(connection.state);
-  const bool moves = next != connection.state;
-  if (moves)
-    set_timer(connection, next == State::kTimeWait ? now + linux_time(connection.path_timeout) : sim::kNever);
-  act(now, connection, *transition, mad);
-  connection.state = next;
-  if ((next == State::kTimeWait || next == State::kIdle) && connection.request_key) {
-    requests_.erase(*std::exchange(connection.request_key, std::nullopt));
+  const State from = concerns_alternate_path(input) ? connection.path_state : connection.state;
+  if (observer_) observer_(role_of(connection), from, input);
+  if (transition->to) {
+    set_timer(connection, sim::kNever);
+    if (transition->action != Action::kWaitLonger) connection.kept.reset();
   }
-  if (next == State::kIdle) connections_.erase(Id{connection.ids.local});
+  act(now, connection, transition->action, input, mad);
+  if (concerns_alternate_path(input)) {
+    connection.path_state = transition->to.value_or(from);
+  } else if (transition->to) {
+    enter(now, connection, *transition->to);
+  }
   return true;
 }
 
-void Agent::act(sim::Time now, Connection& connection, const Transition& transition, const wire::Mad& mad) {
+void Agent::enter(sim::Time now, Connection& connection, State next) {
+  connection.state = next;
+  if (next == State::kTimeWait || next == State::kIdle) unlist(connection);
+  if (next == State::kTimeWait) {
+    set_timer(connection, now + timing_.time_wait(connection.path, connection.active));
+  } else if (next == State::kRejSent) {
+    // For as long as the peer may repeat its message.
+    set_timer(connection, now + connection.response_time * (connection.max_retries + 1));
+  } else if (next == State::kSidrRepSent) {
+    set_timer(connection, now + timing_.keeps_sidr_rep());
+  } else if (next == State::kIdle) {
+    connections_.erase(Id{connection.ids.local});
+  }
+}
+
+void Agent::act(sim::Time now, Connection& connection, Action action, Input input, const wire::Mad& mad) {
   const auto emit = [&](const wire::Mad& message) { outgoing_.push({connection.peer, message}); };
-  switch (transition.action) {
-    case Action::kSendAndWait:
-      connection.unanswered = mad;
-      connection.retries_left = connection.max_retries;
-      connection.retry_interval = connection.response_time;
-      set_timer(connection, now + connection.retry_interval);
-      emit(mad);
-      break;
+  const auto emit_and_keep = [&](const wire::Mad& message) {
+    connection.kept = std::make_unique<wire::Mad>(message);
+    emit(message);
+  };
+  const auto report = [&] { reports_.push({connection.ids.local, input, connection.state, mad}); };
+  const wire::Rej timeout{.reason = wire::RejectReason::kTimeout};
+  switch (action) {
+    case Action::kNothing: break;
+    case Action::kSendAndWait: send_until_answered(now, connection, mad, connection.response_time); break;
     case Action::kSend: emit(mad); break;
-    case Action::kReport:
-      reports_.push({connection.ids.local, transition.input, connection.state, mad});
+    case Action::kSendAndKeep: emit_and_keep(mad); break;
+    case Action::kReport: report(); break;
+    case Action::kGiveUp:
+      emit_and_keep(rej_from(connection, timeout));
+      report();
       break;
-    case Action::kSendMra: {
-      const auto answered = transition.input == Input::kRep ? wire::Answered::kRep : wire::Answered::kReq;
-      emit(wire::make_mad(wire::Mra{connection.ids, answered, settings_.service_timeout},
-                          connection.transaction_id));
+    case Action::kRepeat: emit(*connection.kept); break;
+    case Action::kRepeatAndRestart:
+      send_until_answered(now, connection, wire::Mad(*connection.kept), connection.response_time);
       break;
-    }
-    case Action::kSendRtu: emit(wire::make_mad(wire::Rtu{connection.ids}, connection.transaction_id)); break;
-    case Action::kSendDrep: emit(drep_answering(mad)); break;
     case Action::kWaitLonger:
       connection.retry_interval =
-          linux_time(wire::message_in<wire::Mra>(mad).service_timeout) + linux_time(connection.path_timeout);
+          timing_.after_mra(wire::message_in<wire::Mra>(mad).service_timeout, connection.path);
       set_timer(connection, now + connection.retry_interval);
       break;
-  }
-}
-
-Id Agent::send_req(sim::Time now, const Peer& peer, wire::Req req, std::uint8_t packet_lifetime) {
-  Connection& connection = create(peer);
-  req.local_comm_id = connection.ids.local;
-  req.local_response_timeout = settings_.response_timeout;
-  req.remote_response_timeout = settings_.response_timeout;
-  req.max_cm_retries = settings_.max_retries;
-  connection.transaction_id = transaction_for(req.local_comm_id);
-  connection.local_qpn = req.local_qpn;
-  connection.path_timeout = packet_lifetime + 1;
-  connection.max_retries = req.max_cm_retries;
-  connection.response_time = 2 * linux_time(packet_lifetime) + linux_time(req.remote_response_timeout);
-  step(now, connection, Input::kSendReq, wire::make_mad(req, connection.transaction_id));
-  return req.local_comm_id;
-}
-
-template <class Message>
-bool Agent::send(sim::Time now, Id id, Input input, Message message) {
-  Connection* const connection = find(id);
-  if (connection == nullptr || find_transition(connection->state, input) == nullptr) return false;
-  message.ids = connection->ids;
-  if constexpr (std::is_same_v<Message, wire::Rep>) connection->local_qpn = message.local_qpn;
-  if constexpr (std::is_same_v<Message, wire::Dreq>) {
-    message.remote_qpn = connection->remote_qpn;
-    connection->transaction_id = transaction_for(id);
-  }
-  if constexpr (std::is_same_v<Message, wire::Rej>) {
-    message.answered = connection->request_key ? wire::Answered::kReq : wire::Answered::kRep;
-    // The peer has not been told this side's ID yet.
-    if (connection->state == State::kReqReceived) message.ids.local = 0;
-  }
-  return step(now, *connection, input, wire::make_mad(message, connection->transaction_id));
-}
-
-bool Agent::send_rep(sim::Time now, Id id, wire::Rep rep) {
-  return send(now, id, Input::kSendRep, rep);
-}
-
-bool Agent::send_rtu(sim::Time now, Id id) {
-  return send(now, id, Input::kSendRtu, wire::Rtu());
-}
-
-bool Agent::send_rej(sim::Time now, Id id, wire::Rej rej) {
-  return send(now, id, Input::kSendRej, rej);
-}
-
-bool Agent::send_dreq(sim::Time now, Id id) {
-  return send(now, id, Input::kSendDreq, wire::Dreq());
-}
-
-bool Agent::send_drep(sim::Time now, Id id) {
-  return send(now, id, Input::kSendDrep, wire::Drep());
-}
-
-std::string_view Agent::receive(sim::Time now, const Peer& sender, const wire::Mad& mad) {
-  const auto header = wire::decode<wire::MadHeader>(mad);
-  const wire::MadHeader usual;
-  if (header.base_version != usual.base_version || header.management_class != usual.management_class ||
-      header.class_version != usual.class_version || header.method != usual.method) {
-    return "not a CM message";
-  }
-  if (header.attribute == CmAttribute::kReq) return receive_req(now, sender, mad);
-  if (header.attribute < CmAttribute::kReq || header.attribute > CmAttribute::kDrep) {
-    return "a CM message that the agent does not handle";
-  }
-
-  const auto theirs = wire::message_in<wire::CommIds>(mad);
-  Connection* const connection = find(theirs.remote);
-  // Until the first answer comes, the peer's ID is not known. A REJ from REQ_RCVD carries none.
-  if (connection != nullptr && (connection->ids.remote == 0 || connection->ids.remote == theirs.local)) {
-    return receive_on(now, *connection, mad);
-  }
-  if (header.attribute != CmAttribute::kDreq) return "no CM connection has its IDs";
-  outgoing_.push({sender, drep_answering(mad)});
-  return {};
-}
-
-std::string_view Agent::receive_req(sim::Time now, const Peer& sender, const wire::Mad& mad) {
-  const auto req = wire::message_in<wire::Req>(mad);
-  const RemoteKey key(req.local_guid, req.local_comm_id);
-  if (const auto known = requests_.find(key); known != requests_.end()) {
-    return step(now, *find(known->second), Input::kDuplicateReq, mad) ? "" : "a duplicate REQ";
-  }
-  const std::optional<wire::RejectReason> refusal =
-      services_.contains(req.service_id) ? defect_of(req, sender) : wire::RejectReason::kInvalidServiceId;
-  if (refusal) {
-    const wire::Rej rej{.ids = {0, req.local_comm_id}, .reason = *refusal};
-    outgoing_.push({sender, wire::make_mad(rej, transaction_of(mad))});
-    return {};
-  }
-
-  Connection& connection = create(sender);
-  connection.ids.remote = req.local_comm_id;
-  connection.transaction_id = transaction_of(mad);
-  connection.request_key = key;
-  connection.remote_qpn = req.local_qpn;
-  connection.path_timeout = req.primary.ack_timeout;
-  connection.max_retries = req.max_cm_retries;
-  connection.response_time = linux_time(req.local_response_timeout);
-  requests_[key] = connection.ids.local;
-  step(now, connection, Input::kNewReq, mad);
-  return {};
-}
-
-std::string_view Agent::receive_on(sim::Time now, Connection& connection, const wire::Mad& mad) {
-  Input input = Input::kDrep;
-  switch (wire::decode<wire::MadHeader>(mad).attribute) {
-    case CmAttribute::kRep:
-      input = Input::kRep;
-      if (connection.ids.remote == 0) {
-        const auto rep = wire::message_in<wire::Rep>(mad);
-        connection.ids.remote = rep.ids.local;
-        connection.remote_qpn = rep.local_qpn;
-        connection.path_timeout = ack_timeout_for(rep.target_ack_delay, connection.path_timeout - 1);
-      }
+    case Action::kSendMra:
+      emit(make_mad(wire::Mra{connection.ids, answered_in(connection.state), settings_.service_timeout},
+                    wire::transaction_of(mad)));
       break;
-    case CmAttribute::kDreq:
-      input = Input::kDreq;
-      if (wire::message_in<wire::Dreq>(mad).remote_qpn != connection.local_qpn) return "it names another QP";
-      if (find_transition(connection.state, input) != nullptr)
-        connection.transaction_id = transaction_of(mad);
+    case Action::kSendRtu: emit(make_mad(wire::Rtu{connection.ids}, connection.transaction_id)); break;
+    case Action::kSendDreq:
+      send_until_answered(now, connection,
+                          make_mad(wire::Dreq{connection.ids, connection.remote_qpn},
+                                   transaction_for(connection.ids.local, wire::CmAttribute::kDreq)),
+                          timing_.for_dreq(connection.response_time, connection.path, connection.active));
       break;
-    case CmAttribute::kMra:
-      input = wire::message_in<wire::Mra>(mad).answered == wire::Answered::kReq ? Input::kMraForReq
-                                                                                : Input::kMraForRep;
-      break;
-    case CmAttribute::kRtu: input = Input::kRtu; break;
-    case CmAttribute::kRej: input = Input::kRej; break;
-    default: break;
+    case Action::kSendDrep: emit(make_mad(wire::Drep{connection.ids}, connection.peer_transaction_id)); break;
+    case Action::kSendTimeoutRej: emit(rej_from(connection, timeout)); break;
+    case Action::kSendConsumerRej: emit(rej_from(connection, {})); break;
+    case Action::kRefuseSidr: emit(sidr_rep_from(connection, {.status = wire::SidrStatus::kRejected})); break;
   }
-  return step(now, connection, input, mad) ? "" : kWrongState;
+}
+
+void Agent::send_until_answered(sim::Time now, Connection& connection, const wire::Mad& mad,
+                                sim::Time interval) {
+  connection.kept = std::make_unique<wire::Mad>(mad);
+  connection.retries_left = connection.max_retries;
+  connection.retry_interval = interval;
+  set_timer(connection, now + interval);
+  outgoing_.push({connection.peer, mad});
+}
+
+// Linux puts its MAD agent's number in the high half, and the ID's bytes in host order in the low half.
+// illumos tells a connection's exchanges apart.
+std::uint64_t Agent::transaction_for(Id id, wire::CmAttribute message) const {
+  if (dialect_.is_illumos) return std::uint64_t{static_cast<std::uint16_t>(message)} << 32 | id;
+  return std::uint64_t{2} << 32 | __builtin_bswap32(id);
+}
+
+wire::Mad Agent::rej_from(const Connection& connection, wire::Rej rej) const {
+  rej.ids = connection.ids;
+  rej.answered = answered_in(connection.state);
+  // Nothing has been prepared yet that would tell the peer this side's ID.
+  if (connection.state == State::kReqReceived) rej.ids.local = 0;
+  // The peer may never have learned this side's ID, so it gets the GUID to go by.
+  if (rej.reason == wire::RejectReason::kTimeout) {
+    rej.info_length = sizeof(identity_.guid);
+    wire::write_bits(rej.info, wire::whole(0, sizeof(identity_.guid)), identity_.guid);
+  }
+  return make_mad(rej, connection.transaction_id);
+}
+
+wire::Mad Agent::sidr_rep_from(const Connection& connection, wire::SidrRep rep) {
+  rep.request_id = connection.ids.remote;
+  rep.service_id = connection.service_id;
+  return make_mad(rep, connection.transaction_id);
+}
+
+void Agent::list(Connection& connection) {
+  connection.listed = true;
+  by_remote_id_[{connection.remote_guid, connection.ids.remote}] = connection.ids.local;
+  by_remote_qp_[{connection.remote_guid, connection.remote_qpn}] = connection.ids.local;
+}
+
+void Agent::unlist(Connection& connection) {
+  // A later connection may have taken the entry over.
+  const auto erase_own = [&connection](auto& table, const auto& key) {
+    const auto entry = table.find(key);
+    if (entry != table.end() && entry->second == connection.ids.local) table.erase(entry);
+  };
+  erase_own(sidr_requests_, sidr_key(connection.peer, connection.ids.remote));
+  if (!std::exchange(connection.listed, false)) return;
+  erase_own(by_remote_id_, RemoteKey(connection.remote_guid, connection.ids.remote));
+  erase_own(by_remote_qp_, RemoteKey(connection.remote_guid, connection.remote_qpn));
+}
+
+void Agent::set_timer(Connection& connection, sim::Time deadline) {
+  if (connection.deadline != sim::kNever) timers_.erase({connection.deadline, connection.ids.local});
+  connection.deadline = deadline;
+  if (deadline != sim::kNever) timers_.emplace(deadline, connection.ids.local);
 }
 
 void Agent::expire(sim::Time now) {
   while (deadline() <= now) {
     Connection& connection = *find(timers_.begin()->second);
-    if (connection.state == State::kTimeWait) {
-      step(now, connection, Input::kTimeWaitOver, {});
-    } else if (connection.retries_left == 0) {
-      step(now, connection, Input::kRetriesOut, {});
-    } else {
-      --connection.retries_left;
-      outgoing_.push({connection.peer, connection.unanswered});
-      set_timer(connection, now + connection.retry_interval);
+    if (step(now, connection, Input::kWaitOver)) continue;
+    if (connection.retries_left == 0) {
+      step(now, connection,
+           connection.state == State::kEstablished ? Input::kLapRetriesOut : Input::kRetriesOut);
+      continue;
     }
+    --connection.retries_left;
+    outgoing_.push({connection.peer, *connection.kept});
+    set_timer(connection, now + connection.retry_interval);
   }
 }
 

@@ -1,28 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
-#include "models/cm/state_table.h"
-#include "models/wire/cm_messages.h"
+#include "models/cm/dialect.h"
+#include "models/cm/states.h"
+#include "models/cm/timing.h"
+#include "models/wire/cm_other_messages.h"
 #include "sim/fifo.h"
 #include "sim/time.h"
 
 namespace rdmasim::cm {
 
-// A local communication ID.
+struct Transition;
+
+// A local communication ID; never 0.
 using Id = std::uint32_t;
 
 // How to reach the agent at the other end.
 struct Peer {
   std::uint8_t port = 1;
-  wire::Gid local_gid{};  // of that port
-  wire::Route route;
   std::uint16_t pkey = wire::kDefaultPkey;
+  wire::Route route;
 };
 
 struct Outgoing {
@@ -38,32 +44,44 @@ struct Report {
   wire::Mad mad{};
 };
 
-// Timeouts are exponents.
-struct Settings {
-  std::uint8_t response_timeout = 20;
-  std::uint8_t max_retries = 15;
-  std::uint8_t service_timeout = 24;
+// Who the agent is.
+struct Identity {
+  std::uint64_t guid = 0;
+  std::array<wire::Gid, 2> gids{};  // by port
+  std::uint32_t id_scrambler = 0;
 };
 
-// The exponent that roughly covers a round trip plus an adapter's delay in acknowledging.
-std::uint8_t ack_timeout_for(std::uint8_t ack_delay, std::uint8_t packet_lifetime);
-
 // One host's InfiniBand connection manager. It does no I/O: callers feed it calls, MADs and the time, and
-// pull MADs, reports and a deadline. It fills in the IDs and CM timeouts; the rest of a message is theirs.
+// pull MADs, reports and a deadline. It fills in the IDs, GUIDs and CM timeouts; the rest of a message is
+// theirs. agent.cc runs the table, agent_calls.cc has the calls, and agent_messages.cc matches what arrives.
 class Agent {
  public:
-  Agent(const Settings& settings, std::uint32_t id_scrambler)
-      : settings_(settings), id_scrambler_(id_scrambler) {}
+  Agent(const Settings& settings, const Identity& identity)
+      : settings_(settings), dialect_(*settings.dialect), timing_(settings), identity_(identity) {}
 
-  void listen(std::uint64_t service_id) { services_.insert(service_id); }
+  // False if the range overlaps another.
+  bool listen(std::uint64_t first_service_id, std::uint64_t last_service_id);
+  void stop_listening(std::uint64_t first_service_id) { services_.erase(first_service_id); }
+  // The start of the range that holds a service ID.
+  std::optional<std::uint64_t> range_of(std::uint64_t service_id) const;
 
-  // The others return false if the connection's state does not allow the call.
+  // These two return 0 if no ID is free.
   Id send_req(sim::Time now, const Peer& peer, wire::Req req, std::uint8_t packet_lifetime);
+  Id send_sidr_req(sim::Time now, const Peer& peer, wire::SidrReq req);
+
+  // These return false if the connection's state does not allow the call.
   bool send_rep(sim::Time now, Id id, wire::Rep rep);
   bool send_rtu(sim::Time now, Id id);
   bool send_rej(sim::Time now, Id id, wire::Rej rej);
-  bool send_dreq(sim::Time now, Id id);
-  bool send_drep(sim::Time now, Id id);
+  bool send_sidr_rep(sim::Time now, Id id, wire::SidrRep rep);
+  bool send_lap(sim::Time now, Id id, wire::Lap lap);
+  bool send_apr(sim::Time now, Id id, wire::Apr apr);
+  // For the calls that carry nothing of the consumer's: a DREQ, a DREP, deferring, notifying and discarding.
+  bool call(sim::Time now, Id id, Input input);
+  void destroy(sim::Time now, Id id);
+
+  // The connection has migrated, and its messages must follow.
+  void set_peer(Id id, const Peer& peer);
 
   // Returns why the MAD was dropped, or nothing.
   std::string_view receive(sim::Time now, const Peer& sender, const wire::Mad& mad);
@@ -75,49 +93,92 @@ class Agent {
   sim::Fifo<Report>& reports() { return reports_; }
 
   State state(Id id) const;
+  State alternate_path_state(Id id) const;
+  const Peer& peer(Id id) const { return connections_.at(id).peer; }
   std::size_t connection_count() const { return connections_.size(); }
 
+  // Called for each entry of the table that is taken.
+  void observe(std::function<void(Role, State, Input)> observer) { observer_ = std::move(observer); }
+
  private:
-  // The peer's GUID and its ID for the connection.
-  using RemoteKey = std::pair<std::uint64_t, Id>;
+  // The peer's GUID, and its ID or its QPN.
+  using RemoteKey = std::pair<std::uint64_t, std::uint32_t>;
+  // A SIDR_REQ carries no GUID, so its sender's address stands in.
+  using SidrKey = std::tuple<std::uint16_t, wire::Gid, Id>;
 
   struct Connection {
     State state = State::kIdle;
-    Peer peer;
-    wire::CommIds ids;
-    std::uint64_t transaction_id = 0;
-    std::optional<RemoteKey> request_key;  // of the passive side
-    std::uint32_t local_qpn = 0;
-    std::uint32_t remote_qpn = 0;
-    std::uint8_t path_timeout = 0;
+    State path_state = State::kLapUnused;
+    bool active = false;
+    bool listed = false;  // in the tables that find duplicates and stale connections
+    PathTimes path;
     std::uint8_t max_retries = 0;
     std::uint8_t retries_left = 0;
+    Peer peer;
+    wire::CommIds ids;
+    std::uint32_t local_qpn = 0;
+    std::uint32_t remote_qpn = 0;
+    std::uint64_t remote_guid = 0;
+    std::uint64_t service_id = 0;
+    std::uint64_t transaction_id = 0;       // of the REQ or SIDR_REQ
+    std::uint64_t peer_transaction_id = 0;  // of the peer's latest DREQ or LAP
+    sim::Time created_at = 0;
     sim::Time response_time = 0;
     sim::Time retry_interval = 0;
     sim::Time deadline = sim::kNever;
-    wire::Mad unanswered{};
+    std::unique_ptr<wire::Mad> kept;  // the message that may have to go again
   };
 
-  Connection& create(const Peer& peer);
+  // agent.cc
+  Connection* create(sim::Time now, const Peer& peer, bool active);
   Connection* find(Id id);
-  bool step(sim::Time now, Connection& connection, Input input, const wire::Mad& mad);
-  void act(sim::Time now, Connection& connection, const Transition& transition, const wire::Mad& mad);
+  Role role_of(const Connection& connection) const;
+  const Transition* transition_for(const Connection& connection, Input input) const;
+  bool step(sim::Time now, Connection& connection, Input input, const wire::Mad& mad = {});
+  void act(sim::Time now, Connection& connection, Action action, Input input, const wire::Mad& mad);
+  void enter(sim::Time now, Connection& connection, State next);
+  void send_until_answered(sim::Time now, Connection& connection, const wire::Mad& mad, sim::Time interval);
   void set_timer(Connection& connection, sim::Time deadline);
-  std::string_view receive_req(sim::Time now, const Peer& sender, const wire::Mad& mad);
-  std::string_view receive_on(sim::Time now, Connection& connection, const wire::Mad& mad);
+  void list(Connection& connection);
+  void unlist(Connection& connection);
+  std::uint64_t transaction_for(Id id, wire::CmAttribute message) const;
+  wire::Mad rej_from(const Connection& connection, wire::Rej rej) const;
+  static wire::Mad sidr_rep_from(const Connection& connection, wire::SidrRep rep);
+  static SidrKey sidr_key(const Peer& peer, Id request_id) {
+    return {peer.route.dlid, peer.route.destination, request_id};
+  }
 
-  template <class Message>
-  bool send(sim::Time now, Id id, Input input, Message message);
+  // agent_messages.cc
+  std::string_view receive_other(const Peer& sender, const wire::Mad& mad);
+  std::string_view receive_req(sim::Time now, const Peer& sender, const wire::Mad& mad);
+  std::string_view receive_known_req(sim::Time now, Connection& known, const Peer& sender,
+                                     const wire::Mad& mad);
+  std::string_view receive_new_req(sim::Time now, const Peer& sender, const wire::Mad& mad);
+  std::string_view receive_rep(sim::Time now, const Peer& sender, const wire::Mad& mad);
+  std::string_view receive_rej(sim::Time now, const wire::Mad& mad);
+  std::string_view receive_sidr_req(sim::Time now, const Peer& sender, const wire::Mad& mad);
+  std::string_view receive_by_ids(sim::Time now, const Peer& sender, const wire::Mad& mad);
+  std::string_view offer(sim::Time now, Connection* connection, Input input, const wire::Mad& mad);
+  Connection* find(wire::CommIds theirs);
+  Connection* find(const std::map<RemoteKey, Id>& table, RemoteKey key);
+  std::optional<wire::RejectReason> defect_of(const wire::Req& req, const Peer& sender) const;
+  void refuse(const Peer& sender, const wire::Mad& mad, wire::RejectReason reason);
+  void end_stale(sim::Time now, Connection& old);
 
   Settings settings_;
-  std::uint32_t id_scrambler_;
+  const Dialect& dialect_;
+  Timing timing_;
+  Identity identity_;
   std::uint32_t ids_used_ = 0;
-  std::set<std::uint64_t> services_;
+  std::map<std::uint64_t, std::uint64_t> services_;  // first to last
   std::map<Id, Connection> connections_;
-  std::map<RemoteKey, Id> requests_;
+  std::map<RemoteKey, Id> by_remote_id_;
+  std::map<RemoteKey, Id> by_remote_qp_;
+  std::map<SidrKey, Id> sidr_requests_;
   std::set<std::pair<sim::Time, Id>> timers_;
   sim::Fifo<Outgoing> outgoing_;
   sim::Fifo<Report> reports_;
+  std::function<void(Role, State, Input)> observer_;
 };
 
 }  // namespace rdmasim::cm

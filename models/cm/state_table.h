@@ -1,3 +1,4 @@
+// The connection manager's state machines. An input in a state that no row lists is dropped or refused.
 #pragma once
 
 #include <array>
@@ -5,149 +6,131 @@
 #include <initializer_list>
 #include <optional>
 
-#include "models/base/names.h"
+#include "models/cm/states.h"
 
-// The connection manager's state machine, as Linux has it. An input in a state that no row lists is dropped.
 namespace rdmasim::cm {
 
-enum class State : std::uint8_t {
-  kIdle,
-  kReqSent,
-  kMraReqReceived,
-  kReqReceived,
-  kMraReqSent,
-  kRepSent,
-  kMraRepReceived,
-  kRepReceived,
-  kMraRepSent,
-  kEstablished,
-  kDreqSent,
-  kDreqReceived,
-  kTimeWait,
-};
-
-inline constexpr base::Named<State> kStates[] = {
-    {State::kIdle, "IDLE"},
-    {State::kReqSent, "REQ_SENT"},
-    {State::kMraReqReceived, "MRA_REQ_RCVD"},
-    {State::kReqReceived, "REQ_RCVD"},
-    {State::kMraReqSent, "MRA_REQ_SENT"},
-    {State::kRepSent, "REP_SENT"},
-    {State::kMraRepReceived, "MRA_REP_RCVD"},
-    {State::kRepReceived, "REP_RCVD"},
-    {State::kMraRepSent, "MRA_REP_SENT"},
-    {State::kEstablished, "ESTABLISHED"},
-    {State::kDreqSent, "DREQ_SENT"},
-    {State::kDreqReceived, "DREQ_RCVD"},
-    {State::kTimeWait, "TIMEWAIT"},
-};
-
-enum class Input : std::uint8_t {
-  kSendReq,
-  kSendRep,
-  kSendRtu,
-  kSendRej,
-  kSendDreq,
-  kSendDrep,
-  kNewReq,
-  kDuplicateReq,
-  kRep,
-  kRtu,
-  kMraForReq,
-  kMraForRep,
-  kRej,
-  kDreq,
-  kDrep,
-  kRetriesOut,
-  kTimeWaitOver,
-};
-
-inline constexpr base::Named<Input> kInputs[] = {
-    {Input::kSendReq, "send REQ"},
-    {Input::kSendRep, "send REP"},
-    {Input::kSendRtu, "send RTU"},
-    {Input::kSendRej, "send REJ"},
-    {Input::kSendDreq, "send DREQ"},
-    {Input::kSendDrep, "send DREP"},
-    {Input::kNewReq, "REQ"},
-    {Input::kDuplicateReq, "REQ again"},
-    {Input::kRep, "REP"},
-    {Input::kRtu, "RTU"},
-    {Input::kMraForReq, "MRA for the REQ"},
-    {Input::kMraForRep, "MRA for the REP"},
-    {Input::kRej, "REJ"},
-    {Input::kDreq, "DREQ"},
-    {Input::kDrep, "DREP"},
-    {Input::kRetriesOut, "retries run out"},
-    {Input::kTimeWaitOver, "time-wait ends"},
-};
-
-enum class Action : std::uint8_t { kSendAndWait, kSend, kReport, kSendMra, kSendRtu, kSendDrep, kWaitLonger };
-
-inline constexpr base::Named<Action> kActions[] = {
-    {Action::kSendAndWait, "send it, and again until it is answered"},
-    {Action::kSend, "send it"},
-    {Action::kReport, "tell the consumer"},
-    {Action::kSendMra, "send an MRA"},
-    {Action::kSendRtu, "send the RTU again"},
-    {Action::kSendDrep, "send the DREP again"},
-    {Action::kWaitLonger, "wait for the MRA's service timeout"},
-};
-
-class StateSet {
+template <class Enum>
+class Set {
  public:
-  constexpr StateSet(std::initializer_list<State> states) {
-    for (const State state : states) bits_ |= 1U << static_cast<unsigned>(state);
+  constexpr Set(std::initializer_list<Enum> members) {
+    for (const Enum member : members) bits_ |= std::uint64_t{1} << static_cast<unsigned>(member);
   }
-  constexpr bool has(State state) const { return (bits_ >> static_cast<unsigned>(state) & 1) != 0; }
+  constexpr bool has(Enum member) const { return (bits_ >> static_cast<unsigned>(member) & 1) != 0; }
 
  private:
-  std::uint32_t bits_ = 0;
+  std::uint64_t bits_ = 0;
 };
 
 struct Transition {
-  Input input;
-  StateSet from;
+  Set<Input> inputs;
+  Set<State> from;
   Action action;
   std::optional<State> to;  // none: the state stays
+  Set<Role> roles = {Role::kLinux, Role::kIllumosActive, Role::kIllumosPassive};
 };
 
 inline constexpr auto kTransitions = [] {
   using enum State;
+  using enum Input;
+  using Do = Action;
+  constexpr Set<Role> kLinux = {Role::kLinux};
+  constexpr Set<Role> kIllumos = {Role::kIllumosActive, Role::kIllumosPassive};
+  constexpr std::optional<State> kSame;
+  constexpr Set<State> kAwaitingRep = {kReqSent, kMraReqReceived};
+  constexpr Set<State> kAwaitingRtu = {kRepSent, kMraRepReceived};
+  constexpr Set<State> kAwaiting = {kReqSent, kMraReqReceived, kRepSent, kMraRepReceived};
+  constexpr Set<State> kDecidingOnReq = {kReqReceived, kMraReqSent};
+  constexpr Set<State> kDecidingOnRep = {kRepReceived, kMraRepSent};
+  constexpr Set<State> kDeciding = {kReqReceived, kMraReqSent, kRepReceived, kMraRepSent};
+  constexpr Set<State> kNoLap = {kLapUnused, kLapIdle};
+  constexpr Set<State> kAwaitingApr = {kLapSent, kMraLapReceived};
+  constexpr Set<Input> kAnyRej = {kRej, kStaleRej, kTimeoutRej};
   return std::to_array<Transition>({
-      {Input::kSendReq, {kIdle}, Action::kSendAndWait, kReqSent},
-      {Input::kSendRep, {kReqReceived, kMraReqSent}, Action::kSendAndWait, kRepSent},
-      {Input::kSendRtu, {kRepReceived, kMraRepSent}, Action::kSend, kEstablished},
-      {Input::kSendRej, {kReqReceived, kMraReqSent, kRepReceived, kMraRepSent}, Action::kSend, kIdle},
-      {Input::kSendDreq, {kEstablished}, Action::kSendAndWait, kDreqSent},
-      {Input::kSendDrep, {kDreqReceived}, Action::kSend, kTimeWait},
+      // Setting up, on the active side.
+      {{kSendReq}, {kIdle}, Do::kSendAndWait, kReqSent},
+      {{kMraForReq}, {kReqSent}, Do::kWaitLonger, kMraReqReceived},
+      {{kRep}, kAwaitingRep, Do::kReport, kRepReceived},
+      {{kDefer}, {kRepReceived}, Do::kNothing, kMraRepSent},
+      {{kRep}, {kMraRepSent}, Do::kSendMra, kSame},
+      {{kSendRtu}, kDecidingOnRep, Do::kSend, kEstablished},
+      {{kRep}, {kEstablished}, Do::kSendRtu, kSame},
 
-      {Input::kNewReq, {kIdle}, Action::kReport, kReqReceived},
-      {Input::kDuplicateReq, {kReqReceived, kMraReqSent}, Action::kSendMra, kMraReqSent},
-      {Input::kRep, {kReqSent, kMraReqReceived}, Action::kReport, kRepReceived},
-      {Input::kRep, {kRepReceived, kMraRepSent}, Action::kSendMra, kMraRepSent},
-      {Input::kRep, {kEstablished}, Action::kSendRtu},
-      {Input::kRtu, {kRepSent, kMraRepReceived}, Action::kReport, kEstablished},
-      {Input::kMraForReq, {kReqSent}, Action::kWaitLonger, kMraReqReceived},
-      {Input::kMraForRep, {kRepSent}, Action::kWaitLonger, kMraRepReceived},
-      {Input::kRej,
-       {kReqSent, kMraReqReceived, kReqReceived, kMraReqSent, kRepSent, kMraRepReceived},
-       Action::kReport,
-       kIdle},
-      {Input::kRej, {kRepReceived, kMraRepSent, kEstablished, kDreqSent}, Action::kReport, kTimeWait},
-      {Input::kDreq, {kRepSent, kMraRepReceived, kEstablished, kDreqSent}, Action::kReport, kDreqReceived},
-      {Input::kDreq, {kTimeWait}, Action::kSendDrep},
-      {Input::kDrep, {kDreqSent, kDreqReceived}, Action::kReport, kTimeWait},
+      // Setting up, on the passive side.
+      {{kNewReq}, {kIdle}, Do::kReport, kReqReceived},
+      {{kDefer}, {kReqReceived}, Do::kNothing, kMraReqSent},
+      {{kDuplicateReq}, {kMraReqSent}, Do::kSendMra, kSame},
+      {{kSendRep}, kDecidingOnReq, Do::kSendAndWait, kRepSent},
+      {{kDuplicateReq}, {kRepSent}, Do::kRepeatAndRestart, kSame, kIllumos},
+      {{kMraForRep}, {kRepSent}, Do::kWaitLonger, kMraRepReceived},
+      {{kRtu, kNotify}, kAwaitingRtu, Do::kReport, kEstablished},
 
-      {Input::kRetriesOut, {kReqSent, kMraReqReceived, kRepSent, kMraRepReceived}, Action::kReport, kIdle},
-      {Input::kRetriesOut, {kDreqSent}, Action::kReport, kTimeWait},
-      {Input::kTimeWaitOver, {kTimeWait}, Action::kReport, kIdle},
+      // Refusing and giving up.
+      {{kSendRej}, kDeciding, Do::kSend, kIdle, kLinux},
+      {{kSendRej}, kAwaitingRep, Do::kSend, kIdle, kLinux},
+      {{kSendRej}, kAwaitingRtu, Do::kSend, kTimeWait, kLinux},
+      {{kSendRej}, kDeciding, Do::kSendAndKeep, kRejSent, kIllumos},
+      {{kSendRej}, kAwaiting, Do::kSendAndKeep, kRejSent, kIllumos},
+      {{kDiscard}, {kReqReceived, kSidrReqReceived}, Do::kNothing, kIdle},
+      {{kDiscard}, {kMraReqSent}, Do::kSendConsumerRej, kIdle},
+      {{kRetriesOut}, kAwaiting, Do::kReport, kIdle, kLinux},
+      {{kRetriesOut}, kAwaiting, Do::kGiveUp, kRejSent, kIllumos},
+      {{kDuplicateReq, kRep}, {kRejSent}, Do::kRepeat, kSame, kIllumos},
+      {{kWaitOver, kQpReused}, {kRejSent}, Do::kNothing, kIdle, kIllumos},
+
+      // Being refused.
+      {{kRej, kTimeoutRej}, kAwaiting, Do::kReport, kIdle},
+      {{kStaleRej}, kAwaiting, Do::kReport, kTimeWait},
+      {{kTimeoutRej}, kDecidingOnReq, Do::kReport, kIdle},
+      {{kRej}, kDecidingOnReq, Do::kReport, kIdle, kLinux},
+      {{kStaleRej}, kDecidingOnReq, Do::kReport, kTimeWait, kLinux},
+      {{kTimeoutRej}, kDecidingOnRep, Do::kReport, kTimeWait},
+      {{kRej, kStaleRej}, kDecidingOnRep, Do::kReport, kTimeWait, kLinux},
+      {kAnyRej, {kEstablished}, Do::kReport, kTimeWait, {Role::kLinux, Role::kIllumosActive}},
+      {kAnyRej, {kDreqSent}, Do::kReport, kTimeWait, kLinux},
+
+      // Disconnecting.
+      {{kSendDreq, kQpReused}, {kEstablished}, Do::kSendDreq, kDreqSent},
+      {{kDreq}, {kEstablished, kDreqSent}, Do::kReport, kDreqReceived},
+      {{kDreq}, kAwaitingRtu, Do::kReport, kDreqReceived, kLinux},
+      {{kSendDrep, kDestroy}, {kDreqReceived}, Do::kSendDrep, kTimeWait},
+      {{kDrep}, {kDreqSent, kDreqReceived}, Do::kReport, kTimeWait},
+      {{kRetriesOut}, {kDreqSent}, Do::kReport, kTimeWait},
+      {{kDreq}, {kTimeWait}, Do::kSendDrep, kSame},
+      {{kWaitOver}, {kTimeWait}, Do::kReport, kIdle},
+
+      // Destroying the ID; it goes on from the state that it reaches.
+      {{kDestroy}, kAwaitingRep, Do::kSendTimeoutRej, kIdle},
+      {{kDestroy}, kDeciding, Do::kSendConsumerRej, kIdle},
+      {{kDestroy}, kAwaitingRtu, Do::kSendConsumerRej, kTimeWait},
+      {{kDestroy}, {kEstablished}, Do::kSendDreq, kDreqSent},
+      {{kDestroy}, {kDreqSent}, Do::kNothing, kTimeWait},
+
+      // Finding a datagram service.
+      {{kSendSidrReq}, {kIdle}, Do::kSendAndWait, kSidrReqSent},
+      {{kSidrRep, kRetriesOut}, {kSidrReqSent}, Do::kReport, kIdle},
+      {{kDestroy}, {kSidrReqSent}, Do::kNothing, kIdle},
+      {{kNewSidrReq}, {kIdle}, Do::kReport, kSidrReqReceived},
+      {{kSendSidrRep}, {kSidrReqReceived}, Do::kSend, kIdle, kLinux},
+      {{kSendSidrRep}, {kSidrReqReceived}, Do::kSendAndKeep, kSidrRepSent, kIllumos},
+      {{kDestroy}, {kSidrReqReceived}, Do::kRefuseSidr, kIdle},
+      {{kDuplicateSidrReq}, {kSidrRepSent}, Do::kRepeat, kSame, kIllumos},
+      {{kWaitOver}, {kSidrRepSent}, Do::kNothing, kIdle, kIllumos},
+
+      // Loading an alternate path, while established.
+      {{kSendLap}, kNoLap, Do::kSendAndWait, kLapSent},
+      {{kMraForLap}, {kLapSent}, Do::kWaitLonger, kMraLapReceived},
+      {{kApr, kLapRetriesOut}, kAwaitingApr, Do::kReport, kLapIdle},
+      {{kLap}, kNoLap, Do::kReport, kLapReceived},
+      {{kDeferLap}, {kLapReceived}, Do::kNothing, kMraLapSent},
+      {{kLap}, {kMraLapSent}, Do::kSendMra, kSame},
+      {{kSendApr}, {kLapReceived, kMraLapSent}, Do::kSend, kLapIdle},
   });
 }();
 
-constexpr const Transition* find_transition(State state, Input input) {
-  for (const Transition& transition : kTransitions) {
-    if (transition.input == input && transition.from.has(state)) return &transition;
+constexpr const Transition* find_transition(Role role, State state, Input input) {
+  for (const Transition& row : kTransitions) {
+    if (row.inputs.has(input) && row.from.has(state) && row.roles.has(role)) return &row;
   }
   return nullptr;
 }

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/base/quirks.h"
+#include "sim/time.h"
+
+namespace rdmasim::cm {
+
+// Whose connection manager a host runs: how the two differ beyond the state table.
+struct Dialect {
+  bool is_illumos = false;  // picks the table's rows, and the formulas of Timing
+  std::uint8_t max_retries = 0;
+  sim::Time response_time = 0;
+  bool scrambles_ids = false;
+  std::uint32_t most_ids = 0;
+  bool finds_requests_by_qp = false;  // or else by communication ID first
+  bool rejects_early = false;         // a bad class version or a transport other than RC
+  bool answers_unknown_dreq = false;
+  bool checks_drep_transaction = false;
+  bool ignores_rej_after_lap = false;
+  bool gives_class_port_info = false;
+  bool fails_qp_on_dreq = false;  // or else the application's disconnect does
+  bool always_flow_control = false;
+};
+
+inline constexpr Dialect kLinuxDialect = {
+    .max_retries = 15,
+    .response_time = 4096 * sim::kNanosecond << 20,
+    .scrambles_ids = true,
+    .most_ids = UINT32_MAX,
+    .answers_unknown_dreq = true,
+    .ignores_rej_after_lap = true,
+};
+
+inline constexpr Dialect kIllumosDialect = {
+    .is_illumos = true,
+    .max_retries = 11,
+    .response_time = 300 * sim::kMillisecond,
+    .most_ids = (1U << 24) - 2,
+    .finds_requests_by_qp = true,
+    .rejects_early = true,
+    .checks_drep_transaction = true,
+    .gives_class_port_info = true,
+    .fails_qp_on_dreq = true,
+    .always_flow_control = true,
+};
+
+// Timeouts are exponents. What is unset comes from the dialect.
+struct Settings {
+  const Dialect* dialect = &kLinuxDialect;
+  base::QuirkSet quirks;
+  std::optional<std::uint8_t> response_timeout;
+  std::optional<std::uint8_t> max_retries;
+  std::uint8_t service_timeout = 24;
+  std::optional<std::uint32_t> most_ids;
+};
+
+}  // namespace rdmasim::cm
