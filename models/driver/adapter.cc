@@ -87,6 +87,7 @@ Outcome Adapter::outcome_of(const Request& request, Status status) const {
 }
 
 sim::Task<Outcome> Adapter::run(Request& request) {
+  if (state_ == State::kOff) co_return outcome_of(request, Status::kAborted);
   const Status status = co_await commands_.execute(request);
   co_return outcome_of(request, status);
 }
@@ -137,6 +138,7 @@ sim::Task<Outcome> Adapter::start_device() {
 
 sim::Task<> Adapter::bring_up() {
   const Outcome outcome = co_await start_device();
+  if (state_ == State::kOff) co_return;
   state_ = outcome.ok() ? State::kUp : State::kDead;
   if (!outcome.ok()) {
     cause_of_death_ = "the device did not come up: " + outcome.why;
@@ -150,8 +152,20 @@ void Adapter::lose_device() {
   if (state_ != State::kUp) return;
   state_ = State::kStarting;
   commands_.abort_all();
+  monitor_.device_lost();
   for (Client* client : clients_) client->on_device_lost();
   background_.add(restart());
+}
+
+void Adapter::power_off() {
+  state_ = State::kOff;
+  cause_of_death_ = "the host has crashed";
+  background_.cancel();
+  device_.write(hca::kResetRegisterOffset, 1);
+  commands_.abort_all();
+  monitor_.device_lost();
+  for (Client* client : clients_) client->on_device_lost();
+  started_.notify();
 }
 
 sim::Task<> Adapter::restart() {
@@ -162,6 +176,7 @@ sim::Task<> Adapter::restart() {
 
 sim::Task<Status> Adapter::execute_raw(Request& request) {
   while (state_ == State::kStarting) co_await started_.wait();
+  if (state_ == State::kOff) co_return Status::kAborted;
   const Status status = co_await commands_.execute(request);
   // A NOP by event is how a driver tests its interrupt, so its silence says nothing of the device.
   const bool tests_interrupt = request.opcode == Opcode::kNop && !request.polled && !polls_;
@@ -171,7 +186,7 @@ sim::Task<Status> Adapter::execute_raw(Request& request) {
 
 sim::Task<Outcome> Adapter::execute(Request& request) {
   while (state_ == State::kStarting) co_await started_.wait();
-  if (state_ == State::kDead) co_return Outcome{EIO, cause_of_death_};
+  if (state_ != State::kUp) co_return Outcome{EIO, cause_of_death_};
   request.polled =
       platform_.stack.polls_for_transitions && hca::find_qp_transition(request.opcode) != nullptr;
   const Status status = co_await execute_raw(request);
@@ -214,6 +229,11 @@ sim::Task<Result<Mapping>> Adapter::map(std::uint64_t address, std::uint64_t siz
 
 std::uint32_t Adapter::new_key() {
   return numbers_.mpt++ << 8 | static_cast<std::uint32_t>(keys_.below(0x100));
+}
+
+std::optional<std::uint32_t> Adapter::take_qpn() {
+  if (numbers_.qp >> caps_.log_max_qps == 0) return numbers_.qp++;
+  return free_qpns_.empty() ? std::nullopt : std::optional(free_qpns_.pop());
 }
 
 void Adapter::interrupt(std::uint32_t eqn) {

@@ -56,6 +56,8 @@ class Adapter final : private hca::Interrupts, sim::Pinned {
 
   // If it fails, every later command fails with its cause.
   sim::Task<> bring_up();
+  // For good, and without a word to the network. The device is then free for another driver.
+  void power_off();
 
   // Waits for a restart that is under way. A timeout resets the device, as does a failure that the stack
   // takes as fatal.
@@ -72,9 +74,12 @@ class Adapter final : private hca::Interrupts, sim::Pinned {
   // The next free numbers. None is used twice, so that an object from before a reset is never mistaken.
   Numbers& numbers() { return numbers_; }
   std::uint32_t new_key();
+  // Numbers that were given back are reused only once the fresh ones are gone, oldest first.
+  std::optional<std::uint32_t> take_qpn();
+  void give_back_qpn(std::uint32_t qpn) { free_qpns_.push(qpn); }
 
  private:
-  enum class State : std::uint8_t { kStarting, kUp, kDead };
+  enum class State : std::uint8_t { kStarting, kUp, kDead, kOff };
 
   void interrupt(std::uint32_t eqn) override;
   void register_freed() override { commands_.register_freed(); }
@@ -99,6 +104,7 @@ class Adapter final : private hca::Interrupts, sim::Pinned {
   sim::Signal started_;
   hca::DeviceCaps caps_;
   Numbers numbers_;
+  sim::Fifo<std::uint32_t> free_qpns_;
   std::uint64_t next_mtt_ = 0;
   std::unique_ptr<EntryRing> events_;
   std::uint32_t events_read_ = 0;

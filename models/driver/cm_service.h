@@ -1,77 +1,84 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string_view>
 
 #include "models/cm/agent.h"
 #include "models/driver/adapter.h"
-#include "models/driver/rdma_cm.h"
-#include "models/driver/verbs.h"
+#include "models/driver/cm_config.h"
+#include "models/driver/cm_connection.h"
+#include "sim/random.h"
+#include "sim/task_group.h"
 #include "sim/timer.h"
 
 namespace rdmasim::driver {
 
-// rdma_cm on the simulated device: it connects the CM agent to QP1 and the clock, and moves QPs through
-// their states as the messages say.
-class CmService final : public RdmaCm, sim::Pinned {
+// The kernel's part of rdma_cm, which all applications of a host share: it connects the CM agent to QP1 and
+// the clock, and passes what the agent reports to the channel that it concerns.
+class CmService final : private Adapter::Client, sim::Pinned {
  public:
-  CmService(Adapter& adapter, Verbs& verbs, const cm::Settings& settings, sim::Random random);
+  // `config` must outlive it.
+  CmService(Adapter& adapter, const CmConfig& config, sim::Random random);
 
-  void on_event(std::function<void(const CmEvent&)> handler) override { handler_ = std::move(handler); }
-  void listen(std::uint16_t port) override { agent_.listen(wire::tcp_service_id(port)); }
-  CmId resolve(const wire::Gid& ip, std::uint16_t port) override;
-  sim::Task<Outcome> attach_qp(CmId id, std::uint32_t qpn, bool uses_srq) override;
-  Outcome connect(CmId id, const ConnParam& param) override;
-  sim::Task<Outcome> accept(CmId id, const ConnParam& param) override;
-  Outcome reject(CmId id, const base::Bytes& private_data) override;
-  sim::Task<Outcome> disconnect(CmId id) override;
-
- private:
-  struct Connection {
-    cm::Id agent_id = 0;
-    const fabric::PortAddress* peer = nullptr;  // on the active side
-    std::uint16_t peer_port = 0;
-    std::optional<std::uint32_t> qpn;
-    std::uint8_t packet_lifetime = 0;
-    bool uses_srq = false;
-    bool disconnected = false;  // the application has been told
-    bool closed = false;        // it has called disconnect
-    ConnParam param;
-    QpAttr attributes;  // gathered from the messages
-  };
-
+  Adapter& adapter() { return adapter_; }
+  const CmConfig& config() const { return config_; }
+  bool has(base::Quirk quirk) const { return config_.agent.quirks.has(quirk); }
+  cm::Agent& agent() { return agent_; }
+  sim::EventQueue& queue() { return queue_; }
+  sim::Random& random() { return random_; }
   sim::Time now() const { return queue_.now(); }
-  const fabric::PortAddress& own_address(unsigned port) {
-    return adapter_.device().port(port).link().address();
-  }
-  std::uint32_t random_psn() { return static_cast<std::uint32_t>(random_.below(wire::kPsnMask + 1)); }
-  Outcome check(const ConnParam& param, std::size_t room) const;
+
+  const fabric::HostPort& link(unsigned port) { return adapter_.device().port(port).link(); }
+  std::optional<std::uint8_t> port_with(const wire::Gid& gid);
+  // The entry of the host's table that can talk to that key.
   std::optional<std::uint16_t> pkey_index_for(std::uint16_t pkey) const;
   cm::Peer peer_at(const AhAttr& address, std::uint8_t port, std::uint16_t pkey_index);
-  wire::Req make_req(const Connection& connection, std::uint16_t source_port, std::uint8_t lifetime);
+  // How long the next answer of that stage takes; kNever if none comes.
+  sim::Time resolution_time(ResolutionStage stage);
+  bool resolution_fault_has_hit(std::size_t index) const;
 
-  std::string_view receive(std::uint8_t port, const wire::Packet& packet);
+  bool listen(const CmConnectionPtr& listener, std::uint64_t first_service_id, std::uint64_t last_service_id);
+  // Has the channel send the connection's REQ, now or when fewer are under way.
+  void open(const CmConnectionPtr& connection);
+  void open_ended(CmConnection& connection);
+  // Reports and QP events reach a connection once it is tracked under its agent's ID and its QP.
+  void track(const CmConnectionPtr& connection);
+  void forget(CmConnection& connection);
+
+  // Carries out whatever the agent has come to; it follows every call into it.
   void pump();
-  void handle(const cm::Report& report);
-  void on_request(const cm::Report& report);
-  void on_disconnected(CmId id, int status);
-  sim::Task<> on_reply(CmId id, wire::Rep rep);
-  sim::Task<> on_reject(CmId id, wire::Rej rej);
-  sim::Task<Outcome> make_ready(Connection& connection);
-  sim::Task<Outcome> move_qp(const Connection& connection, QpState state, AttrMask mask);
+  void power_off();
+
+  std::size_t id_count() const { return agent_.connection_count(); }
+
+ private:
+  void on_eqe(const hca::Eqe& event) override;
+  void on_device_lost() override {}
+
+  cm::Identity identity();
+  std::string_view receive(std::uint8_t port, const wire::Packet& packet);
+  void dispatch(const cm::Report& report);
+  void admit(const cm::Report& report);
+  sim::Task<> on_qp_event(hca::EventType type, std::uint32_t qpn);
 
   Adapter& adapter_;
-  Verbs& verbs_;
+  const CmConfig& config_;
   sim::EventQueue& queue_;
   const std::vector<std::uint16_t>& pkeys_;
   sim::Random random_;
   cm::Agent agent_;
   sim::Timer timer_;
-  std::function<void(const CmEvent&)> handler_;
-  std::map<CmId, Connection> connections_;
-  std::map<cm::Id, CmId> ids_;
-  CmId last_id_ = 0;
+  std::map<std::uint64_t, CmConnectionPtr> listeners_;
+  std::map<cm::Id, CmConnectionPtr> by_agent_id_;
+  std::map<std::uint32_t, CmConnectionPtr> by_qp_;
+  sim::Fifo<CmConnectionPtr> queued_opens_;
+  std::uint32_t opens_ = 0;
+  std::array<std::uint64_t, 2> resolutions_{};  // by stage
+  std::string_view refusal_;                    // of the MAD in hand
+  bool powered_ = true;
   sim::TaskGroup background_;
 };
 

@@ -13,7 +13,11 @@ constexpr std::uint16_t kTokenUse = 0x100;
 }  // namespace
 
 CommandQueue::CommandQueue(hca::Device& device, Monitor& monitor, sim::Time timeout)
-    : device_(device), monitor_(monitor), timeout_(timeout), progress_(device.board().queue) {}
+    : device_(device),
+      monitor_(monitor),
+      timeout_(timeout),
+      posting_(device.board().queue, 1),
+      room_(device.board().queue) {}
 
 // Only the last word, which holds the status and the handshake.
 hca::Command CommandQueue::read_register() const {
@@ -32,7 +36,7 @@ CommandQueue::Slot* CommandQueue::free_slot() {
   const auto idle = std::find_if(slots_.begin(), slots_.end(), [](const Slot& slot) { return !slot.busy; });
   if (idle != slots_.end()) return &*idle;
   if (slots_.size() >= std::max(event_slots_, 1U)) return nullptr;
-  return &slots_.emplace_back(device_.board().memory, static_cast<std::uint16_t>(slots_.size()));
+  return &slots_.emplace_back(device_.board(), static_cast<std::uint16_t>(slots_.size()));
 }
 
 hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled) {
@@ -42,7 +46,7 @@ hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled)
   const base::ByteSpan inbox = slot.inbox.bytes();
   std::fill(std::copy(request.inbox.begin(), request.inbox.end(), inbox.begin()), inbox.end(), 0);
   toggle_ = !toggle_;
-  polling_ = polled;
+  polled_ = polled ? &slot : nullptr;
   const hca::Command command{.opcode = request.opcode,
                              .opcode_modifier = request.opcode_modifier,
                              .input_modifier = request.input_modifier,
@@ -62,30 +66,38 @@ hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled)
 
 sim::Task<hca::Status> CommandQueue::execute(Request& request) {
   const unsigned resets = resets_;
-  while (resets == resets_ && (polling_ || !register_is_free() || free_slot() == nullptr))
-    co_await progress_.wait();
+  {
+    sim::Semaphore::Turn turn(posting_);
+    co_await turn;
+    while (resets == resets_ && (polled_ != nullptr || !register_is_free() || free_slot() == nullptr))
+      co_await room_.wait();
+  }
   if (resets != resets_) co_return hca::Status::kAborted;
 
   Slot& slot = *free_slot();
   const bool polled = request.polled || event_slots_ == 0;
   hca::Command command = post(request, slot, polled);
-  sim::Timer patience(device_.board().queue, [this, &slot] {
+  sim::Timer patience(device_.board().queue, [&slot] {
     if (!slot.status) slot.status = hca::Status::kTimeout;
-    progress_.notify();
+    slot.progress.notify();
   });
   patience.set_after(timeout_);
   while (!slot.status) {
-    co_await progress_.wait();
+    co_await slot.progress.wait();
     if (!slot.status && polled && register_is_free()) slot.status = read_register().status;
   }
 
   command.status = *slot.status;
   std::copy_n(slot.outbox.bytes().begin(), request.outbox.size(), request.outbox.begin());
   slot.busy = false;
-  if (polled && resets == resets_) polling_ = false;
-  progress_.notify();
+  if (polled_ == &slot) polled_ = nullptr;
+  room_.notify();
   monitor_.command_done(command, request.traced);
   co_return command.status;
+}
+
+void CommandQueue::register_freed() {
+  (polled_ != nullptr ? polled_->progress : room_).notify();
 }
 
 // An event with an outdated token belongs to a command that timed out.
@@ -93,18 +105,19 @@ void CommandQueue::command_done(std::uint16_t token, hca::Status status) {
   const std::size_t index = token % kTokenUse;
   if (index >= slots_.size() || slots_[index].token != token || slots_[index].status) return;
   slots_[index].status = status;
-  progress_.notify();
+  slots_[index].progress.notify();
 }
 
 void CommandQueue::abort_all() {
   for (Slot& slot : slots_) {
     if (!slot.status) slot.status = hca::Status::kAborted;
+    slot.progress.notify();
   }
   ++resets_;
   event_slots_ = 0;
   toggle_ = false;
-  polling_ = false;
-  progress_.notify();
+  polled_ = nullptr;
+  room_.notify();
 }
 
 }  // namespace rdmasim::driver

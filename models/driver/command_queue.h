@@ -8,6 +8,7 @@
 #include "models/driver/monitor.h"
 #include "models/driver/request.h"
 #include "models/hca/device.h"
+#include "sim/semaphore.h"
 #include "sim/signal.h"
 #include "sim/task.h"
 
@@ -23,7 +24,7 @@ class CommandQueue : sim::Pinned {
 
   sim::Task<hca::Status> execute(Request& request);
 
-  void register_freed() { progress_.notify(); }
+  void register_freed();
   void command_done(std::uint16_t token, hca::Status status);
 
   // The device has been reset: every waiting command ends as ABORTED.
@@ -31,14 +32,18 @@ class CommandQueue : sim::Pinned {
 
  private:
   struct Slot {
-    Slot(base::HostMemory& memory, std::uint16_t index)
-        : token(index), inbox(memory, hca::kMailboxSize), outbox(memory, hca::kMailboxSize) {}
+    Slot(const hca::Board& board, std::uint16_t index)
+        : token(index),
+          inbox(board.memory, hca::kMailboxSize),
+          outbox(board.memory, hca::kMailboxSize),
+          progress(board.queue) {}
 
     std::uint16_t token;  // the slot's index, under a count of its uses
     DmaBuffer inbox;
     DmaBuffer outbox;
     bool busy = false;
     std::optional<hca::Status> status;
+    sim::Signal progress;
   };
 
   hca::Command read_register() const;
@@ -49,12 +54,13 @@ class CommandQueue : sim::Pinned {
   hca::Device& device_;
   Monitor& monitor_;
   sim::Time timeout_;
-  sim::Signal progress_;
+  sim::Semaphore posting_;  // so that one command at a time waits for room, however many there are
+  sim::Signal room_;
   std::deque<Slot> slots_;
   unsigned event_slots_ = 0;
   unsigned resets_ = 0;
   bool toggle_ = false;
-  bool polling_ = false;  // the register holds a result that has not been read
+  Slot* polled_ = nullptr;  // its result is, or will be, in the register
 };
 
 }  // namespace rdmasim::driver

@@ -22,6 +22,16 @@ hca::ServiceType service_for(QpType type) {
   return type == QpType::kUc ? hca::ServiceType::kUc : hca::ServiceType::kUd;
 }
 
+hca::Mpt region_of(std::uint64_t address, std::uint64_t length, std::uint32_t access_flags) {
+  const auto allows = [access_flags](std::uint32_t flag) { return (access_flags & flag) != 0; };
+  return {.atomic = allows(access::kRemoteAtomic),
+          .remote_write = allows(access::kRemoteWrite),
+          .remote_read = allows(access::kRemoteRead),
+          .local_write = allows(access::kLocalWrite),
+          .start = address,
+          .length = length};
+}
+
 Outcome at_most(std::string_view what, std::uint64_t value, std::uint64_t largest) {
   return value <= largest ? Outcome()
                           : invalid(fmt::format("{} is {}, but the most is {}", what, value, largest));
@@ -53,32 +63,45 @@ Request Mlx4Verbs::request(Opcode opcode, std::uint32_t input_modifier) const {
 
 sim::Task<Result<std::uint32_t>> Mlx4Verbs::reg_mr(std::uint32_t pd, std::uint64_t address,
                                                    std::uint64_t length, std::uint32_t access_flags) {
-  const auto allows = [access_flags](std::uint32_t flags) { return (access_flags & flags) != 0; };
-  if (allows(access::kRemoteWrite | access::kRemoteAtomic) && !allows(access::kLocalWrite)) {
+  if ((access_flags & (access::kRemoteWrite | access::kRemoteAtomic)) != 0 &&
+      (access_flags & access::kLocalWrite) == 0) {
     co_return invalid("remote write and atomic access need local write access");
   }
   const Result<Mapping> pages = co_await adapter_.map(address, length, traced_);
   if (!pages.ok()) co_return Outcome(pages);
+  hca::Mpt region = region_of(address, length, access_flags);
+  region.pd = pd;
+  region.mtt_address = pages.value.mtt_address;
+  region.log_page_size = pages.value.log_page_size;
+  co_return co_await add_region(region);
+}
+
+sim::Task<Result<std::uint32_t>> Mlx4Verbs::add_region(hca::Mpt region) {
   const std::uint32_t key = adapter_.new_key();
+  region.key = hca::mpt_key_field(key);
   Request command = request(Opcode::kSw2HwMpt, hca::mpt_index_of(key));
-  command.put(hca::Mpt{.atomic = allows(access::kRemoteAtomic),
-                       .remote_write = allows(access::kRemoteWrite),
-                       .remote_read = allows(access::kRemoteRead),
-                       .local_write = allows(access::kLocalWrite),
-                       .key = hca::mpt_key_field(key),
-                       .pd = pd,
-                       .start = address,
-                       .length = length,
-                       .mtt_address = pages.value.mtt_address,
-                       .log_page_size = pages.value.log_page_size});
+  command.put(region);
   const Outcome outcome = co_await adapter_.execute(command);
   if (!outcome.ok()) co_return outcome;
-  keys_.insert(key);
+  regions_.insert(hca::mpt_index_of(key));
   co_return key;
 }
 
+sim::Task<Result<std::uint32_t>> Mlx4Verbs::alloc_mr(std::uint32_t pd) {
+  return add_region({.status = hca::Mpt::kFree, .physical = true, .pd = pd});
+}
+
+std::uint32_t Mlx4Verbs::fast_reg(std::uint32_t key, std::uint64_t address, std::uint64_t length,
+                                  std::uint32_t access_flags) {
+  constexpr std::uint32_t kVariant = 0xff;
+  const std::uint32_t next_key = (key & ~kVariant) | ((key + 1) & kVariant);
+  if (regions_.contains(hca::mpt_index_of(key)))
+    adapter_.device().fast_register(next_key, region_of(address, length, access_flags));
+  return next_key;
+}
+
 sim::Task<Outcome> Mlx4Verbs::dereg_mr(std::uint32_t key) {
-  if (keys_.erase(key) == 0)
+  if (regions_.erase(hca::mpt_index_of(key)) == 0)
     co_return Outcome{EIO, "the region is not registered, or the device has lost it"};
   Request command = request(Opcode::kHw2SwMpt, hca::mpt_index_of(key));
   command.opcode_modifier = hca::kNoOutputMailbox;
@@ -105,6 +128,16 @@ sim::Task<Result<std::uint32_t>> Mlx4Verbs::create_cq(std::uint32_t entries) {
   if (!outcome.ok()) co_return outcome;
   cqs_[cqn].ring = std::move(ring);
   co_return cqn;
+}
+
+sim::Task<Outcome> Mlx4Verbs::destroy_cq(std::uint32_t cq) {
+  Request command = request(Opcode::kHw2SwCq, cq);
+  command.opcode_modifier = hca::kNoOutputMailbox;
+  Outcome outcome;
+  if (!cqs_.at(cq).lost) outcome = co_await adapter_.execute(command);
+  // Unless the device has let go of the ring, it may still write to it.
+  if (outcome.ok()) cqs_.erase(cq);
+  co_return outcome;
 }
 
 sim::Task<Result<std::uint32_t>> Mlx4Verbs::create_srq(std::uint32_t pd, std::uint32_t max_wr) {
@@ -134,10 +167,11 @@ Outcome Mlx4Verbs::check(const QpInitAttr& init) const {
   }
   const hca::DeviceCaps& caps = adapter_.caps();
   const std::uint32_t deepest = (1U << caps.log_max_qp_size) - kSpareWqes;
-  for (const Outcome& outcome : {at_most("the send queue's depth", init.max_send_wr, deepest),
-                                 at_most("the receive queue's depth", init.max_recv_wr, deepest),
-                                 at_most("max_sge", init.max_sge, caps.max_sges),
-                                 at_most("max_inline_data", init.max_inline_data, kMaxInlineData)}) {
+  for (const Outcome& outcome :
+       {at_most("the send queue's depth", init.max_send_wr, deepest / init.entries_per_send_wr),
+        at_most("the receive queue's depth", init.max_recv_wr, deepest),
+        at_most("max_sge", init.max_sge, caps.max_sges),
+        at_most("max_inline_data", init.max_inline_data, kMaxInlineData)}) {
     if (!outcome.ok()) return outcome;
   }
   return {};
@@ -146,19 +180,31 @@ Outcome Mlx4Verbs::check(const QpInitAttr& init) const {
 // There is no command for this: the device first sees a QP at RST2INIT.
 Result<std::uint32_t> Mlx4Verbs::create_qp(const QpInitAttr& init) {
   if (const Outcome outcome = check(init); !outcome.ok()) return outcome;
-  const std::uint32_t qpn = adapter_.numbers().qp++;
-  const hca::QpContext fixed{.service = service_for(init.type),
-                             .pd = init.pd,
-                             .log_rq_size = log2_size(init.srq ? 0 : init.max_recv_wr),
-                             .log_sq_size = log2_size(init.max_send_wr + kSpareWqes),
-                             .reserved_lkey = true,
-                             .local_qpn = qpn,
-                             .send_cqn = init.send_cq,
-                             .receive_cqn = init.recv_cq,
-                             .uses_srq = init.srq.has_value(),
-                             .srqn = init.srq.value_or(0)};
-  qps_.emplace(qpn, Qp{.init = init, .shadow = {.type = init.type, .context = fixed}});
+  const std::optional<std::uint32_t> number = adapter_.take_qpn();
+  if (!number) return Outcome{ENOMEM, "the device has no QP left"};
+  const std::uint32_t qpn = *number;
+  const hca::QpContext fixed{
+      .service = service_for(init.type),
+      .pd = init.pd,
+      .log_rq_size = log2_size(init.srq ? 0 : init.max_recv_wr),
+      .log_sq_size = log2_size(init.max_send_wr * init.entries_per_send_wr + kSpareWqes),
+      .reserved_lkey = true,
+      .local_qpn = qpn,
+      .send_cqn = init.send_cq,
+      .receive_cqn = init.recv_cq,
+      .uses_srq = init.srq.has_value(),
+      .srqn = init.srq.value_or(0)};
+  qps_.try_emplace(qpn, init, QpShadow{.type = init.type, .context = fixed}, adapter_.device().board().queue);
   return qpn;
+}
+
+sim::Task<Outcome> Mlx4Verbs::destroy_qp(std::uint32_t qpn) {
+  const QpAttr reset{.qp_state = QpState::kReset};
+  Outcome outcome = co_await modify_qp(qpn, reset, attr::kState);
+  if (!outcome.ok() && !qps_.at(qpn).lost) co_return outcome;
+  qps_.erase(qpn);
+  adapter_.give_back_qpn(qpn);
+  co_return Outcome();
 }
 
 sim::Task<Outcome> Mlx4Verbs::transition(std::uint32_t qpn, const TransitionCommand& command) {
@@ -182,6 +228,8 @@ sim::Task<Outcome> Mlx4Verbs::carry_out(std::uint32_t qpn, const std::vector<Tra
 
 sim::Task<Outcome> Mlx4Verbs::modify_qp(std::uint32_t qpn, QpAttr attributes, AttrMask mask) {
   Qp& qp = qps_.at(qpn);
+  sim::Semaphore::Turn turn(qp.changing);
+  co_await turn;
   if (qp.lost) co_return lost_in_reset();
   const Result<ModifyPlan> plan = plan_modify(adapter_.platform(), qp.shadow, attributes, mask);
   if (!plan.ok()) co_return Outcome(plan);
@@ -260,7 +308,7 @@ void Mlx4Verbs::on_eqe(const hca::Eqe& event) {
 
 void Mlx4Verbs::on_device_lost() {
   lost_at_ = adapter_.device().board().queue.now();
-  keys_.clear();
+  regions_.clear();
   for (auto& [qpn, qp] : qps_) {
     qp.lost = true;
     qp.shadow.state = QpState::kErr;

@@ -12,6 +12,7 @@
 #include "models/driver/raw_firmware.h"
 #include "models/driver/verbs.h"
 #include "sim/fifo.h"
+#include "sim/semaphore.h"
 
 namespace rdmasim::driver {
 
@@ -28,9 +29,13 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   sim::Task<Result<std::uint32_t>> reg_mr(std::uint32_t pd, std::uint64_t address, std::uint64_t length,
                                           std::uint32_t access_flags) override;
   sim::Task<Outcome> dereg_mr(std::uint32_t key) override;
+  sim::Task<Result<std::uint32_t>> alloc_mr(std::uint32_t pd) override;
+  std::uint32_t fast_reg(std::uint32_t key, std::uint64_t address, std::uint64_t length,
+                         std::uint32_t access_flags) override;
   std::uint32_t local_dma_lkey() const override { return adapter_.caps().reserved_lkey; }
 
   sim::Task<Result<std::uint32_t>> create_cq(std::uint32_t entries) override;
+  sim::Task<Outcome> destroy_cq(std::uint32_t cq) override;
   std::optional<WorkCompletion> poll_cq(std::uint32_t cq) override;
   void req_notify_cq(std::uint32_t cq, bool solicited_only) override;
   sim::Signal& cq_activity(std::uint32_t cq) override { return cqs_.at(cq).ring->activity(); }
@@ -40,6 +45,7 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   Outcome post_srq_recv(std::uint32_t srq, RecvWr wr) override;
 
   Result<std::uint32_t> create_qp(const QpInitAttr& init) override;
+  sim::Task<Outcome> destroy_qp(std::uint32_t qpn) override;
   sim::Task<Outcome> modify_qp(std::uint32_t qpn, QpAttr attributes, AttrMask mask) override;
   sim::Task<Result<QpAttr>> query_qp(std::uint32_t qpn) override;
   QpState qp_state(std::uint32_t qpn) const override {
@@ -67,8 +73,12 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
 
   // `lost`, in each of these: the device has been reset since the object was made.
   struct Qp {
+    Qp(const QpInitAttr& its_init, const QpShadow& its_shadow, sim::EventQueue& queue)
+        : init(its_init), shadow(its_shadow), changing(queue, 1) {}
+
     QpInitAttr init;
     QpShadow shadow;
+    sim::Semaphore changing;
     std::optional<QpState> requested_state;  // while a transition is under way
     WorkQueue sends;
     WorkQueue receives;
@@ -96,6 +106,7 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
 
   Request request(hca::Opcode opcode, std::uint32_t input_modifier) const;
   Outcome check(const QpInitAttr& init) const;
+  sim::Task<Result<std::uint32_t>> add_region(hca::Mpt region);
   sim::Task<Outcome> transition(std::uint32_t qpn, const TransitionCommand& command);
   sim::Task<Outcome> carry_out(std::uint32_t qpn, const std::vector<TransitionCommand>& commands);
   void forget_requests(std::uint32_t qpn, Qp& qp);
@@ -112,7 +123,7 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   std::map<std::uint32_t, Qp> qps_;
   std::map<std::uint32_t, Cq> cqs_;
   std::map<std::uint32_t, Srq> srqs_;
-  std::set<std::uint32_t> keys_;
+  std::set<std::uint32_t> regions_;  // by index, since a key can change
   sim::Time lost_at_ = 0;
 };
 

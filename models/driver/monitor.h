@@ -17,6 +17,12 @@ class Monitor {
 
   // Bit n of `bytes_read` is set if the driver read byte n of the entry.
   virtual void cqe_parsed(const hca::Entry& /*entry*/, std::uint32_t /*bytes_read*/) {}
+  // The packet that is arriving has passed the port's checks and reached the CM; and has been shown to an
+  // application as a request.
+  virtual void mad_received() {}
+  virtual void request_reported() {}
+  // The device is reset, and what it had not sent yet is lost.
+  virtual void device_lost() {}
 };
 
 }  // namespace rdmasim::driver

@@ -21,6 +21,9 @@ inline constexpr base::Named<int> kErrors[] = {
     {EBUSY, "EBUSY", "The object is in use"},
     {EINVAL, "EINVAL", "A bad attribute, or a call that the QP's state does not allow"},
     {ENFILE, "ENFILE", "Context memory is not mapped"},
+    {EADDRINUSE, "EADDRINUSE", "Something listens on the port already"},
+    {ETIMEDOUT, "ETIMEDOUT", "No answer came"},
+    {ECANCELED, "ECANCELED", "The ID was destroyed while the step waited"},
 };
 
 // An errno value, and what a real library never tells: why.

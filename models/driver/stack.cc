@@ -27,6 +27,7 @@ AttrMask illumos_allows(QpState state) {
 
 constinit const Stack kLinux = {
     .name = "linux",
+    .cm = &cm::kLinuxDialect,
     .command_timeout = 60 * sim::kSecond,
     .resets_after_failed_close = true,
     .tells_statuses_apart = true,
@@ -45,6 +46,7 @@ constinit const Stack kLinux = {
 
 constinit const Stack kIllumos = {
     .name = "illumos",
+    .cm = &cm::kIllumosDialect,
     .command_timeout = 3 * sim::kSecond,
     .polls_for_transitions = true,
     .reset_to_error = true,

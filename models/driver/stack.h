@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "models/cm/dialect.h"
 #include "models/driver/qp_attributes.h"
 #include "sim/time.h"
 
@@ -11,6 +12,7 @@ namespace rdmasim::driver {
 // Whose driver a host runs: every way in which the two differ, as data.
 struct Stack {
   std::string_view name;
+  const cm::Dialect* cm = nullptr;
 
   // Commands.
   sim::Time command_timeout = 0;

@@ -25,6 +25,7 @@ struct QpInitAttr {
   std::uint32_t max_recv_wr = 256;
   std::uint32_t max_sge = 32;
   std::uint32_t max_inline_data = kMaxInlineData;
+  std::uint32_t entries_per_send_wr = 1;  // of the send queue; a request that registers memory takes several
 };
 
 struct UdDestination {
@@ -54,8 +55,8 @@ struct RecvWr {
   transport::SgList sg_list;
 };
 
-// One application's view of a device, after libibverbs. Objects go by their numbers, and live until the run
-// ends. The calls that return a task issue firmware commands, and so take time.
+// One application's view of a device, after libibverbs. Objects go by their numbers.
+// The calls that return a task issue firmware commands, and so take time.
 class Verbs {
  public:
   virtual ~Verbs() = default;
@@ -68,10 +69,17 @@ class Verbs {
   virtual sim::Task<Result<std::uint32_t>> reg_mr(std::uint32_t pd, std::uint64_t address,
                                                   std::uint64_t length, std::uint32_t access_flags) = 0;
   virtual sim::Task<Outcome> dereg_mr(std::uint32_t key) = 0;
+  // Fast registration, as kernel consumers have it: a region is made once, and then aimed at one buffer after
+  // another without a command. Each time it gets a new key, which is returned.
+  virtual sim::Task<Result<std::uint32_t>> alloc_mr(std::uint32_t pd) = 0;
+  virtual std::uint32_t fast_reg(std::uint32_t key, std::uint64_t address, std::uint64_t length,
+                                 std::uint32_t access_flags) = 0;
   // Reaches any local buffer without registration.
   virtual std::uint32_t local_dma_lkey() const = 0;
 
   virtual sim::Task<Result<std::uint32_t>> create_cq(std::uint32_t entries) = 0;
+  // No QP may use it, and nobody may wait for it.
+  virtual sim::Task<Outcome> destroy_cq(std::uint32_t cq) = 0;
   virtual std::optional<WorkCompletion> poll_cq(std::uint32_t cq) = 0;
   virtual void req_notify_cq(std::uint32_t cq, bool solicited_only) = 0;
   // Notified when polling may find something: the virtual clock's stand-in for spinning.
@@ -82,6 +90,8 @@ class Verbs {
   virtual Outcome post_srq_recv(std::uint32_t srq, RecvWr wr) = 0;
 
   virtual Result<std::uint32_t> create_qp(const QpInitAttr& init) = 0;
+  // Waits for the calls on the QP that are under way; none may follow.
+  virtual sim::Task<Outcome> destroy_qp(std::uint32_t qpn) = 0;
   virtual sim::Task<Outcome> modify_qp(std::uint32_t qpn, QpAttr attributes, AttrMask mask) = 0;
   virtual sim::Task<Result<QpAttr>> query_qp(std::uint32_t qpn) = 0;
   // What the driver believes, which the device may have overtaken.

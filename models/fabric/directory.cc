@@ -37,6 +37,8 @@ Directory::Directory(const Config& config) : ports_(config.hosts.size() * kPorts
     address.guid = kMellanoxGuids + (std::uint64_t{host} + 1) * 0x10 + port;
     address.gid = config.is_infiniband() ? wire::make_gid(kLinkLocalPrefix, address.guid) : address.ip;
     address.lid = lids[endpoint];
+    address.host = host;
+    address.port = static_cast<std::uint8_t>(port);
     if (!config.is_infiniband()) address.mac = mac_of(host, port);
     by_address_[address.ip] = endpoint;
     by_address_[address.gid] = endpoint;

@@ -15,6 +15,8 @@ struct PortAddress {
   wire::Mac mac{};
   std::uint16_t lid = 0;
   std::uint64_t guid = 0;
+  NodeId host = 0;
+  std::uint8_t port = 1;
 };
 
 wire::Mac mac_of(NodeId node, std::uint32_t port);

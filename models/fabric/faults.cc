@@ -29,11 +29,11 @@ std::string describe(const PacketFault& fault) {
 }
 
 // Any bit that a CRC covers would do. Those after the BTH keep the frame recognisable in a capture.
-std::uint32_t choose_bit(const wire::Packet& packet, sim::Random& random) {
+std::uint16_t choose_bit(const wire::Packet& packet, sim::Random& random) {
   const std::uint32_t end = packet.frame_size() - (packet.route.is_infiniband() ? 2 : 0);
   const std::uint32_t span =
       packet.is_pause() ? 1 : packet.transport_size() - std::uint32_t{wire::Bth::kSize};
-  return 8 * (end - span) + static_cast<std::uint32_t>(random.below(std::uint64_t{8} * span));
+  return static_cast<std::uint16_t>(8 * (end - span) + random.below(std::uint64_t{8} * span));
 }
 
 }  // namespace

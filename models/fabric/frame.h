@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/fabric/routing.h"
+#include "models/wire/codec.h"
 #include "models/wire/packet.h"
 
 namespace rdmasim::fabric {
@@ -15,10 +16,13 @@ namespace rdmasim::fabric {
 struct alignas(64) Cargo {
   std::uint64_t serial = 0;  // its packet's number among all that were sent, from 1
   EndpointId destination = kNoEndpoint;
-  std::optional<std::uint32_t> flipped_bit;  // in the frame's bytes
+  NodeId source = kNoNode;
+  std::optional<std::uint16_t> flipped_bit;  // in the frame's bytes
   bool oversized = false;                    // for its sender's link
+  bool is_forged = false;
   std::shared_ptr<const std::string> fault_note;
   wire::Packet packet;
+  wire::Forgery forgery;  // counts only if it is forged
 
   std::string_view note() const { return fault_note ? *fault_note : std::string_view(); }
 };
@@ -48,6 +52,7 @@ class CargoPool {
     Cargo* const cargo = free_.back();
     free_.pop_back();
     cargo->flipped_bit.reset();
+    cargo->is_forged = false;
     cargo->fault_note.reset();
     return cargo;
   }

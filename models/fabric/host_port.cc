@@ -63,6 +63,10 @@ void HostPort::send_packet(LaneSet open) {
   if (packet.route.framing == wire::Framing::kRoceIpv4) packet.route.ip_id = next_ip_id_++;
   cargo->destination = medium().directory.destination_of(packet.route);
   cargo->oversized = exceeds_mtu(packet);
+  if (forgery_) {
+    cargo->is_forged = true;
+    cargo->forgery = *std::exchange(forgery_, nullptr);
+  }
   const bool carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
   const bool known = cargo->destination != kNoEndpoint;
   originate({.cargo = cargo,
@@ -70,6 +74,15 @@ void HostPort::send_packet(LaneSet open) {
              .type = carries_data ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
              .lane = packet.route.lane()},
             known ? host_of(cargo->destination) : kNoNode);
+}
+
+// The receiver gets what the bytes say, or nothing if they make no packet.
+std::string_view HostPort::read_forged(Cargo& cargo) const {
+  base::Bytes bytes;
+  wire::emit(cargo.packet, bytes, cargo.forgery);
+  wire::Parsed parsed = wire::parse(medium().config.link_layer, bytes);
+  if (parsed.error.empty()) cargo.packet = std::move(parsed.packet);
+  return parsed.error;
 }
 
 void HostPort::receive_packet(Frame frame) {
@@ -82,8 +95,12 @@ void HostPort::receive_packet(Frame frame) {
     drop(frame, {"larger than the link MTU"});
     return;
   }
-  const std::string_view refusal = adapter_->receive(frame.cargo->packet);
-  if (!refusal.empty()) {
+  std::string_view refusal = frame.cargo->is_forged ? read_forged(*frame.cargo) : "";
+  if (refusal.empty()) refusal = adapter_->receive(frame.cargo->packet);
+  if (refusal.empty()) {
+    for (Tap* tap : medium().taps)
+      tap->delivered(*frame.cargo, host_of(frame.cargo->destination), medium().queue.now());
+  } else {
     ++medium().counters.discards;
     for (Tap* tap : medium().taps) tap->lost(frame.cargo->serial, {refusal});
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -30,6 +31,8 @@ class HostPort final : public Port, private Inlet {
 
   void attach(Endpoint& adapter) { adapter_ = &adapter; }
   void set_up(bool up) override;
+  // For the packet that the endpoint is handing over.
+  void forge(const wire::Forgery& forgery) { forgery_ = std::make_unique<wire::Forgery>(forgery); }
 
   const PortAddress& address() const { return medium().directory.address(place().node, place().port); }
 
@@ -43,8 +46,10 @@ class HostPort final : public Port, private Inlet {
   void receive_packet(Frame frame) override;
   std::uint32_t path_of(EndpointId destination, std::uint32_t flow_hash);
   bool exceeds_mtu(const wire::Packet& packet) const;
+  std::string_view read_forged(Cargo& cargo) const;
 
   Endpoint* adapter_ = nullptr;
+  std::unique_ptr<wire::Forgery> forgery_;
   std::uint32_t link_mtu_;
   std::uint16_t next_ip_id_ = 0;
   using Flow = std::pair<EndpointId, std::uint32_t>;

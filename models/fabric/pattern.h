@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/fabric/topology.h"
+#include "models/wire/codec.h"
 #include "models/wire/fields.h"
 #include "models/wire/packet_kind.h"
 
@@ -18,6 +19,7 @@ struct SentPacket {
   NodeId to = kNoNode;
   wire::PacketKind kind = wire::PacketKind::kUnknown;
   const wire::Packet& packet;
+  const wire::Forgery* forgery = nullptr;
 };
 
 struct FieldRange {

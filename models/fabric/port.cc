@@ -76,7 +76,14 @@ void Port::originate(Frame frame, NodeId to) {
   Cargo& cargo = *frame.cargo;
   frame.wire_size = static_cast<std::uint16_t>(cargo.packet.wire_size());
   cargo.serial = ++medium_.counters.packets_sent;
-  const SentPacket sent{cargo.serial, queue_.now(), node(), to, wire::kind_of(cargo.packet), cargo.packet};
+  const SentPacket sent{cargo.serial,
+                        queue_.now(),
+                        node(),
+                        to,
+                        wire::kind_of(cargo.packet),
+                        cargo.packet,
+                        cargo.is_forged ? &cargo.forgery : nullptr};
+  cargo.source = sent.from;
   FaultInjector& faults = medium_.faults;
   if (!faults.idle()) faults.select(sent, cargo);
   for (Tap* tap : medium_.taps) tap->sent(sent, cargo.note());

@@ -25,6 +25,8 @@ class Tap {
   // The frame is at the port of a host, or a pause frame at that of a switch.
   virtual void arrived(const Cargo& /*cargo*/, NodeId /*node*/, sim::Time /*time*/) {}
 
+  // A host's adapter has taken the packet that has just arrived.
+  virtual void delivered(const Cargo& /*cargo*/, NodeId /*host*/, sim::Time /*time*/) {}
   // The fabric dropped the packet, or its receiver discarded it.
   virtual void lost(std::uint64_t /*serial*/, const Loss& /*loss*/) {}
 };

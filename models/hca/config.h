@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/base/nth.h"
+#include "models/base/quirks.h"
 #include "models/hca/command.h"
 #include "models/transport/work_request.h"
 #include "models/wire/headers.h"
@@ -28,6 +29,7 @@ struct RequestFault {
 };
 
 struct Config {
+  base::QuirkSet quirks;
   sim::Time command_latency = 0;
   std::vector<std::pair<Opcode, sim::Time>> command_latencies;
   std::vector<std::uint16_t> pkeys = {wire::kDefaultPkey};

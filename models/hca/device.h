@@ -31,6 +31,10 @@ class Device final : private CommandRegister::Client {
   void post_shared_receive(std::uint32_t srqn, transport::ReceiveRequest request);
   void arm_cq(std::uint32_t cqn, Arm arm);
   void arm_eq(std::uint32_t eqn, std::uint32_t consumer);
+  // Gives a physical region its next key, range and access.
+  void fast_register(std::uint32_t key, Mpt region);
+  // Whether the QP's first packet raises COMM_EST even in RTS. In RTR it always does.
+  void report_first_packet(std::uint32_t qpn, bool wanted);
 
   // A catastrophic error.
   void crash() { firmware_.crash(); }
@@ -44,6 +48,9 @@ class Device final : private CommandRegister::Client {
 
   // Looks at a QP without a command, for diagnosis.
   std::optional<QpContext> peek_qp(std::uint32_t qpn) const;
+  std::size_t qp_count() const {
+    return firmware_.resources() != nullptr ? firmware_.resources()->qp_count() : 0;
+  }
 
  private:
   Status execute(const Command& command) override { return firmware_.execute(command); }

@@ -6,32 +6,22 @@
 
 namespace rdmasim::hca {
 
-NetworkPort::NetworkPort(std::uint8_t number, fabric::HostPort& link, const fabric::Config& network)
-    : link_(link), network_(network), number_(number) {
-  link_.attach(*this);
-}
-
-void NetworkPort::open(Resources* resources) {
-  resources_ = resources;
-  if (has_packet(0xff)) link_.wake();
-}
-
-wire::Route NetworkPort::route_for(const Path& path, std::uint16_t entropy) const {
-  const fabric::PortAddress& own = link_.address();
+wire::Route route_for(const fabric::Config& network, const fabric::PortAddress& own, const Path& path,
+                      std::uint16_t entropy) {
   wire::Route route;
-  if (network_.is_infiniband()) {
+  if (network.is_infiniband()) {
     route.framing = path.grh ? wire::Framing::kIbGlobal : wire::Framing::kIbLocal;
     route.slid = own.lid;
     route.dlid = path.remote_lid;
     route.sl = path.sl(false);
-    route.vl = network_.sl_to_vl[route.sl];
+    route.vl = network.sl_to_vl[route.sl];
   } else {
-    route.framing = network_.ipv6 ? wire::Framing::kRoceIpv6 : wire::Framing::kRoceIpv4;
+    route.framing = network.ipv6 ? wire::Framing::kRoceIpv6 : wire::Framing::kRoceIpv4;
     route.source_mac = own.mac;
     route.destination_mac = path.remote_mac;
     route.udp_source_port = entropy;
-    route.tagged = network_.vlan.has_value();
-    route.vlan = network_.vlan.value_or(0);
+    route.tagged = network.vlan.has_value();
+    route.vlan = network.vlan.value_or(0);
     route.sl = route.tagged ? path.sl(true) : 0;
   }
   if (route.framing == wire::Framing::kIbLocal) return route;
@@ -41,6 +31,20 @@ wire::Route NetworkPort::route_for(const Path& path, std::uint16_t entropy) cons
   route.hop_limit = path.hop_limit;
   if (route.framing != wire::Framing::kRoceIpv4) route.flow_label = path.flow_label;
   return route;
+}
+
+NetworkPort::NetworkPort(std::uint8_t number, fabric::HostPort& link, const fabric::Config& network)
+    : link_(link), network_(network), number_(number) {
+  link_.attach(*this);
+}
+
+void NetworkPort::open(Resources* resources) {
+  resources_ = resources;
+  // What QP1 has not sent is lost with the port.
+  if (!is_open()) {
+    for (Lane& lane : lanes_) lane.mads.clear();
+  }
+  if (has_packet(0xff)) link_.wake();
 }
 
 NetworkPort::Lane& NetworkPort::busy_lane(unsigned lane) {
@@ -58,15 +62,7 @@ void NetworkPort::enqueue(Turn& turn, unsigned lane, bool urgent) {
 void NetworkPort::send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad) {
   if (!is_open()) return;
   const std::uint32_t psn = std::exchange(mad_psn_, (mad_psn_ + 1) & wire::kPsnMask);
-  busy_lane(route.lane())
-      .mads.push({.route = route,
-                  .bth = {.opcode = wire::kOpcodeUdSend,
-                          .mig_req = true,
-                          .pkey = pkey,
-                          .dest_qp = wire::kGsiQpn,
-                          .psn = psn},
-                  .payload = base::Payload::copy_of(mad),
-                  .deth = {wire::kGsiQkey, wire::kGsiQpn}});
+  busy_lane(route.lane()).mads.push(wire::packet_for(mad, route, pkey, psn));
 }
 
 bool NetworkPort::take_turn(unsigned lane, wire::Packet& packet) {

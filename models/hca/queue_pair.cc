@@ -34,6 +34,7 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
         settle(Half::kRequester);
         settle(Half::kResponder);
       }) {
+  parameters_.quirks = resources.board.config.quirks;
   transport::Owner& owner = *this;
   if (context.service == ServiceType::kRc) {
     requester_ = std::make_unique<transport::RcRequester>(parameters_, owner);
@@ -150,7 +151,7 @@ std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Pack
   if (now.service == ServiceType::kUd) return {};
   if (!came_by(now.primary, port, packet.route)) return "it is not from the QP's peer";
   if (now.migration == Migration::kRearm && !packet.bth.mig_req) now.migration = Migration::kArmed;
-  if (now.state == QpState::kRtr && !std::exchange(established_, true))
+  if ((now.state == QpState::kRtr || reports_first_packet_) && !std::exchange(established_, true))
     raise(EventType::kCommunicationEstablished);
   return {};
 }

@@ -28,6 +28,7 @@ class QueuePair final : private QpOwner {
 
   void post_send(transport::SendRequest request);
   void post_receive(transport::ReceiveRequest request);
+  void report_first_packet(bool wanted) { reports_first_packet_ = wanted; }
 
   // Returns why the packet was discarded, or nothing.
   std::string_view receive(const NetworkPort& port, const wire::Packet& packet);
@@ -54,6 +55,7 @@ class QueuePair final : private QpOwner {
 
   bool stopped_ = false;
   bool established_ = false;
+  bool reports_first_packet_ = false;
   bool report_drained_ = false;
   Turn requester_turn_{*this, Half::kRequester};
   Turn responder_turn_{*this, Half::kResponder};

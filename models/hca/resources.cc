@@ -1,5 +1,7 @@
 #include "models/hca/resources.h"
 
+#include <algorithm>
+
 #include <utility>
 
 namespace rdmasim::hca {
@@ -7,6 +9,10 @@ namespace rdmasim::hca {
 void Resources::set_qp(std::uint32_t qpn, std::unique_ptr<QueuePair> qp) {
   if (qpn >= qps_.size()) qps_.resize(qpn + 1);
   qps_[qpn] = std::move(qp);
+}
+
+std::size_t Resources::qp_count() const {
+  return qps_.size() - static_cast<std::size_t>(std::count(qps_.begin(), qps_.end(), nullptr));
 }
 
 void Resources::raise(const Eqe& event) {

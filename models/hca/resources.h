@@ -66,6 +66,7 @@ class Resources : sim::Pinned {
   // A QP exists here from RST2INIT to TORST.
   QueuePair* find_qp(std::uint32_t qpn) const { return qpn < qps_.size() ? qps_[qpn].get() : nullptr; }
   void set_qp(std::uint32_t qpn, std::unique_ptr<QueuePair> qp);
+  std::size_t qp_count() const;
 
   // Sends an event to the EQ that its type is mapped to.
   void raise(const Eqe& event);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "models/base/quirks.h"
 #include "models/transport/work_request.h"
 #include "models/wire/packet.h"
 #include "sim/time.h"
@@ -30,6 +31,7 @@ struct Parameters {
   bool remote_write = false;
   bool remote_atomic = false;
   std::uint32_t qkey = 0;
+  base::QuirkSet quirks;
 };
 
 // What the engines need of the device around them. None of these may call back into an engine.

@@ -72,6 +72,8 @@ Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t of
 // Adds the packet's data to the burst. A first packet is stored at once, so that a bad key is refused there.
 bool InboundMessage::holds_back(const wire::Packet& packet) {
   burst_.append(packet.payload);
+  if (parameters_.quirks.has(base::Quirk::kGoBackZero) && parameters_.service == wire::Service::kRc)
+    return !packet.info().ends();
   return packet.info().part == wire::Part::kMiddle && !packet.bth.ack_req && burst_.size() < kBurstSize;
 }
 
@@ -88,6 +90,12 @@ bool InboundMessage::store(wire::Operation operation, std::uint32_t end) {
 void InboundMessage::abandon() {
   if (!burst_.empty()) store(open_, received_);
   open_ = wire::Operation::kInvalid;
+}
+
+std::uint32_t InboundMessage::start_over() {
+  burst_.clear();
+  open_ = wire::Operation::kInvalid;
+  return received_ / parameters_.mtu;
 }
 
 Outcome InboundMessage::claim_receive() {

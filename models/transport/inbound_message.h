@@ -30,6 +30,11 @@ class InboundMessage {
   void abandon();
   void flush();
 
+  // With rc.go-back-0, none of an open message counts until all of it has come. start_over throws away what
+  // has, and returns how many packets that was.
+  bool is_all_or_nothing() const { return parameters_.quirks.has(base::Quirk::kGoBackZero) && is_open(); }
+  std::uint32_t start_over();
+
  private:
   bool is_well_formed(const wire::Packet& packet) const;
   Outcome place_send(const wire::Packet& packet, std::uint32_t offset);

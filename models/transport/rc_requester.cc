@@ -132,7 +132,9 @@ void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
   }
   // Nothing cuts an RNR wait short, and one refusal counts once.
   if (waiting_for_receiver_) return;
-  if (!not_ready) {
+  if (!not_ready && parameters_.quirks.has(base::Quirk::kGoBackZero)) {
+    go_back();
+  } else if (!not_ready) {
     // A responder sends one NAK for a gap, so a second is the network's copy.
     if (!std::exchange(gap_reported_, true)) retry();
   } else if (parameters_.rnr_retry != kRetryForEver && rnr_retries_used_++ >= parameters_.rnr_retry) {
@@ -140,9 +142,11 @@ void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
   } else {
     // The peer has answered, so the losses before this do not add to those after it.
     retries_used_ = 0;
+    const sim::Time ack_deadline =
+        parameters_.quirks.has(base::Quirk::kRnrWaitCutShort) ? deadline_ : sim::kNever;
     go_back();
     waiting_for_receiver_ = true;
-    deadline_ = now + rnr_wait(syndrome - wire::Aeth::kRnrNak);
+    deadline_ = std::min(ack_deadline, now + rnr_wait(syndrome - wire::Aeth::kRnrNak));
   }
 }
 

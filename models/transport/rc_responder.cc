@@ -21,6 +21,7 @@ std::string_view RcResponder::receive(const wire::Packet& request) {
   const std::int32_t ahead = wire::psn_distance(request.bth.psn, expected_psn());
   if (ahead < 0) return repeat_answer(request, expected_ + ahead);
   if (ahead > 0) {
+    if (message_.is_all_or_nothing()) expected_ -= message_.start_over();
     if (!nak_sent_) acknowledge(expected_, Aeth::kSequenceError);
     nak_sent_ = true;
     return {};
@@ -46,7 +47,8 @@ void RcResponder::execute_data(const wire::Packet& request) {
     case kPlaced:
       last_data_ = expected_++;
       if (request.info().ends()) msn_ = (msn_ + 1) & wire::kPsnMask;
-      if (request.bth.ack_req) acknowledge(last_data_, Aeth::kAckWithoutCredits);
+      if (request.bth.ack_req && !message_.is_all_or_nothing())
+        acknowledge(last_data_, Aeth::kAckWithoutCredits);
       break;
     case kNoReceive:
       acknowledge(expected_, Aeth::kRnrNak | parameters_.min_rnr_timer);
@@ -62,7 +64,9 @@ void RcResponder::execute_data(const wire::Packet& request) {
 
 // A slot is free once its answer has gone out in full: only then can the requester have seen it end.
 bool RcResponder::has_room_for_fetch() const {
-  const std::size_t slots = parameters_.responder_resources;
+  std::size_t slots = parameters_.responder_resources;
+  if (parameters_.quirks.has(base::Quirk::kFewerReadSlots))
+    slots = std::min<std::size_t>(slots, parameters_.quirks.read_slots);
   return saved_.size() < slots || saved_[saved_.size() - slots].end <= answered_;
 }
 
@@ -104,9 +108,11 @@ std::string_view RcResponder::repeat_answer(const wire::Packet& request, Sequenc
   const Operation operation = request.info().operation;
   if (is_data(operation)) {
     // Naming a later read's PSN would tell the requester that its response was lost.
-    acknowledge(last_data_, Aeth::kAckWithoutCredits);
+    const bool names_latest = parameters_.quirks.has(base::Quirk::kDuplicateAckedAsRead);
+    acknowledge(names_latest ? expected_ - 1 : last_data_, Aeth::kAckWithoutCredits);
     return {};
   }
+  if (parameters_.quirks.has(base::Quirk::kReplayForgetsWrite)) message_.abandon();
 
   std::size_t index = 0;
   while (index < saved_.size() && saved_[index].end <= sequence) ++index;

@@ -1,0 +1,260 @@
+#include "models/driver/cm_channel.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "models/driver/cm_paths.h"
+
+namespace rdmasim::driver {
+namespace {
+
+using cm::Input;
+using wire::RejectReason;
+
+std::optional<wire::Gid> redirect_in(const wire::Rej& rej) {
+  if (rej.reason == RejectReason::kPortAndCmRedirect)
+    return wire::decode<wire::ClassPortInfo>(rej.info).redirect_gid;
+  if (rej.reason != RejectReason::kPortRedirect) return std::nullopt;
+  wire::Gid gid;
+  std::copy_n(rej.info.begin(), gid.size(), gid.begin());
+  return gid;
+}
+
+}  // namespace
+
+CmChannel::CmChannel(CmService& service, Verbs& verbs)
+    : service_(service), verbs_(verbs), changed_(service.queue()), background_(service.queue()) {}
+
+CmConnectionPtr CmChannel::create(QpType type) {
+  auto connection = std::make_shared<CmConnection>();
+  connection->channel = this;
+  connection->id = ++last_id_;
+  connection->type = type;
+  connections_.emplace_hint(connections_.end(), connection->id, connection);
+  return connection;
+}
+
+CmConnectionPtr CmChannel::find(CmId id) const {
+  const auto found = connections_.find(id);
+  return found == connections_.end() ? nullptr : found->second;
+}
+
+Outcome CmChannel::wrong_state(std::string_view call, const CmConnection& connection) {
+  return invalid(fmt::format("cannot {}: the connection is in {}", call,
+                             base::name_of(cm::kStates, agent().state(connection.agent_id))));
+}
+
+void CmChannel::tell(const CmConnection& connection, CmEvent event) {
+  event.id = connection.id;
+  if (handler_ && !connection.destroyed) handler_(event);
+}
+
+Result<CmId> CmChannel::listen(const ListenParam& param) {
+  const CmConnectionPtr listener = create(param.type);
+  listener->backlog_room = param.backlog;
+  const wire::PortSpace space = port_space_of(param.type);
+  if (service_.listen(listener, service_id_of(space, param.first_port),
+                      service_id_of(space, param.last_port)))
+    return listener->id;
+  connections_.erase(listener->id);
+  return Outcome{EADDRINUSE, "something listens on that port already"};
+}
+
+void CmChannel::claim(CmId request) {
+  const CmConnectionPtr connection = find(request);
+  if (connection && connection->listener) ++std::exchange(connection->listener, nullptr)->backlog_room;
+}
+
+void CmChannel::on_request(const CmConnectionPtr& listener, const cm::Report& report) {
+  const CmConnectionPtr connection = create(listener->type);
+  connection->agent_id = report.id;
+  service_.track(connection);
+  CmEvent event{.type = CmEventType::kConnectRequest, .listener = listener->id};
+  const bool fits = report.input == Input::kNewReq
+                        ? take_req(*connection, wire::message_in<wire::Req>(report.mad), event)
+                        : listener->type == QpType::kUd &&
+                              take_sidr_req(wire::message_in<wire::SidrReq>(report.mad), event);
+  if (!fits) {
+    destroy(connection->id);
+    return;
+  }
+  --listener->backlog_room;
+  connection->listener = listener;
+  service_.adapter().monitor().request_reported();
+  tell(*connection, std::move(event));
+}
+
+CmId CmChannel::resolve(const ResolveParam& param) {
+  const CmConnectionPtr connection = create(param.type);
+  connection->peer_port = param.port;
+  background_.add(run_resolution(connection, param));
+  return connection->id;
+}
+
+sim::Task<> CmChannel::run_resolution(CmConnectionPtr connection, ResolveParam param) {
+  const fabric::PortAddress* const peer = platform().directory.find(param.address);
+  for (const ResolutionStage stage : {ResolutionStage::kAddress, ResolutionStage::kRoute}) {
+    const bool is_address = stage == ResolutionStage::kAddress;
+    const sim::Time time = service_.resolution_time(stage);
+    const bool answered = peer != nullptr && time <= param.timeout;
+    const sim::Time wait = answered ? time : param.timeout;
+    co_await sim::Sleep(service_.queue(), wait);
+    if (!answered) {
+      tell(*connection,
+           {.type = is_address ? CmEventType::kAddrError : CmEventType::kRouteError, .status = -ETIMEDOUT});
+      co_return;
+    }
+    if (!is_address) connection->peer = peer;
+    // Two hosts may be cabled port to port, so a path stays on its side.
+    connection->attributes.port_num = service_.link(peer->port).peer() != nullptr ? peer->port : 1;
+    tell(*connection, {.type = is_address ? CmEventType::kAddrResolved : CmEventType::kRouteResolved});
+  }
+}
+
+sim::Task<Outcome> CmChannel::move_qp(CmConnectionPtr connection, QpState state, AttrMask mask) {
+  // The application may have destroyed the QP along with the ID.
+  if (connection->destroyed) co_return no_such_id();
+  QpAttr attributes = connection->attributes;
+  attributes.qp_state = state;
+  co_return co_await verbs_.modify_qp(*connection->qpn, attributes, attr::kState | mask);
+}
+
+sim::Task<Outcome> CmChannel::attach_qp(CmId id, std::uint32_t qpn, bool uses_srq) {
+  const CmConnectionPtr connection = find(id);
+  if (!connection) co_return no_such_id();
+  connection->qpn = qpn;
+  connection->uses_srq = uses_srq;
+  if (connection->type == QpType::kUd) co_return co_await make_datagram_qp_ready(connection);
+  connection->attributes.qp_access_flags = 0;
+  service_.track(connection);
+  co_return co_await move_qp(connection, QpState::kInit,
+                             attributes_for(QpState::kReset, QpState::kInit, connection->type).required);
+}
+
+void CmChannel::on_report(const CmConnectionPtr& connection, const cm::Report& report) {
+  changed_.notify();
+  // Once it has told of the end, rdma_cm tells of nothing but the end of time-wait; and of that only then.
+  if (connection->disconnected != (report.input == Input::kWaitOver)) return;
+  switch (report.input) {
+    case Input::kRep:
+      if (!service_.has(base::Quirk::kNoMraForRep)) agent().call(now(), report.id, Input::kDefer);
+      background_.add(on_reply(connection, wire::message_in<wire::Rep>(report.mad)));
+      break;
+    case Input::kRtu:
+    case Input::kNotify:
+      service_.adapter().device().report_first_packet(*connection->qpn, false);
+      tell(*connection, {.type = CmEventType::kEstablished});
+      break;
+    case Input::kRej:
+    case Input::kStaleRej:
+    case Input::kTimeoutRej:
+      background_.add(on_reject(connection, wire::message_in<wire::Rej>(report.mad)));
+      break;
+    case Input::kRetriesOut:
+      if (report.previous == cm::State::kDreqSent) {
+        background_.add(on_disconnected(connection, -ETIMEDOUT));
+      } else {
+        tell(*connection, {.type = CmEventType::kUnreachable, .status = -ETIMEDOUT});
+      }
+      break;
+    case Input::kDreq:
+    case Input::kDrep: background_.add(on_disconnected(connection, 0)); break;
+    case Input::kWaitOver: tell(*connection, {.type = CmEventType::kTimewaitExit}); break;
+    case Input::kSidrRep: on_sidr_rep(*connection, wire::message_in<wire::SidrRep>(report.mad)); break;
+    case Input::kLap: background_.add(on_lap(connection, wire::message_in<wire::Lap>(report.mad))); break;
+    case Input::kApr: connection->apr_status = wire::message_in<wire::Apr>(report.mad).status; break;
+    default: break;
+  }
+}
+
+sim::Task<> CmChannel::on_reject(CmConnectionPtr connection, wire::Rej rej) {
+  if (connection->qpn) co_await move_qp(connection, QpState::kErr, 0);
+  tell(*connection, {.type = CmEventType::kRejected,
+                     .status = static_cast<int>(rej.reason),
+                     .private_data = base::Bytes(rej.private_data.begin(), rej.private_data.end()),
+                     .redirect = redirect_in(rej)});
+}
+
+sim::Task<> CmChannel::on_disconnected(CmConnectionPtr connection, int status) {
+  connection->disconnected = true;
+  const bool fails_qp =
+      service_.config().agent.dialect->fails_qp_on_dreq && !std::exchange(connection->closed, true);
+  if (fails_qp) co_await move_qp(connection, QpState::kErr, 0);
+  tell(*connection, {.type = CmEventType::kDisconnected, .status = status});
+}
+
+wire::ClassPortInfo CmChannel::redirect_to(const wire::Gid& address) const {
+  const fabric::PortAddress* const port = platform().directory.find(address);
+  return {.redirect_gid = port != nullptr ? port->gid : address,
+          .redirect_lid = port != nullptr ? port->lid : std::uint16_t{0},
+          .redirect_pkey = wire::kDefaultPkey,
+          .redirect_qpn = wire::kGsiQpn,
+          .redirect_qkey = wire::kGsiQkey};
+}
+
+Outcome CmChannel::reject(CmId id, const RejectParam& param) {
+  const CmConnectionPtr connection = find(id);
+  if (!connection) return no_such_id();
+  claim(id);
+  wire::CmInfo info{};
+  std::uint8_t info_length = 0;
+  if (param.redirect) {
+    const wire::ClassPortInfo target = redirect_to(*param.redirect);
+    const bool gid_alone = param.reason == RejectReason::kPortRedirect && connection->type != QpType::kUd;
+    if (gid_alone) {
+      std::copy(target.redirect_gid.begin(), target.redirect_gid.end(), info.begin());
+    } else {
+      info = wire::encode(target);
+    }
+    info_length = gid_alone ? sizeof(wire::Gid) : sizeof(info);
+  }
+  if (connection->type == QpType::kUd) {
+    const auto status = param.redirect ? wire::SidrStatus::kRedirect : wire::SidrStatus::kRejected;
+    return answer_sidr(*connection, {.status = status, .info_length = info_length, .info = info},
+                       param.private_data);
+  }
+  if (Outcome outcome = check({.private_data = param.private_data}, kRejectPrivateData); !outcome.ok())
+    return outcome;
+  wire::Rej rej{.info_length = info_length, .reason = param.reason, .info = info};
+  std::copy(param.private_data.begin(), param.private_data.end(), rej.private_data.begin());
+  if (!agent().send_rej(now(), connection->agent_id, rej)) return wrong_state("reject", *connection);
+  service_.open_ended(*connection);
+  service_.pump();
+  return {};
+}
+
+sim::Task<Outcome> CmChannel::disconnect(CmId id) {
+  const CmConnectionPtr connection = find(id);
+  if (!connection) co_return no_such_id();
+  const cm::State state = agent().state(connection->agent_id);
+  const bool was_established = state >= cm::State::kEstablished && state <= cm::State::kTimeWait;
+  if (!was_established && !connection->disconnected) co_return wrong_state("disconnect", *connection);
+  // The peer is told even if the device has lost the QP. A second call answers a DREQ that crossed ours.
+  if (!std::exchange(connection->closed, true)) co_await move_qp(connection, QpState::kErr, 0);
+  if (connection->destroyed) co_return no_such_id();
+  if (!agent().call(now(), connection->agent_id, Input::kSendDreq))
+    agent().call(now(), connection->agent_id, Input::kSendDrep);
+  changed_.notify();
+  service_.pump();
+  co_return Outcome();
+}
+
+void CmChannel::destroy(CmId id) {
+  const CmConnectionPtr connection = find(id);
+  if (!connection) return;
+  claim(id);
+  connection->destroyed = true;
+  connections_.erase(id);
+  changed_.notify();
+  service_.forget(*connection);
+}
+
+void CmChannel::power_off() {
+  for (const auto& [id, connection] : connections_) connection->destroyed = true;
+  connections_.clear();
+  background_.cancel();
+}
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+
+#include "models/driver/cm_service.h"
+#include "models/driver/rdma_cm.h"
+#include "models/driver/verbs.h"
+#include "models/wire/ip_cm.h"
+#include "sim/signal.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::driver {
+
+// One application's rdma_cm on the simulated device. It moves QPs through their states as the messages say.
+// cm_channel.cc has an ID's beginning and end, cm_handshake.cc the connection's set-up, cm_datagram.cc SIDR,
+// and cm_alternate_path.cc LAP and APR.
+class CmChannel final : public RdmaCm, sim::Pinned {
+ public:
+  CmChannel(CmService& service, Verbs& verbs);
+
+  void on_event(std::function<void(const CmEvent&)> handler) override { handler_ = std::move(handler); }
+  Result<CmId> listen(const ListenParam& param) override;
+  void claim(CmId request) override;
+  CmId resolve(const ResolveParam& param) override;
+  sim::Task<Outcome> attach_qp(CmId id, std::uint32_t qpn, bool uses_srq) override;
+  Outcome connect(CmId id, const ConnParam& param) override;
+  sim::Task<Outcome> accept(CmId id, const ConnParam& param) override;
+  Outcome reject(CmId id, const RejectParam& param) override;
+  sim::Task<Outcome> disconnect(CmId id) override;
+  sim::Task<Result<wire::AprStatus>> load_alternate_path(CmId id, AlternatePorts ports) override;
+  void destroy(CmId id) override;
+
+  // For the service.
+  void send_request(const CmConnectionPtr& connection);
+  void on_request(const CmConnectionPtr& listener, const cm::Report& report);
+  void on_report(const CmConnectionPtr& connection, const cm::Report& report);
+  void power_off();
+
+ private:
+  sim::Time now() const { return service_.now(); }
+  cm::Agent& agent() { return service_.agent(); }
+  const Platform& platform() const { return service_.adapter().platform(); }
+
+  // cm_channel.cc
+  CmConnectionPtr create(QpType type);
+  CmConnectionPtr find(CmId id) const;
+  static Outcome no_such_id() { return invalid("the ID has been destroyed"); }
+  Outcome wrong_state(std::string_view call, const CmConnection& connection);
+  void tell(const CmConnection& connection, CmEvent event);
+  sim::Task<> run_resolution(CmConnectionPtr connection, ResolveParam param);
+  sim::Task<Outcome> move_qp(CmConnectionPtr connection, QpState state, AttrMask mask);
+  sim::Task<> on_reject(CmConnectionPtr connection, wire::Rej rej);
+  sim::Task<> on_disconnected(CmConnectionPtr connection, int status);
+  wire::ClassPortInfo redirect_to(const wire::Gid& address) const;
+
+  // cm_handshake.cc
+  Outcome check(const ConnParam& param, std::size_t room) const;
+  std::uint32_t random_psn();
+  std::uint8_t ack_timeout_of(const CmConnection& connection) const;
+  wire::IpCmHeader ip_header_of(const CmConnection& connection);
+  cm::Id send_req(CmConnection& connection);
+  bool take_req(CmConnection& connection, const wire::Req& req, CmEvent& event);
+  sim::Task<> on_reply(CmConnectionPtr connection, wire::Rep rep);
+  sim::Task<Outcome> make_ready(CmConnectionPtr connection);
+
+  // cm_datagram.cc
+  sim::Task<Outcome> make_datagram_qp_ready(CmConnectionPtr connection);
+  cm::Id send_sidr_req(CmConnection& connection);
+  static bool take_sidr_req(const wire::SidrReq& req, CmEvent& event);
+  Outcome answer_sidr(const CmConnection& connection, wire::SidrRep rep, const base::Bytes& private_data);
+  void on_sidr_rep(const CmConnection& connection, const wire::SidrRep& rep);
+
+  // cm_alternate_path.cc
+  Outcome choose_alternate_path(const CmConnection& connection, AlternatePorts ports, QpAttr& attributes);
+  wire::CmPath alternate_path_of(const QpAttr& attributes);
+  void take_alternate_path(const wire::CmPath& path, QpAttr& attributes);
+  sim::Task<Outcome> arm(CmConnectionPtr connection, const QpAttr& attributes);
+  wire::AprStatus judge(const CmConnection& connection, const wire::Lap& lap);
+  sim::Task<> on_lap(CmConnectionPtr connection, wire::Lap lap);
+
+  CmService& service_;
+  Verbs& verbs_;
+  std::function<void(const CmEvent&)> handler_;
+  std::map<CmId, CmConnectionPtr> connections_;
+  CmId last_id_ = 0;
+  sim::Signal changed_;  // the state of some connection
+  sim::TaskGroup background_;
+};
+
+}  // namespace rdmasim::driver

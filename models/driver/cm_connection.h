@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "models/cm/agent.h"
+#include "models/driver/rdma_cm.h"
+#include "models/fabric/directory.h"
+
+namespace rdmasim::driver {
+
+class CmChannel;
+
+// What stands behind an rdma_cm ID. Tasks share it, since the ID can be destroyed while they wait.
+struct CmConnection {
+  CmChannel* channel = nullptr;
+  CmId id = 0;
+  cm::Id agent_id = 0;
+  QpType type = QpType::kRc;
+  std::uint8_t packet_lifetime = 0;
+  std::uint16_t peer_port = 0;
+  const fabric::PortAddress* peer = nullptr;  // once the route is resolved
+  std::optional<std::uint32_t> qpn;
+  bool uses_srq = false;
+  bool has_alternate_path = false;
+  bool opening = false;       // its REQ counts against the cap on concurrent opens
+  bool disconnected = false;  // the application has been told
+  bool closed = false;        // it has called disconnect
+  bool destroyed = false;
+  ConnParam param;
+  QpAttr attributes;  // gathered from the messages
+  std::optional<wire::AprStatus> apr_status;
+
+  // Of a listener.
+  std::optional<std::uint64_t> first_service_id;
+  std::uint32_t backlog_room = 0;
+  // Of a request that is in a backlog.
+  std::shared_ptr<CmConnection> listener;
+};
+
+using CmConnectionPtr = std::shared_ptr<CmConnection>;
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,234 @@
+// REQ, REP and RTU, and the QP attributes that they negotiate.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/driver/cm_channel.h"
+#include "models/driver/cm_paths.h"
+
+namespace rdmasim::driver {
+namespace {
+
+// What Linux assumes on RoCE, and what OpenSM hands out.
+constexpr std::uint8_t kRocePacketLifetime = 16;
+constexpr std::uint8_t kInfinibandPacketLifetime = 18;
+
+constexpr std::uint16_t kFirstEphemeralPort = 32768;
+constexpr std::uint16_t kEphemeralPorts = 28232;
+
+}  // namespace
+
+Outcome CmChannel::check(const ConnParam& param, std::size_t room) const {
+  const Stack& stack = platform().stack;
+  if (param.private_data.size() > room) {
+    return invalid(
+        fmt::format("{} bytes of private data, but the message takes {}", param.private_data.size(), room));
+  }
+  if (param.responder_resources > stack.max_responder_resources ||
+      param.initiator_depth > stack.max_initiator_depth) {
+    return invalid(fmt::format("the device takes at most {} responder resources and an initiator depth of {}",
+                               stack.max_responder_resources, stack.max_initiator_depth));
+  }
+  return {};
+}
+
+std::uint32_t CmChannel::random_psn() {
+  return static_cast<std::uint32_t>(service_.random().below(wire::kPsnMask + 1));
+}
+
+std::uint8_t CmChannel::ack_timeout_of(const CmConnection& connection) const {
+  return cm::ack_timeout_for(service_.adapter().caps().ack_delay, connection.packet_lifetime);
+}
+
+Outcome CmChannel::connect(CmId id, const ConnParam& param) {
+  const CmConnectionPtr connection = find(id);
+  if (!connection) return no_such_id();
+  if (connection->peer == nullptr || !connection->qpn) return invalid("the ID has no route or no QP");
+  Outcome outcome =
+      check(param, connection->type == QpType::kUd ? kSidrRequestPrivateData : kRequestPrivateData);
+  if (!outcome.ok()) return outcome;
+
+  const bool infiniband = platform().infiniband;
+  connection->packet_lifetime = infiniband ? kInfinibandPacketLifetime : kRocePacketLifetime;
+  if (!infiniband && param.ack_timeout.value_or(0) > 0) connection->packet_lifetime = *param.ack_timeout - 1;
+  connection->param = param;
+  QpAttr& attributes = connection->attributes;
+  attributes.ah_attr = address_towards(*connection->peer, param.path);
+  attributes.path_mtu = param.path_mtu;
+  attributes.retry_cnt = param.retry_count;
+  if (param.with_alternate_path) outcome = choose_alternate_path(*connection, {}, attributes);
+  if (!outcome.ok()) return outcome;
+  connection->has_alternate_path = param.with_alternate_path;
+  service_.open(connection);
+  return outcome;
+}
+
+void CmChannel::send_request(const CmConnectionPtr& connection) {
+  connection->agent_id = connection->type == QpType::kUd ? send_sidr_req(*connection) : send_req(*connection);
+  if (connection->agent_id != 0) {
+    service_.track(connection);
+    return;
+  }
+  service_.open_ended(*connection);
+  tell(*connection, {.type = CmEventType::kConnectError, .status = -ENOMEM});
+}
+
+wire::IpCmHeader CmChannel::ip_header_of(const CmConnection& connection) {
+  const auto source_port =
+      static_cast<std::uint16_t>(kFirstEphemeralPort + service_.random().below(kEphemeralPorts));
+  return wire::IpCmHeader::between(service_.link(connection.attributes.port_num).address().ip, source_port,
+                                   connection.peer->ip);
+}
+
+cm::Id CmChannel::send_req(CmConnection& connection) {
+  const ConnParam& param = connection.param;
+  QpAttr& attributes = connection.attributes;
+  const wire::IpCmHeader header = ip_header_of(connection);
+  // Linux derives a RoCE connection's flow label, and so its UDP port, from the two port numbers.
+  if (!platform().infiniband)
+    attributes.ah_attr.flow_label = (header.source_port * 31U + connection.peer_port) & 0xfffff;
+  attributes.rq_psn = random_psn();
+  const cm::Peer peer = service_.peer_at(attributes.ah_attr, attributes.port_num, 0);
+
+  wire::Req req{.service_id = service_id_of(port_space_of(connection.type), connection.peer_port),
+                .local_qpn = *connection.qpn,
+                .transport_type = wire::Req::kUc,
+                .flow_control = param.flow_control,
+                .starting_psn = attributes.rq_psn,
+                .pkey = peer.pkey,
+                .path_mtu = wire::mtu_code(param.path_mtu),
+                .primary = path_from(service_.link(attributes.port_num), attributes.ah_attr,
+                                     ack_timeout_of(connection), platform().infiniband)};
+  if (connection.type == QpType::kRc) {
+    req.transport_type = wire::Req::kRc;
+    req.responder_resources = param.responder_resources;
+    req.initiator_depth = param.initiator_depth;
+    req.retry_count = param.retry_count;
+    req.rnr_retry_count = param.rnr_retry_count;
+    req.srq = connection.uses_srq;
+  }
+  if (connection.has_alternate_path) req.alternate = alternate_path_of(attributes);
+  wire::encode(header, req.private_data);
+  std::copy(param.private_data.begin(), param.private_data.end(),
+            req.private_data.begin() + wire::IpCmHeader::kSize);
+  return agent().send_req(now(), peer, req, connection.packet_lifetime);
+}
+
+// False if rdma_cm cannot hand the REQ to this listener.
+bool CmChannel::take_req(CmConnection& connection, const wire::Req& req, CmEvent& event) {
+  const auto header = wire::decode<wire::IpCmHeader>(req.private_data);
+  const std::uint8_t transport = connection.type == QpType::kRc ? wire::Req::kRc : wire::Req::kUc;
+  if (!header.is_sound() || connection.type == QpType::kUd || req.transport_type != transport) return false;
+  // The depths cross over: what the peer can answer bounds what this side may ask.
+  connection.attributes = {.path_mtu = wire::mtu_bytes(req.path_mtu),
+                           .sq_psn = req.starting_psn,
+                           .dest_qp_num = req.local_qpn,
+                           .ah_attr = way_back(req.primary, platform().infiniband),
+                           .pkey_index = service_.pkey_index_for(req.pkey).value_or(0),
+                           .max_rd_atomic = req.responder_resources,
+                           .max_dest_rd_atomic = req.initiator_depth,
+                           .port_num = *service_.port_with(req.primary.remote_gid),
+                           .timeout = req.primary.ack_timeout,
+                           .retry_cnt = req.retry_count,
+                           .rnr_retry = req.rnr_retry_count};
+  connection.packet_lifetime = std::max<std::uint8_t>(req.primary.ack_timeout, 1) - 1;
+  connection.has_alternate_path = req.has_alternate();
+  if (connection.has_alternate_path) take_alternate_path(req.alternate, connection.attributes);
+  event.private_data.assign(req.private_data.begin() + wire::IpCmHeader::kSize, req.private_data.end());
+  event.responder_resources = req.initiator_depth;
+  event.initiator_depth = req.responder_resources;
+  event.peer_ip = header.source_ip();
+  return true;
+}
+
+sim::Task<Outcome> CmChannel::make_ready(CmConnectionPtr connection) {
+  QpAttr& attributes = connection->attributes;
+  attributes.qp_access_flags = attributes.max_dest_rd_atomic > 0 ? access::kRemote : access::kRemoteWrite;
+  attributes.min_rnr_timer = connection->param.min_rnr_timer;
+  attributes.timeout = connection->param.ack_timeout.value_or(attributes.timeout);
+  attributes.alt_timeout = attributes.timeout;
+  attributes.path_mig_state = MigState::kRearm;
+  const bool alternate = connection->has_alternate_path;
+  const std::pair<QpState, AttrMask> moves[] = {
+      {QpState::kInit, attr::kAccess},
+      {QpState::kRtr, attributes_for(QpState::kInit, QpState::kRtr, connection->type).required |
+                          (alternate ? attr::kAltPath : 0)},
+      {QpState::kRts, attributes_for(QpState::kRtr, QpState::kRts, connection->type).required |
+                          (alternate ? attr::kMigState : 0)}};
+  Outcome outcome;
+  for (const auto& [state, mask] : moves) {
+    if (outcome.ok()) outcome = co_await move_qp(connection, state, mask);
+  }
+  if (!outcome.ok()) co_await move_qp(connection, QpState::kErr, 0);
+  co_return connection->destroyed ? no_such_id() : outcome;
+}
+
+sim::Task<Outcome> CmChannel::accept(CmId id, const ConnParam& param) {
+  const CmConnectionPtr connection = find(id);
+  if (!connection) co_return no_such_id();
+  claim(id);
+  if (connection->type == QpType::kUd) {
+    co_return answer_sidr(*connection, {.qpn = param.qp_num, .qkey = wire::kUdpSpaceQkey},
+                          param.private_data);
+  }
+  if (!connection->qpn) co_return invalid("the ID has no QP");
+  Outcome outcome = check(param, kReplyPrivateData);
+  if (!outcome.ok()) co_return outcome;
+
+  connection->param = param;
+  QpAttr& attributes = connection->attributes;
+  const bool clamps = !service_.has(base::Quirk::kRepNotClamped);
+  const auto agreed = [clamps](std::uint8_t own, std::uint8_t offered) {
+    return clamps ? std::min(own, offered) : own;
+  };
+  attributes.max_rd_atomic = agreed(param.initiator_depth, attributes.max_rd_atomic);
+  attributes.max_dest_rd_atomic = agreed(param.responder_resources, attributes.max_dest_rd_atomic);
+  attributes.rq_psn = random_psn();
+  outcome = co_await make_ready(connection);
+  if (!outcome.ok()) {
+    reject(id, {});
+    co_return outcome;
+  }
+
+  wire::Rep rep{.local_qpn = *connection->qpn,
+                .starting_psn = attributes.rq_psn,
+                .responder_resources = attributes.max_dest_rd_atomic,
+                .initiator_depth = attributes.max_rd_atomic,
+                .target_ack_delay = service_.adapter().caps().ack_delay,
+                .flow_control = param.flow_control,
+                .rnr_retry_count = param.rnr_retry_count,
+                .srq = connection->uses_srq};
+  std::copy(param.private_data.begin(), param.private_data.end(), rep.private_data.begin());
+  if (!agent().send_rep(now(), connection->agent_id, rep)) co_return wrong_state("accept", *connection);
+  service_.adapter().device().report_first_packet(*connection->qpn, service_.config().establishes_on_data);
+  service_.pump();
+  co_return outcome;
+}
+
+sim::Task<> CmChannel::on_reply(CmConnectionPtr connection, wire::Rep rep) {
+  QpAttr& attributes = connection->attributes;
+  attributes.dest_qp_num = rep.local_qpn;
+  attributes.sq_psn = rep.starting_psn;
+  attributes.max_rd_atomic = std::min(connection->param.initiator_depth, rep.responder_resources);
+  attributes.max_dest_rd_atomic = std::min(connection->param.responder_resources, rep.initiator_depth);
+  attributes.rnr_retry = rep.rnr_retry_count;
+  attributes.timeout = cm::ack_timeout_for(rep.target_ack_delay, connection->packet_lifetime);
+  if (rep.failover != 0) connection->has_alternate_path = false;
+  co_await sim::Sleep(service_.queue(), connection->param.delay_before_rtu);
+  const cm::State state = agent().state(connection->agent_id);
+  if (state != cm::State::kRepReceived && state != cm::State::kMraRepSent) co_return;
+
+  const Outcome outcome = co_await make_ready(connection);
+  if (!outcome.ok()) {
+    if (reject(connection->id, {}).ok())
+      tell(*connection, {.type = CmEventType::kConnectError, .status = -outcome.error});
+  } else if (agent().send_rtu(now(), connection->agent_id)) {
+    service_.pump();
+    tell(*connection, {.type = CmEventType::kEstablished,
+                       .private_data = base::Bytes(rep.private_data.begin(), rep.private_data.end()),
+                       .responder_resources = rep.initiator_depth,
+                       .initiator_depth = rep.responder_resources});
+  }
+}
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,23 @@
+// Paths as the CM's messages give them and as QPs take them.
+#pragma once
+
+#include <cstdint>
+
+#include "models/driver/qp_attributes.h"
+#include "models/fabric/host_port.h"
+#include "models/wire/cm_messages.h"
+#include "models/wire/ip_cm.h"
+
+namespace rdmasim::driver {
+
+wire::PortSpace port_space_of(QpType type);
+
+// `usual` with that port as its destination.
+AhAttr address_towards(const fabric::PortAddress& peer, AhAttr usual);
+// The path that a message from `link` names for an address, and the address by which the peer answers it.
+wire::CmPath path_from(const fabric::HostPort& link, const AhAttr& address, std::uint8_t ack_timeout,
+                       bool infiniband);
+AhAttr way_back(const wire::CmPath& path, bool infiniband);
+AhAttr way_back(const wire::Route& route);
+
+}  // namespace rdmasim::driver
