@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "models/wire/nvme_cm.h"
+#include "sim/time.h"
+
+namespace rdmasim::nvme {
+
+inline constexpr std::uint8_t kLogBlockSize = 9;
+inline constexpr std::uint32_t kBlockSize = 1U << kLogBlockSize;
+inline constexpr std::uint32_t kNamespaceId = 1;
+inline constexpr std::uint16_t kMostIoQueues = 128;
+inline constexpr std::size_t kLongestNqn = 223;
+inline constexpr char kUsualNqn[] = "nqn.2014-08.org.nvmexpress:uuid:00000000-0000-4000-8000-000000000001";
+
+struct TargetConfig {
+  std::uint16_t port = wire::kNvmePort;
+  std::string nqn = kUsualNqn;
+  std::uint32_t max_queue_size = wire::kNvmeUsualQueueSize;  // as it was set, before any clamping
+  bool metadata = false;
+  bool check_cntlid = false;
+  bool strict = false;
+  std::optional<std::uint16_t> receive_queue_size;
+  std::uint32_t inline_data_size = 4096;
+  std::uint64_t namespace_size = std::uint64_t{1} << 40;
+};
+
+struct HostConfig {
+  std::uint16_t port = wire::kNvmePort;
+  std::string nqn = kUsualNqn;
+  std::uint16_t io_queues = 1;
+  std::uint16_t queue_size = wire::kNvmeUsualQueueSize;
+  std::uint16_t admin_queue_size = wire::kNvmeAdminQueueSize;
+  sim::Time keep_alive = 5 * sim::kSecond;  // the timeout; 0 for none
+  // In place of the right values in the private data of the I/O queues.
+  std::optional<std::uint16_t> recfmt;
+  std::optional<std::uint16_t> qid;
+  std::optional<std::uint16_t> hrqsize;
+  std::optional<std::uint16_t> hsqsize;
+  std::optional<std::uint16_t> cntlid;
+};
+
+}  // namespace rdmasim::nvme

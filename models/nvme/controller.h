@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/base/quirks.h"
+#include "models/nvme/config.h"
+#include "models/nvme/host_queue.h"
+#include "sim/timer.h"
+
+namespace rdmasim::nvme {
+
+// How something that a host tried has ended.
+struct Ending {
+  static constexpr std::string_view kSuccess = "SUCCESS";
+
+  std::string_view name = kSuccess;  // an NVMe status if there is one, or else an rdma_cm event or an errno
+  std::string why;
+  std::optional<driver::CmEvent> event;
+
+  bool ok() const { return name == kSuccess; }
+};
+
+// A host's view of one controller, after Linux's: it sets up the queues, keeps them alive and does I/O. It
+// does not reconnect by itself.
+class Controller : sim::Pinned {
+ public:
+  struct Options {
+    wire::Gid target{};
+    std::uint32_t host_number = 0;  // makes its host ID
+    base::QuirkSet quirks;
+    driver::ConnParam connection;  // for its path
+    // For observers: it is about to make a queue, and has made its QP.
+    std::function<void(std::uint32_t entries)> on_new_queue;
+    std::function<void(std::uint32_t qpn)> on_new_qp;
+  };
+
+  // `config` must outlive it.
+  Controller(Environment& environment, const HostConfig& config, Options options);
+
+  sim::Task<Ending> connect();
+  sim::Task<Ending> disconnect();
+
+  std::uint16_t queue_size() const { return queue_size_; }
+  std::size_t io_queue_count() const { return queues_.empty() ? 0 : queues_.size() - 1; }
+  std::uint16_t cntlid() const { return cntlid_; }
+  // Of one command.
+  std::uint32_t longest_transfer() const { return longest_transfer_; }
+
+  // The I/O queues take turns. Offsets and lengths are whole blocks.
+  sim::Task<Ending> write(std::uint64_t offset, base::Payload data);
+  sim::Task<Ending> read(std::uint64_t offset, std::uint32_t length, base::Payload& data);
+
+  // Keep-alives would keep a finished run going.
+  void set_keep_alives(bool running);
+
+ private:
+  struct Queue {
+    std::unique_ptr<Link> link;
+    std::optional<HostQueue> commands;
+  };
+
+  sim::Task<Ending> set_up();
+  sim::Task<Ending> enable();
+  sim::Task<Ending> identify();
+  sim::Task<Ending> add_queue(std::uint16_t qid, std::uint16_t entries);
+  sim::Task<Ending> open_link(Link& link, std::uint16_t entries, wire::NvmeRequest request);
+  sim::Task<Ending> join(Queue& queue, std::uint16_t qid, std::uint16_t sqsize);
+  wire::NvmeRequest request_for(std::uint16_t qid, std::uint16_t entries) const;
+  sim::Task<Ending> run(Queue& queue, HostQueue::Request request, HostQueue::Reply& reply);
+  sim::Task<Ending> transfer(std::uint64_t offset, HostQueue::Request request, HostQueue::Reply& reply);
+  sim::Task<> serve(Queue& queue);
+  sim::Task<> send_keep_alive();
+  void fail(const std::string& why);
+
+  Environment& environment_;
+  const HostConfig& config_;
+  Options options_;
+  std::deque<Queue> queues_;  // by queue ID
+  std::vector<std::unique_ptr<Link>> refused_links_;
+  std::uint16_t cntlid_ = 0;
+  std::uint16_t queue_size_ = 0;
+  std::uint32_t longest_transfer_ = 0;
+  std::uint32_t in_capsule_data_ = 0;
+  std::uint64_t transfers_ = 0;
+  bool live_ = false;
+  bool keeps_alive_ = true;
+  std::string failure_;
+  sim::Timer keep_alive_;
+  sim::TaskGroup tasks_;
+};
+
+}  // namespace rdmasim::nvme

@@ -1,0 +1,112 @@
+#include "models/nvme/host_queue.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "models/base/text.h"
+#include "sim/timer.h"
+
+namespace rdmasim::nvme {
+
+using wire::NvmeSgl;
+
+sim::Task<std::string> HostQueue::serve() {
+  const Link::Receiver receiver = [this](const base::Payload& capsule) { on_capsule(capsule); };
+  std::string why = co_await link_.serve(receiver);
+  for (Slot& slot : slots_) slot.answered.notify();
+  co_return why;
+}
+
+void HostQueue::on_capsule(const base::Payload& capsule) {
+  if (capsule.size() < wire::NvmeResponse::kSize) {
+    link_.fail("a capsule was shorter than a response");
+    return;
+  }
+  const auto response = wire::decode<wire::NvmeResponse>(capsule.bytes());
+  if (response.command_id >= slots_.size() || !std::exchange(slots_[response.command_id].awaited, false)) {
+    link_.fail(fmt::format("a response came for command {}, which is not outstanding", response.command_id));
+    return;
+  }
+  slots_[response.command_id].response = response;
+  slots_[response.command_id].answered.notify();
+}
+
+std::uint16_t HostQueue::take_slot() {
+  if (free_slots_.empty()) {
+    slots_.emplace_back(environment_.queue);
+    return static_cast<std::uint16_t>(slots_.size() - 1);
+  }
+  const std::uint16_t index = free_slots_.back();
+  free_slots_.pop_back();
+  return index;
+}
+
+sim::Task<HostQueue::Reply> HostQueue::execute(Request request) {
+  sim::Semaphore::Turn turn(room_);
+  co_await turn;
+  if (link_.has_failed()) co_return Reply();
+  const std::uint16_t index = take_slot();
+  Reply reply = co_await execute_in(index, std::move(request));
+  free_slots_.push_back(index);
+  co_return reply;
+}
+
+sim::Task<HostQueue::Reply> HostQueue::execute_in(std::uint16_t index, Request request) {
+  Slot& slot = slots_[index];
+  driver::Verbs& verbs = environment_.verbs;
+  wire::NvmeCommand& command = request.command;
+  command.id = index;
+  const auto length = static_cast<std::uint32_t>(request.data.size()) + request.length_to_fetch;
+  const bool in_capsule = !request.data.empty() && length <= limits_.in_capsule_data;
+
+  std::optional<base::Buffer> buffer;
+  if (in_capsule) {
+    command.sgl = {.length = length, .type = NvmeSgl::kInCapsule};
+  } else if (length > 0) {
+    if (!slot.key) {
+      const driver::Result<std::uint32_t> key = co_await verbs.alloc_mr(environment_.pd);
+      if (!key.ok()) {
+        link_.fail(key.why);
+        co_return Reply();
+      }
+      slot.key = key.value;
+    }
+    buffer.emplace(environment_.memory, base::Memory(length));
+    buffer->write(0, request.data);
+    slot.key = verbs.fast_reg(
+        *slot.key, buffer->address(), length,
+        driver::access::kLocalWrite | driver::access::kRemoteRead | driver::access::kRemoteWrite);
+    command.sgl = {buffer->address(), length, *slot.key, NvmeSgl::kKeyedInvalidate};
+  }
+  base::Payload capsule = payload_of(command);
+  if (in_capsule) capsule.append(request.data);
+  slot.awaited = true;
+  slot.response.reset();
+  link_.send(capsule);
+
+  sim::Timer patience(environment_.queue, [this, &command] {
+    link_.fail(fmt::format("{} got no response in {}", wire::nvme_command_name(command),
+                           base::format_time(limits_.timeout)));
+  });
+  patience.set_after(limits_.timeout);
+  while (!slot.response && !link_.has_failed()) co_await slot.answered.wait();
+
+  Reply reply;
+  if (slot.response) reply.response = *slot.response;
+  if (buffer) {
+    reply.data = buffer->read(0, request.length_to_fetch);
+    // The target may not have invalidated the key, and the buffer is about to go.
+    slot.key = verbs.fast_reg(*slot.key, 0, 0, 0);
+  }
+  co_return reply;
+}
+
+sim::Task<> HostQueue::release() {
+  for (std::size_t index = 0; index < slots_.size(); ++index) {
+    const std::optional<std::uint32_t> key = slots_[index].key;
+    if (key) co_await environment_.verbs.dereg_mr(*key);
+  }
+}
+
+}  // namespace rdmasim::nvme

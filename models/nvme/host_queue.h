@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/nvme/link.h"
+#include "sim/semaphore.h"
+
+namespace rdmasim::nvme {
+
+// A host's submission and completion queue, on a link that is established.
+class HostQueue : sim::Pinned {
+ public:
+  struct Request {
+    wire::NvmeCommand command;  // its ID and SGL are filled in
+    base::Payload data;         // for the target
+    std::uint32_t length_to_fetch = 0;
+  };
+
+  struct Reply {
+    wire::NvmeResponse response{.status = wire::NvmeStatus::kHostPathError};
+    base::Payload data;
+
+    bool ok() const { return response.status == wire::NvmeStatus::kSuccess; }
+  };
+
+  struct Limits {
+    std::uint16_t commands = 1;  // outstanding at once
+    std::uint32_t in_capsule_data = 0;
+    sim::Time timeout = 0;
+  };
+
+  HostQueue(Environment& environment, Link& link, const Limits& limits)
+      : environment_(environment), link_(link), limits_(limits), room_(environment.queue, limits.commands) {}
+
+  // Takes responses until the link fails, ends the outstanding commands, and says why.
+  sim::Task<std::string> serve();
+  // Waits for room first. A command that is not answered in time fails the link.
+  sim::Task<Reply> execute(Request request);
+  // Once it has failed: gives back its memory regions.
+  sim::Task<> release();
+
+ private:
+  struct Slot {
+    explicit Slot(sim::EventQueue& queue) : answered(queue) {}
+
+    std::optional<std::uint32_t> key;
+    bool awaited = false;
+    std::optional<wire::NvmeResponse> response;
+    sim::Signal answered;
+  };
+
+  std::uint16_t take_slot();
+  sim::Task<Reply> execute_in(std::uint16_t index, Request request);
+  void on_capsule(const base::Payload& capsule);
+
+  Environment& environment_;
+  Link& link_;
+  Limits limits_;
+  sim::Semaphore room_;
+  std::deque<Slot> slots_;  // by command ID
+  std::vector<std::uint16_t> free_slots_;
+};
+
+}  // namespace rdmasim::nvme

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "models/base/host_memory.h"
+#include "models/driver/rdma_cm.h"
+#include "models/driver/verbs.h"
+#include "models/wire/nvme_capsules.h"
+#include "sim/fifo.h"
+#include "sim/signal.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::nvme {
+
+class Link;
+
+// What an NVMe host or target runs on: an application's verbs and rdma_cm.
+struct Environment {
+  sim::EventQueue& queue;
+  base::HostMemory& memory;
+  driver::Verbs& verbs;
+  driver::RdmaCm& cm;
+  std::uint32_t pd = verbs.alloc_pd();
+  std::map<driver::CmId, Link*> links;
+
+  // Passes an event to the link whose ID it concerns.
+  void deliver(const driver::CmEvent& event);
+};
+
+template <wire::Structure T>
+base::Payload payload_of(const T& structure) {
+  return base::Payload::copy_of(wire::encode(structure));
+}
+
+// Text in a field of fixed size.
+template <class Field>
+Field padded(std::string_view text, std::uint8_t filler = 0) {
+  Field field;
+  field.fill(filler);
+  std::copy_n(text.begin(), std::min(text.size(), field.size()), field.begin());
+  return field;
+}
+
+// The RDMA connection under one NVMe queue, for either end: it moves capsules and data.
+class Link : sim::Pinned {
+ public:
+  struct Shape {
+    std::uint32_t sends = 0;
+    std::uint32_t receives = 0;
+    std::uint32_t capsule_size = 0;
+    std::uint32_t entries_per_send = 1;
+  };
+  using Receiver = std::function<void(base::Payload)>;
+
+  Link(Environment& environment, driver::CmId id);
+  ~Link() { environment_.links.erase(id_); }
+
+  driver::CmId id() const { return id_; }
+  std::uint32_t qpn() const { return *qpn_; }
+  // Makes the QP and posts its receives.
+  sim::Task<driver::Outcome> open(Shape shape);
+  void deliver(const driver::CmEvent& event);
+  // The next event that settles resolution or connection.
+  sim::Task<driver::CmEvent> next_event();
+
+  // Hands over capsules, the waiting ones first, until the link fails; then says why.
+  sim::Task<std::string> serve(Receiver on_capsule);
+  void fail(std::string why);
+  bool has_failed() const { return !failure_.empty(); }
+
+  // A request that cannot be posted fails the link.
+  void send(const base::Payload& capsule, std::optional<std::uint32_t> key_to_invalidate = std::nullopt);
+  void write(const base::Payload& data, const wire::NvmeSgl& to);
+  void read(const wire::NvmeSgl& from, Receiver on_data);
+
+  // Disconnects, and gives everything back. Nothing may be serving.
+  sim::Task<> close();
+
+ private:
+  struct Posted {
+    std::uint64_t wr_id = 0;
+    std::unique_ptr<base::Buffer> buffer;
+    Receiver on_data;
+  };
+
+  driver::Outcome post_receive(std::size_t index);
+  void post(driver::SendWr wr, std::uint32_t length, const base::Payload& content, Receiver on_data);
+  void complete(const driver::WorkCompletion& completion, const Receiver& on_capsule);
+
+  Environment& environment_;
+  driver::CmId id_;
+  std::optional<std::uint32_t> cq_;
+  std::optional<std::uint32_t> qpn_;
+  std::deque<base::Buffer> receives_;
+  sim::Fifo<Posted> posted_;
+  std::uint64_t last_wr_id_ = 0;
+  sim::Fifo<driver::CmEvent> events_;
+  sim::Signal event_came_;
+  bool ended_ = false;  // as far as rdma_cm is concerned
+  std::string failure_;
+};
+
+}  // namespace rdmasim::nvme

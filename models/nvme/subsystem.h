@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "models/base/memory.h"
+#include "models/nvme/config.h"
+#include "models/wire/nvme_capsules.h"
+#include "sim/time.h"
+
+namespace rdmasim::nvme {
+
+// A target's controllers and its one namespace. It does no I/O: it takes requests and commands, and gives
+// answers.
+class Subsystem {
+ public:
+  // A submission queue, as far as commands are concerned.
+  struct Queue {
+    wire::NvmeRequest request;
+    std::uint16_t cntlid = 0;  // 0 until its Connect has succeeded, like the rest
+    std::uint16_t qid = 0;
+    std::uint32_t entries = 0;
+    std::uint16_t head = 0;
+  };
+
+  struct Answer {
+    wire::NvmeStatus status = wire::NvmeStatus::kSuccess;
+    std::uint64_t result = 0;
+    base::Payload data;
+  };
+
+  // `config` and `storage` must outlive it.
+  Subsystem(const TargetConfig& config, base::Memory& storage) : config_(config), storage_(storage) {}
+
+  // The depths are those that the host's REQ leaves the target.
+  std::optional<wire::NvmeRefusal> judge(base::ByteView private_data, std::uint8_t initiator_depth,
+                                         std::uint8_t responder_resources) const;
+
+  // `data` is what the host has sent with the command.
+  Answer execute(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
+  // With an admin queue, its controller goes.
+  void remove(const Queue& queue);
+
+  // 0 if the controller has none, or is gone.
+  sim::Time keep_alive_timeout(std::uint16_t cntlid) const;
+
+ private:
+  struct Controller {
+    sim::Time keep_alive_timeout = 0;
+    std::uint32_t configuration = 0;
+    std::uint32_t status = 0;
+    std::set<std::uint16_t> io_queues;
+  };
+
+  std::uint16_t largest_queue() const;
+  std::uint8_t mdts() const;
+  std::uint16_t free_cntlid();
+  Answer connect(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
+  Answer get_property(const Controller& controller, const wire::PropertyArguments& property) const;
+  static Answer set_property(Controller& controller, const wire::PropertyArguments& property);
+  Answer administer(const Queue& queue, const wire::NvmeCommand& command) const;
+  Answer identify(const Queue& queue, const wire::NvmeCommand& command) const;
+  Answer transfer(const wire::NvmeCommand& command, const base::Payload& data);
+
+  const TargetConfig& config_;
+  base::Memory& storage_;
+  std::map<std::uint16_t, Controller> controllers_;
+  std::uint16_t last_cntlid_ = 0;
+};
+
+}  // namespace rdmasim::nvme

@@ -1,0 +1,161 @@
+#include "models/nvme/target.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdmasim::nvme {
+namespace {
+
+using wire::NvmeCommand;
+using wire::NvmeSgl;
+using wire::NvmeStatus;
+
+template <wire::Structure T>
+base::Bytes bytes_of(const T& structure) {
+  return payload_of(structure).bytes();
+}
+
+}  // namespace
+
+Target::Queue::Queue(Environment& environment, driver::CmId id)
+    : link(environment, id),
+      keep_alive(environment.queue, [this] { link.fail("the keep-alive timer expired"); }) {}
+
+Target::Target(Environment environment, const TargetConfig& config, base::Memory& storage)
+    : environment_(std::move(environment)),
+      config_(config),
+      subsystem_(config, storage),
+      tasks_(environment_.queue) {
+  environment_.cm.on_event([this](const driver::CmEvent& event) {
+    if (event.type == driver::CmEventType::kConnectRequest) {
+      on_request(event);
+    } else {
+      environment_.deliver(event);
+    }
+  });
+  environment_.cm.listen({.first_port = config.port, .last_port = config.port});
+}
+
+void Target::refuse(driver::CmId id, wire::NvmeRefusal status) {
+  environment_.cm.reject(id, {.private_data = bytes_of(wire::NvmeReject{.status = status})});
+}
+
+void Target::on_request(const driver::CmEvent& request) {
+  environment_.cm.claim(request.id);
+  if (const auto refusal =
+          subsystem_.judge(request.private_data, request.initiator_depth, request.responder_resources)) {
+    refuse(request.id, *refusal);
+    environment_.cm.destroy(request.id);
+    return;
+  }
+  Queue& queue = queues_.try_emplace(request.id, environment_, request.id).first->second;
+  queue.state.request = wire::decode<wire::NvmeRequest>(request.private_data);
+  tasks_.add(run(queue, request.initiator_depth));
+}
+
+sim::Task<bool> Target::accept(Queue& queue, std::uint8_t initiator_depth) {
+  const wire::NvmeRequest& request = queue.state.request;
+  const std::uint32_t receives =
+      std::min<std::uint32_t>(request.hsqsize + 1U, config_.receive_queue_size.value_or(UINT16_MAX));
+  // A command takes a transfer and a response, and the next can come before those have been acknowledged.
+  const Link::Shape shape{
+      .sends = 4 * std::max<std::uint32_t>(request.hrqsize, 1) + 1,
+      .receives = receives,
+      .capsule_size = static_cast<std::uint32_t>(NvmeCommand::kSize) + config_.inline_data_size};
+  driver::Outcome outcome = co_await queue.link.open(shape);
+  if (!outcome.ok()) {
+    refuse(queue.link.id(), wire::NvmeRefusal::kNoResources);
+    co_return false;
+  }
+  driver::ConnParam param{
+      .private_data = bytes_of(wire::NvmeReply{.crqsize = static_cast<std::uint16_t>(receives)}),
+      .responder_resources = 0,
+      .flow_control = true};
+  param.initiator_depth = std::min(param.initiator_depth, initiator_depth);
+  outcome = co_await environment_.cm.accept(queue.link.id(), param);
+  if (!outcome.ok()) co_return false;
+  const driver::CmEvent event = co_await queue.link.next_event();
+  co_return event.type == driver::CmEventType::kEstablished;
+}
+
+// Commands that overtake the RTU wait in the CQ until the connection is established.
+sim::Task<> Target::run(Queue& queue, std::uint8_t initiator_depth) {
+  co_await sim::Sleep(environment_.queue, 0);
+  const bool accepted = co_await accept(queue, initiator_depth);
+  const Link::Receiver receiver = [this, &queue](const base::Payload& capsule) {
+    on_capsule(queue, capsule);
+  };
+  if (accepted) co_await queue.link.serve(receiver);
+
+  queue.keep_alive.stop();
+  subsystem_.remove(queue.state);
+  const std::uint16_t cntlid = std::exchange(queue.state.cntlid, 0);
+  for (auto& [id, other] : queues_) {
+    if (cntlid != 0 && queue.state.qid == 0 && other.state.cntlid == cntlid)
+      other.link.fail("its controller is gone");
+  }
+  co_await queue.link.close();
+  queues_.erase(queue.link.id());
+}
+
+NvmeStatus Target::check_sgl(const NvmeCommand& command, std::uint64_t bytes_in_capsule) {
+  const NvmeSgl& sgl = command.sgl;
+  if (command.flags != NvmeCommand::kUsesSgl) return NvmeStatus::kInvalidField;
+  if (sgl.type == NvmeSgl::kKeyed || sgl.type == NvmeSgl::kKeyedInvalidate) return NvmeStatus::kSuccess;
+  if (sgl.type != NvmeSgl::kInCapsule) {
+    const bool kind_is_known =
+        sgl.type >> 4 == NvmeSgl::kKeyed >> 4 || sgl.type >> 4 == NvmeSgl::kInCapsule >> 4;
+    return kind_is_known ? NvmeStatus::kInvalidField : NvmeStatus::kSglInvalidType;
+  }
+  if (!command.sends_data()) return NvmeStatus::kInvalidField;
+  const bool fits =
+      sgl.key == 0 && sgl.address <= bytes_in_capsule && sgl.length <= bytes_in_capsule - sgl.address;
+  return fits ? NvmeStatus::kSuccess : NvmeStatus::kSglInvalidOffset;
+}
+
+void Target::on_capsule(Queue& queue, const base::Payload& capsule) {
+  if (capsule.size() < NvmeCommand::kSize) {
+    queue.link.fail("a capsule was shorter than a command");
+    return;
+  }
+  const auto command = wire::decode<NvmeCommand>(capsule.slice(0, NvmeCommand::kSize).bytes());
+  const NvmeSgl& sgl = command.sgl;
+  if (const NvmeStatus status = check_sgl(command, capsule.size() - NvmeCommand::kSize);
+      status != NvmeStatus::kSuccess) {
+    respond(queue, command, {status});
+  } else if (sgl.type == NvmeSgl::kInCapsule) {
+    execute(queue, command, capsule.slice(NvmeCommand::kSize + sgl.address, sgl.length));
+  } else if (command.sends_data() && sgl.length > 0) {
+    queue.link.read(sgl,
+                    [this, &queue, command](const base::Payload& data) { execute(queue, command, data); });
+  } else {
+    execute(queue, command, {});
+  }
+}
+
+void Target::execute(Queue& queue, const NvmeCommand& command, const base::Payload& data) {
+  respond(queue, command, subsystem_.execute(queue.state, command, data));
+  restart_keep_alive(queue);
+}
+
+void Target::respond(Queue& queue, const NvmeCommand& command, const Subsystem::Answer& answer) {
+  Subsystem::Queue& state = queue.state;
+  if (state.entries > 0) state.head = static_cast<std::uint16_t>((state.head + 1U) % state.entries);
+  if (!answer.data.empty()) queue.link.write(answer.data, command.sgl);
+  const wire::NvmeResponse response{answer.result, state.head,    state.qid,
+                                    command.id,    answer.status, answer.status != NvmeStatus::kSuccess};
+  const bool invalidates = command.sgl.type == NvmeSgl::kKeyedInvalidate;
+  queue.link.send(payload_of(response), invalidates ? std::optional(command.sgl.key) : std::nullopt);
+}
+
+void Target::restart_keep_alive(Queue& queue) {
+  const sim::Time timeout = queue.state.qid == 0 ? subsystem_.keep_alive_timeout(queue.state.cntlid) : 0;
+  queue.keep_alive.set(timeout > 0 && times_keep_alives_ ? environment_.queue.now() + timeout : sim::kNever);
+}
+
+void Target::set_keep_alive_timers(bool running) {
+  times_keep_alives_ = running;
+  for (auto& [id, queue] : queues_) restart_keep_alive(queue);
+}
+
+}  // namespace rdmasim::nvme

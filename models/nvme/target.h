@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "models/nvme/link.h"
+#include "models/nvme/subsystem.h"
+#include "sim/task_group.h"
+#include "sim/timer.h"
+
+namespace rdmasim::nvme {
+
+// An NVMe over Fabrics target, after Linux's: it accepts queues, and moves their commands' data.
+class Target : sim::Pinned {
+ public:
+  // `config` and `storage` must outlive it.
+  Target(Environment environment, const TargetConfig& config, base::Memory& storage);
+
+  // Keep-alive timers would keep a finished run going.
+  void set_keep_alive_timers(bool running);
+
+ private:
+  struct Queue {
+    Queue(Environment& environment, driver::CmId id);
+
+    Link link;
+    Subsystem::Queue state;
+    sim::Timer keep_alive;  // of an admin queue
+  };
+
+  void on_request(const driver::CmEvent& request);
+  void refuse(driver::CmId id, wire::NvmeRefusal status);
+  sim::Task<> run(Queue& queue, std::uint8_t initiator_depth);
+  sim::Task<bool> accept(Queue& queue, std::uint8_t initiator_depth);
+  void on_capsule(Queue& queue, const base::Payload& capsule);
+  static wire::NvmeStatus check_sgl(const wire::NvmeCommand& command, std::uint64_t bytes_in_capsule);
+  void execute(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
+  static void respond(Queue& queue, const wire::NvmeCommand& command, const Subsystem::Answer& answer);
+  void restart_keep_alive(Queue& queue);
+
+  Environment environment_;
+  const TargetConfig& config_;
+  Subsystem subsystem_;
+  bool times_keep_alives_ = true;
+  std::map<driver::CmId, Queue> queues_;
+  sim::TaskGroup tasks_;
+};
+
+}  // namespace rdmasim::nvme
