@@ -8,7 +8,8 @@ Capture::Capture(OutputFile& file, const fabric::Config& network, const fabric::
 
 void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
   if (host_ && sent.from != *host_) return;
-  Record& record = held_.emplace_back(Record{sent.time, sent.packet, std::string(fault_note)});
+  Record& record = held_.emplace_back(Record{sent.time, sent.packet, std::string(fault_note),
+                                             sent.forgery != nullptr ? *sent.forgery : wire::Forgery()});
   if (waits_for_fate_ && fault_note.empty()) {
     record.settled = false;
     in_flight_[sent.serial] = &record;
@@ -17,7 +18,9 @@ void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) 
 }
 
 void Capture::arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) {
-  if (node == host_) held_.push_back({time, cargo.packet, std::string(cargo.note()), cargo.flipped_bit});
+  if (node == host_)
+    held_.push_back({time, cargo.packet, std::string(cargo.note()),
+                     cargo.is_forged ? cargo.forgery : wire::Forgery(), cargo.flipped_bit});
   settle(cargo.serial, {});
 }
 
@@ -36,7 +39,7 @@ void Capture::settle(std::uint64_t serial, const fabric::Loss& loss) {
 void Capture::write_settled() {
   for (; !held_.empty() && held_.front().settled; held_.pop_front()) {
     const Record& record = held_.front();
-    wire::emit(record.packet, frame_);
+    wire::emit(record.packet, frame_, record.forgery);
     if (const auto bit = record.flipped_bit; bit && *bit / 8 < frame_.size()) {
       frame_[*bit / 8] ^= static_cast<std::uint8_t>(1U << (*bit % 8));
     }

@@ -31,6 +31,7 @@ class Capture final : public fabric::Tap {
     sim::Time time = 0;
     wire::Packet packet;
     std::string comment;
+    wire::Forgery forgery;
     std::optional<std::uint32_t> flipped_bit;
     bool settled = true;
   };

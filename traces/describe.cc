@@ -6,8 +6,12 @@
 #include "models/driver/completion.h"
 #include "models/hca/qp_transitions.h"
 #include "models/transport/timers.h"
-#include "models/wire/cm_messages.h"
+
+#include "models/wire/cm_other_messages.h"
 #include "models/wire/fields.h"
+#include "models/wire/ip_cm.h"
+#include "models/wire/nvme_capsules.h"
+#include "models/wire/nvme_cm.h"
 
 namespace rdmasim::traces {
 namespace {
@@ -37,12 +41,21 @@ constexpr base::Named<Style> kTransportFields[] = {{Style::kHex, "dest_qp"},
 
 constexpr base::Named<Style> kCmFields[] = {{Style::kDecimal, "port"},
                                             {Style::kDecimal, "reason"},
+                                            {Style::kDecimal, "status"},
                                             {Style::kDecimal, "service_timeout"},
                                             {Style::kHex, "local_qpn"},
                                             {Style::kHex, "remote_qpn"},
                                             {Style::kHex, "starting_psn"},
                                             {Style::kDecimal, "initiator_depth"},
                                             {Style::kDecimal, "responder_resources"}};
+
+constexpr base::Named<Style> kNvmeRequestFields[] = {
+    {Style::kDecimal, "qid"}, {Style::kDecimal, "hsqsize"}, {Style::kDecimal, "cntlid"}};
+constexpr base::Named<Style> kCapsuleFields[] = {{Style::kDecimal, "command_id"},
+                                                 {Style::kDecimal, "sqsize"},
+                                                 {Style::kHex, "property"},
+                                                 {Style::kDecimal, "slba"},
+                                                 {Style::kDecimal, "nlb"}};
 
 std::string describe_fields(std::span<const base::Named<Style>> fields, const wire::Packet& packet,
                             PacketKind kind) {
@@ -55,6 +68,55 @@ std::string describe_fields(std::span<const base::Named<Style>> fields, const wi
     if (field.value == Style::kFlag && *value != 0) text += fmt::format(" {}", field.name);
   }
   return text;
+}
+
+std::string explain_rej(const wire::Rej& rej) {
+  const auto nvme = wire::decode<wire::NvmeReject>(rej.private_data);
+  const bool looks_like_nvme = rej.reason == wire::RejectReason::kConsumer && nvme.recfmt == 0 &&
+                               base::has_name(wire::kNvmeRefusals, nvme.status);
+  if (looks_like_nvme)
+    return fmt::format(" (NVMe status {})", base::name_of(wire::kNvmeRefusals, nvme.status));
+  return fmt::format(" ({})", base::name_of(wire::kRejectReasons, rej.reason));
+}
+
+std::string explain_cm_message(const wire::Packet& packet, PacketKind kind) {
+  const wire::Mad mad = *wire::mad_of(packet);
+  const auto header = wire::decode<wire::MadHeader>(mad);
+  if (!header.is_cm_message()) {
+    return fmt::format(" method={:#x} class_version={} mad_status={:#x}", header.method, header.class_version,
+                       header.status);
+  }
+  switch (kind) {
+    case PacketKind::kCmReq: {
+      const auto req = wire::message_in<wire::Req>(mad);
+      const bool is_nvme = req.service_id == service_id_of(wire::PortSpace::kTcp, wire::kNvmePort);
+      return (is_nvme ? describe_fields(kNvmeRequestFields, packet, kind) : "") +
+             (req.has_alternate() ? " (with an alternate path)" : "");
+    }
+    case PacketKind::kCmRej: return explain_rej(wire::message_in<wire::Rej>(mad));
+    case PacketKind::kCmApr:
+      return fmt::format(" ({})", base::name_of(wire::kAprStatuses, wire::message_in<wire::Apr>(mad).status));
+    case PacketKind::kCmSidrRep:
+      return fmt::format(" ({})",
+                         base::name_of(wire::kSidrStatuses, wire::message_in<wire::SidrRep>(mad).status));
+    case PacketKind::kCmLap: {
+      const wire::CmPath path = wire::message_in<wire::Lap>(mad).path;
+      return fmt::format(" alternate_local_lid={} alternate_remote_lid={}", path.local_lid, path.remote_lid);
+    }
+    default: return {};
+  }
+}
+
+std::string describe_capsule(const wire::Packet& packet) {
+  if (packet.is_pause()) return {};
+  if (const std::optional<wire::NvmeCommand> command = wire::nvme_command_in(packet)) {
+    return fmt::format(" [NVMe {}{}]", wire::nvme_command_name(*command),
+                       describe_fields(kCapsuleFields, packet, PacketKind::kRcSend));
+  }
+  const std::optional<wire::NvmeResponse> response = wire::nvme_response_in(packet);
+  if (!response) return {};
+  return fmt::format(" [NVMe {} command_id={}]", base::name_of(wire::kNvmeStatuses, response->status),
+                     response->command_id);
 }
 
 std::string nak_meaning(const wire::Aeth& aeth) {
@@ -87,12 +149,8 @@ std::string describe_path(const hca::Path& path) {
 
 std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   std::string text(base::name_of(wire::kPacketKinds, kind));
-  if (wire::is_cm(kind)) {
-    text += describe_fields(kCmFields, packet, kind);
-    if (kind != PacketKind::kCmRej) return text;
-    const wire::RejectReason reason = wire::message_in<wire::Rej>(*wire::mad_of(packet)).reason;
-    return fmt::format("{} ({})", text, base::name_of(wire::kRejectReasons, reason));
-  }
+  if (wire::is_cm(kind))
+    return text + describe_fields(kCmFields, packet, kind) + explain_cm_message(packet, kind);
   const wire::Part part = packet.info().part;
   if (!packet.is_pause() && part != wire::Part::kOnly)
     text += fmt::format(" {}", base::name_of(wire::kParts, part));
@@ -101,6 +159,7 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   if (route.is_infiniband()) text += fmt::format(" dlid={}", route.dlid);
   if (route.sl != 0) text += fmt::format(" sl={}", route.sl);
   if (!packet.is_pause() && !packet.bth.mig_req) text += " mig_req=0";
+  text += describe_capsule(packet);
   if (kind == PacketKind::kRcAck) text += fmt::format(" msn={}", packet.aeth.msn);
   if (kind == PacketKind::kRcNak || kind == PacketKind::kRcRnrNak) {
     text += fmt::format(" syndrome={:#x} ({})", packet.aeth.syndrome, nak_meaning(packet.aeth));

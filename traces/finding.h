@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "models/fabric/pattern.h"
+#include "traces/rules.h"
+
+namespace rdmasim::traces {
+
+// A packet as its sender sent it, or as its receiver got it. Faults can make the two differ.
+using Sighting = fabric::SentPacket;
+
+struct Finding {
+  Rule rule{};
+  fabric::NodeId by = 0;
+  std::uint64_t frame = 0;  // 0 if it is tied to none
+  sim::Time time = 0;
+  std::string message;
+};
+
+using Findings = std::function<void(Finding)>;
+
+// A host and one of its numbers: a QPN or a communication ID.
+using HostKey = std::pair<fabric::NodeId, std::uint32_t>;
+
+template <class Value>
+void erase_host(std::map<HostKey, Value>& table, fabric::NodeId host) {
+  table.erase(table.lower_bound({host, 0}), table.upper_bound({host, UINT32_MAX}));
+}
+
+// Answers that hosts owe, each with the finding that it becomes if it never comes.
+class Duties {
+ public:
+  void add(std::uint32_t number, Finding finding) {
+    open_.try_emplace({finding.by, number}, std::move(finding));
+  }
+  void settle(const HostKey& key) { open_.erase(key); }
+  void excuse(fabric::NodeId host) { erase_host(open_, host); }
+
+  void report_those_before(sim::Time time, const Findings& report) {
+    for (const auto& [key, finding] : open_) {
+      if (finding.time < time) report(finding);
+    }
+    open_.clear();
+  }
+
+ private:
+  std::map<HostKey, Finding> open_;
+};
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/invariant.h"
+#include "traces/cm_rules.h"
+#include "traces/nvme_rules.h"
+#include "traces/rc_rules.h"
+
+namespace rdmasim::traces {
+
+// Holds hosts to the protocol rules. It is told of packets, and of a few things that drivers do; it knows
+// nothing of the engines. A host is blamed for failing to answer only what it is known to have received.
+class Judge : sim::Pinned {
+ public:
+  Judge(std::size_t hosts, Findings report);
+
+  void sent(const Sighting& sighting);
+  void received(const Sighting& sighting);
+
+  void request_reported() { cm_.request_reported(); }
+  void qp_reset(fabric::NodeId host, std::uint32_t qpn);
+  // What the host's device had yet to send is lost, and its QPs are.
+  void device_reset(fabric::NodeId host);
+  void crashed(fabric::NodeId host);
+  NvmeRules& nvme() { return nvme_; }
+
+  // A run that was cut short leaves its last questions open.
+  void finish(sim::Time now, bool ran_out);
+
+ private:
+  Findings report_;
+  RcRules rc_;
+  NvmeRules nvme_;
+  CmRules cm_;
+};
+
+}  // namespace rdmasim::traces
