@@ -1,1 +1,3 @@
-rdmasim_library(backends SOURCES sim/host.cc sim/simulation.cc USES rdmasim::scenarios)
+rdmasim_library(backends
+  SOURCES sim/host.cc sim/referee.cc sim/scripted_host.cc sim/simulation.cc
+  USES rdmasim::scenarios)

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "models/base/text.h"
+#include "models/wire/nvme_capsules.h"
 #include "scenarios/scenario.h"
 #include "traces/rules.h"
 
@@ -24,11 +25,21 @@ void add(std::vector<Item>& items, const std::string& subject, const Table& tabl
   for (const auto& row : table) items.push_back({subject, std::string(row.name), std::string(row.meaning)});
 }
 
+template <class Table>
+void add_numbered(std::vector<Item>& items, const std::string& subject, const Table& table,
+                  std::string_view what) {
+  for (const auto& row : table) {
+    items.push_back({subject, std::string(row.name),
+                     fmt::format("{} {:#x}: {}", what, static_cast<unsigned>(row.value), row.meaning)});
+  }
+}
+
 std::vector<Item> all_items() {
   std::vector<Item> items;
   for (const base::QuirkInfo& quirk : base::kQuirks) {
-    items.push_back(
-        {"quirks", std::string(quirk.name), fmt::format("{} Source: {}.", quirk.meaning, quirk.source)});
+    const std::string rule = quirk.rule.empty() ? "" : fmt::format(" It breaks {}.", quirk.rule);
+    items.push_back({"quirks", std::string(quirk.name),
+                     fmt::format("{}{} Source: {}.", quirk.meaning, rule, quirk.source)});
   }
   add(items, "rules", traces::kRules);
   add(items, "profiles", scenarios::kProfiles);
@@ -43,6 +54,13 @@ std::vector<Item> all_items() {
     items.push_back({"rejects", std::to_string(static_cast<int>(reason.value)),
                      fmt::format("Reject reason: {}", reason.name)});
   }
+  add_numbered(items, "apr-statuses", wire::kAprStatuses, "APR status");
+  for (const auto& status : wire::kSidrStatuses) {
+    items.push_back({"sidr-statuses", std::to_string(static_cast<int>(status.value)),
+                     fmt::format("SIDR status: {}", status.name)});
+  }
+  add_numbered(items, "nvme-statuses", wire::kNvmeRefusals, "NVMe reject status");
+  add_numbered(items, "nvme-statuses", wire::kNvmeStatuses, "NVMe command status");
   for (const auto& nak : wire::kNaks)
     items.push_back({"naks", fmt::format("{:#x}", nak.value), fmt::format("NAK syndrome: {}", nak.name)});
   add(items, "metrics", scenarios::kMetrics);
@@ -83,7 +101,8 @@ Exit list(const std::string& subject, bool json) {
 
 Exit explain(const std::string& name, bool json) {
   std::string wanted = base::lower_case(name);
-  for (const std::string_view prefix : {"ibv_wc_", "ibv_event_", "rdma_cm_event_", "mlx4_cmd_"}) {
+  for (const std::string_view prefix :
+       {"ibv_wc_", "ibv_event_", "rdma_cm_event_", "mlx4_cmd_", "nvme_rdma_cm_", "nvme_sc_"}) {
     if (wanted.starts_with(prefix)) wanted.erase(0, prefix.size());
   }
   std::vector<Item> matches;

@@ -21,11 +21,10 @@ Json to_json(const Scenario& /*scenario*/, const RunResult::Failure& failure) {
   return located_json(failure.where, failure.message);
 }
 
-// Rules about a host's own doings are tied to no frame.
 Json to_json(const Scenario& scenario, const RunResult::Violation& violation) {
   return {{"rule", base::name_of(traces::kRules, violation.rule)},
           {"by", scenario.name_of(violation.by)},
-          {"frame", 0},
+          {"frame", violation.frame},
           {"message", violation.message},
           {"time_ns", violation.time / sim::kNanosecond},
           {"expected", violation.expected}};
@@ -52,6 +51,11 @@ Json to_json(const Scenario& scenario, const RunResult::Event& event) {
   Json json = at(scenario, event.host, event.time);
   json["event"] = event.name;
   json["status"] = event.status;
+  if (event.private_data.empty()) return json;
+  json["private_data"] = base::to_hex(event.private_data);
+  json["private_data_len"] = event.private_data.size();
+  json["responder_resources"] = event.responder_resources;
+  json["initiator_depth"] = event.initiator_depth;
   return json;
 }
 

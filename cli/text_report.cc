@@ -81,6 +81,13 @@ std::string totals(const RunResult& result) {
     text +=
         metrics.fct_max_ns > 0 ? fmt::format("; longest flow {}\n", nanoseconds(metrics.fct_max_ns)) : "\n";
   }
+  if (metrics.connections + metrics.connect_failures > kMostShown) {
+    text += fmt::format("Set-up   {}, {} failed; p50 {}, p99 {}, longest {}; left at the end: {} and {}\n",
+                        base::counted(metrics.connections, "connection"), metrics.connect_failures,
+                        nanoseconds(metrics.setup_p50_ns), nanoseconds(metrics.setup_p99_ns),
+                        nanoseconds(metrics.setup_max_ns), base::counted(metrics.cm_ids_left, "CM ID"),
+                        base::counted(metrics.qps_left, "QP"));
+  }
   const std::pair<std::uint64_t, std::string_view> troubles[] = {
       {metrics.drops, "drop"},
       {metrics.discards, "discard"},

@@ -21,6 +21,13 @@ struct Metrics {
   std::uint64_t command_timeouts = 0;
   std::uint64_t pfc_pauses = 0;
   std::uint64_t ecn_marks = 0;
+  std::uint64_t connections = 0;
+  std::uint64_t connect_failures = 0;
+  std::uint64_t setup_p50_ns = 0;
+  std::uint64_t setup_p99_ns = 0;
+  std::uint64_t setup_max_ns = 0;
+  std::uint64_t cm_ids_left = 0;
+  std::uint64_t qps_left = 0;
 };
 
 // Metrics are kept as integers, so that every compiler prints the same; `per_unit` of them make the unit
@@ -60,6 +67,14 @@ inline constexpr MetricInfo kMetrics[] = {
     {"command_timeouts", &Metrics::command_timeouts, "Firmware commands that a driver gave up waiting for"},
     {"pfc_pauses", &Metrics::pfc_pauses, "PFC frames that stop a neighbour, or keep it stopped"},
     {"ecn_marks", &Metrics::ecn_marks, "Packets marked as congested; 0 with `congestion: none`"},
+    {"connections", &Metrics::connections, "Connections that `connect` steps and storms established"},
+    {"connect_failures", &Metrics::connect_failures, "Those that they tried for and did not get"},
+    {"setup_p50_ns", &Metrics::setup_p50_ns,
+     "The median time from starting to resolve the address to the active side's ESTABLISHED"},
+    {"setup_p99_ns", &Metrics::setup_p99_ns, "The 99th percentile of the same"},
+    {"setup_max_ns", &Metrics::setup_max_ns, "The longest of the same"},
+    {"cm_ids_left", &Metrics::cm_ids_left, "Communication IDs that CMs still hold when the run ends"},
+    {"qps_left", &Metrics::qps_left, "QPs that devices still hold then, in any state but RESET"},
 };
 
 }  // namespace rdmasim::scenarios

@@ -16,7 +16,7 @@
 #include "models/wire/packet_kind.h"
 #include "scenarios/metrics.h"
 #include "scenarios/yaml/location.h"
-#include "traces/rules.h"
+#include "traces/finding.h"
 
 namespace rdmasim::scenarios {
 
@@ -27,11 +27,7 @@ struct RunResult {
     std::string message;
   };
 
-  struct Violation {
-    traces::Rule rule{};
-    fabric::NodeId by = 0;
-    sim::Time time = 0;
-    std::string message;
+  struct Violation : traces::Finding {
     bool expected = false;
   };
 
@@ -46,6 +42,10 @@ struct RunResult {
     sim::Time time = 0;
     std::string_view name;
     int status = 0;
+    // Of an rdma_cm event that a message with private data caused.
+    base::Bytes private_data;
+    std::uint8_t responder_resources = 0;
+    std::uint8_t initiator_depth = 0;
   };
 
   struct Command {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -7,7 +8,7 @@
 #include <vector>
 
 #include "models/base/quirks.h"
-#include "models/cm/agent.h"
+#include "models/driver/cm_config.h"
 #include "models/driver/stack.h"
 #include "models/fabric/fabric.h"
 #include "models/hca/config.h"
@@ -20,6 +21,12 @@ namespace rdmasim::scenarios {
 inline constexpr base::Named<int> kProfiles[] = {
     {0, "ideal", "A two-port card with ConnectX-3's host interface and no processing delay"}};
 
+struct TimedFault {
+  Location where;
+  sim::Time at = 0;
+  sim::Time duration = sim::kNever;
+};
+
 struct Host {
   Location where;
   std::optional<wire::Gid> ip;
@@ -29,11 +36,15 @@ struct Host {
   base::QuirkSet quirks;
   bool auto_disconnect = true;
   bool polls_for_commands = false;
-  cm::Settings cm;
+  bool scripted = false;
+  driver::CmConfig cm;
+  std::optional<nvme::TargetConfig> nvme_target;
   hca::Config device;
   std::vector<Location> command_fault_places;  // beside the device's faults
   std::vector<Location> request_fault_places;
-  std::vector<sim::Time> catastrophes;
+  std::vector<Location> resolution_fault_places;
+  std::vector<TimedFault> catastrophes;
+  std::vector<TimedFault> crashes;
   std::shared_ptr<const std::vector<Step>> steps;
 };
 
@@ -53,6 +64,19 @@ struct Flow {
   fabric::NodeId from = 0;
   fabric::NodeId to = 0;
   std::shared_ptr<const FlowShape> shape;
+};
+
+struct StormShape {
+  Location where;
+  fabric::NodeId to = 0;
+  std::vector<fabric::NodeId> clients;
+  std::uint16_t port = 0;
+  std::uint64_t connections = 0;
+  std::uint32_t backlog = 0;
+  sim::Time start = 0;
+  sim::Time interval = 0;
+  std::optional<sim::Time> hold;
+  bool tolerates_failures = false;
 };
 
 template <class T>
@@ -94,6 +118,13 @@ struct Expectations {
   std::vector<Name> violations;
   std::vector<Firmware> firmware;
   std::vector<Metric> metrics;
+
+  // Whether the metric has a bound, and that lets it be more than 0.
+  bool allows_some(std::uint64_t Metrics::*member) const {
+    return std::any_of(metrics.begin(), metrics.end(), [member](const Metric& bound) {
+      return bound.metric->member == member && bound.bounds.max.value_or(1) > 0;
+    });
+  }
 };
 
 struct Scenario {
@@ -108,8 +139,10 @@ struct Scenario {
 
   std::vector<Host> hosts;  // by node
   std::vector<Flow> flows;
+  std::vector<StormShape> storms;
   fabric::Faults faults;
   std::vector<Location> packet_fault_places;
+  std::vector<Location> outage_places;
   Expectations expect;
 
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }

@@ -1,187 +1,25 @@
+// What a host does. The files language/*_keys.cc say what each member means, and give its default.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "models/driver/completion.h"
-#include "models/driver/rdma_cm.h"
-#include "models/hca/command.h"
-#include "models/wire/layout.h"
-#include "scenarios/qp_settings.h"
-#include "scenarios/yaml/location.h"
+#include "scenarios/steps/connections.h"
+#include "scenarios/steps/nvme.h"
+#include "scenarios/steps/script.h"
+#include "scenarios/steps/verbs.h"
 
-// What a host does. language/step_keys.cc says what each member means, and gives its default.
 namespace rdmasim::scenarios {
-
-// A name that a step gives or uses; empty if there is none.
-struct Name {
-  std::string text;
-  Location where;
-
-  bool empty() const { return text.empty(); }
-};
-
-struct RegionName {
-  fabric::NodeId host = 0;
-  Name name;
-};
-
-// An outcome, by the name that the run would print for it.
-struct Expected {
-  static constexpr std::string_view kAny = "any";
-
-  std::string_view name;
-  std::optional<std::int64_t> status;
-  std::optional<base::Bytes> private_data;
-
-  bool is_any() const { return name == kAny; }
-};
-
-struct QpShape {
-  Name name;
-  Name pd;
-  Name cq;
-  Name srq;
-  driver::QpType type = driver::QpType::kRc;
-  std::uint32_t sq_depth = 256;
-  std::uint32_t rq_depth = 256;
-  std::optional<std::uint32_t> cq_depth;
-  std::uint32_t max_sge = 32;
-  std::uint32_t max_inline_data = 1024;
-};
-
-enum class Queue : std::uint8_t { kSend, kRecv };
-
-// The members that most steps have.
-struct OnQp {
-  Name qp;
-  Expected expect;
-};
-
-struct MrStep {
-  Name name;
-  Name pd;
-  std::uint64_t size = 0;
-  std::uint32_t access = 0;
-  bool fill_pattern = false;
-  Expected expect;
-};
-
-struct DeregMrStep {
-  Name name;
-  Expected expect;
-};
-
-struct QpStep {
-  QpShape shape;
-  Expected expect;
-};
-
-struct ModifyQpStep : OnQp {
-  QpSettings settings;
-  driver::AttrMask omit = 0;
-};
-
-struct QueryQpStep : OnQp {
-  QpSettings settings;
-};
-
-struct PairStep : OnQp {
-  fabric::NodeId with = 0;
-  Name name;
-  QpSettings settings;
-};
-
-struct ArmCqStep : OnQp {
-  bool solicited_only = false;
-};
-
-struct ArmSrqStep : OnQp {
-  std::uint32_t limit = 0;
-};
-
-struct FwStep : OnQp {
-  struct RawField {
-    wire::Bits bits;
-    std::uint64_t value = 0;
-  };
-
-  hca::Opcode command = hca::Opcode::kNop;
-  std::optional<std::uint32_t> input_modifier;
-  std::uint8_t opcode_modifier = 0;
-  std::optional<std::uint64_t> input;
-  std::uint32_t optpar = 0;
-  std::vector<RawField> context;
-  std::optional<base::Bytes> mailbox;
-  std::uint32_t count = 1;
-  bool event = false;
-};
-
-struct PostStep : OnQp {
-  enum class Verb : std::uint8_t { kRecv, kSend, kWrite, kRead, kFetchAdd, kCmpSwap };
-
-  Verb verb = Verb::kRecv;
-  std::uint32_t size = 8;
-  std::uint64_t count = 1;
-  std::uint32_t sges = 1;
-  std::optional<RegionName> remote;
-  std::uint64_t offset = 0;
-  std::optional<std::uint32_t> rkey;
-  std::optional<std::uint32_t> lkey;
-  std::optional<std::uint32_t> imm;
-  std::optional<RegionName> invalidate;
-  std::optional<std::uint64_t> wr_id;
-  bool signaled = true;
-  bool send_inline = false;
-  bool solicited = false;
-  bool fence = false;
-  std::uint64_t compare = 0;
-  std::uint64_t swap_add = 0;
-  std::optional<fabric::NodeId> to;
-  std::optional<std::uint32_t> remote_qkey;
-};
-
-struct PollStep : OnQp {
-  std::uint64_t count = 1;
-  bool empty = false;
-  std::optional<Queue> queue;
-  std::optional<driver::WcOpcode> opcode;
-  std::optional<std::uint64_t> byte_len;
-  std::optional<std::uint64_t> imm;
-  std::optional<std::uint64_t> wr_id;
-  std::optional<std::uint64_t> vendor_err;
-  std::optional<std::uint64_t> value;
-  std::optional<bool> grh;
-  Name invalidated;
-};
-
-// connect, accept and reject.
-struct CmStep {
-  enum class Verb : std::uint8_t { kConnect, kAccept, kReject };
-
-  Verb verb = Verb::kConnect;
-  fabric::NodeId to = 0;
-  std::uint16_t port = 0;
-  sim::Time after = 0;
-  driver::ConnParam param;
-  std::optional<std::uint32_t> path_mtu;
-  std::optional<std::uint8_t> sl;
-  QpShape shape;
-  std::optional<PostStep> recv;
-  Expected expect;
-};
-
-struct DisconnectStep : OnQp {};
-
-struct WaitStep {
-  Expected event;
-};
 
 struct SleepStep {
   sim::Time duration = 0;
+};
+
+// crash and reboot.
+struct CrashStep {
+  sim::Time downtime = sim::kNever;
 };
 
 struct Step;
@@ -191,11 +29,17 @@ struct RepeatStep {
   std::vector<Step> steps;
 };
 
+struct ParallelStep {
+  std::vector<std::vector<Step>> branches;
+};
+
 struct Step {
   Location where;
   std::string keyword;
   std::variant<SleepStep, MrStep, DeregMrStep, QpStep, ModifyQpStep, QueryQpStep, PairStep, ArmCqStep,
-               ArmSrqStep, FwStep, PostStep, PollStep, CmStep, DisconnectStep, WaitStep, RepeatStep>
+               ArmSrqStep, FwStep, PostStep, PollStep, ConnectStep, AnswerStep, ListenStep, SidrListenStep,
+               DisconnectStep, AbortStep, AltPathStep, WaitStep, AwaitPacketStep, SendPacketStep,
+               NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep, CrashStep, RepeatStep, ParallelStep>
       action;
 };
 

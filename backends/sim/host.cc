@@ -1,5 +1,7 @@
 #include "backends/sim/host.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "traces/describe.h"
@@ -16,17 +18,49 @@ constexpr std::size_t kMostEntriesKept = 4;
 
 }  // namespace
 
+Host::Software::Software(Host& host, std::size_t life)
+    : adapter(host.device_, host.platform(), host, host.config_.polls_for_commands,
+              host.random("keys", life)),
+      cm(adapter, host.config_.cm, host.random("cm", life)) {}
+
 Host::Host(const Surroundings& around, fabric::NodeId id)
     : around_(around),
       id_(id),
       config_(around.scenario.hosts[id]),
-      device_(around.queue, memory_, around.fabric, id, config_.device),
-      adapter_(device_, platform(), *this, config_.polls_for_commands,
-               {around.seed, around.scenario.name_of(id), "keys"}),
-      step_verbs_(adapter_, true),
-      traffic_verbs_(adapter_, false),
-      cm_(adapter_, step_verbs_, config_.cm, {around.seed, around.scenario.name_of(id), "cm"}) {
+      device_(around.queue, memory_, around.fabric, id, config_.device) {
   device_.set_monitor(*this);
+  lives_.emplace_back(*this, 0);
+}
+
+sim::Random Host::random(std::string_view purpose, std::size_t life) const {
+  return {around_.seed, around_.scenario.name_of(id_),
+          life == 0 ? std::string(purpose) : fmt::format("{} {}", purpose, life)};
+}
+
+void Host::power_off() {
+  if (!std::exchange(is_on_, false)) return;
+  note("crashes");
+  software().cm.power_off();
+  for (Program& program : software().programs) program.cm.power_off();
+  software().adapter.power_off();
+  judge().crashed(id_);
+}
+
+sim::Task<> Host::power_on() {
+  note("boots");
+  is_on_ = true;
+  lives_.emplace_back(*this, lives_.size());
+  return bring_up();
+}
+
+scenarios::Application Host::new_application(bool listed) {
+  Program& program = software().programs.emplace_back(software().cm, listed);
+  return {program.verbs, program.cm, program.verbs};
+}
+
+bool Host::resolution_fault_has_hit(std::size_t index) const {
+  return std::any_of(lives_.begin(), lives_.end(),
+                     [index](const Software& life) { return life.cm.resolution_fault_has_hit(index); });
 }
 
 driver::Platform Host::platform() const {
@@ -61,9 +95,11 @@ void Host::record_failure(const hca::Entry& entry) {
   });
   if (failure == failures.end()) {
     if (failures.size() == kMostQpFailures) return;
-    const driver::Mlx4Verbs& owner = step_verbs_.owns_qp(qpn) ? step_verbs_ : traffic_verbs_;
     // Raw commands can make a QP that the driver knows nothing of.
-    const driver::QpState belief = owner.owns_qp(qpn) ? owner.qp_state(qpn) : driver::QpState::kReset;
+    driver::QpState belief = driver::QpState::kReset;
+    for (const Program& program : software().programs) {
+      if (program.verbs.owns_qp(qpn)) belief = program.verbs.qp_state(qpn);
+    }
     failure = failures.insert(failures.end(), {id_, now, *device_.peek_qp(qpn), belief});
   }
   if (++failure->entry_count <= kMostEntriesKept) failure->first_entries.push_back(entry);
@@ -79,6 +115,8 @@ void Host::command_done(const hca::Command& command, bool traced) {
   if (shows(&Options::firmware) || (around_.ladder != nullptr && command.status == hca::Status::kTimeout))
     note(traces::describe_command(command));
   if (command.status == hca::Status::kTimeout) ++around_.journal.result().metrics.command_timeouts;
+  if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id_, command.input_modifier);
+  if (command.opcode == hca::Opcode::kClosePort || command.opcode == hca::Opcode::kCloseHca) device_lost();
   if (!traced || !config_.steps) return;
   around_.journal.result().firmware.push_back({id_, around_.queue.now(), command.opcode, command.status});
 }

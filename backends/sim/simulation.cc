@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <deque>
 #include <map>
+#include <memory>
 
 #include "backends/sim/host.h"
+#include "backends/sim/scripted_host.h"
 #include "models/base/text.h"
 #include "scenarios/run/execution.h"
 #include "scenarios/run/expectations.h"
@@ -18,34 +19,42 @@ using scenarios::RunResult;
 
 constexpr std::uint64_t kEventsPerSlice = 1 << 16;
 
-class Simulation final : public scenarios::Backend, private fabric::Tap {
+class Simulation final : public scenarios::Backend {
  public:
   Simulation(const scenarios::Scenario& scenario, std::uint64_t seed, const Observers& observers)
       : scenario_(scenario),
         observers_(observers),
         fabric_(queue_, scenario.network, scenario.faults, seed),
-        journal_(queue_),
-        sequence_(scenario.expect.packets),
-        around_{scenario, seed, queue_, fabric_, journal_, observers.ladder} {
-    fabric_.add_tap(*this);
+        journal_(queue_, scenario.hosts.size()),
+        referee_(scenario, queue_, journal_),
+        around_{scenario, seed, queue_, fabric_, journal_, referee_, observers.ladder},
+        hosts_(scenario.hosts.size()) {
+    fabric_.add_tap(referee_);
     for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
     if (observers.ladder != nullptr) attach(*observers.ladder);
-    for (NodeId id = 0; id < scenario.hosts.size(); ++id) hosts_.emplace_back(around_, id);
-    plan_timed_faults();
+    for (NodeId id = 0; id < scenario.hosts.size(); ++id) {
+      if (scenario.hosts[id].scripted) {
+        scripted_hosts_.try_emplace(id, around_, id);
+      } else {
+        hosts_[id] = std::make_unique<Host>(around_, id);
+      }
+    }
   }
 
   RunResult run() {
     scenarios::Execution execution(scenario_, *this, journal_, around_.seed);
+    plan_timed_faults(execution);
     const bool ran_out = run_events(execution);
     execution.drain_completions();
     if (ran_out) execution.check_all_received();
+    journal_.judge().finish(queue_.now(), ran_out || is_stuck_);
     journal_.close();
     RunResult& result = journal_.result();
     result.seed = around_.seed;
     add_counters(result.metrics);
-    mark_expected_violations(scenario_.expect, result);
+    mark_expected_violations(scenario_, result);
     if (ran_out) {
-      sequence_.judge(result);
+      referee_.sequence().judge(result);
       judge_totals(scenario_, result);
       warn_of_idle_faults(result);
     }
@@ -53,18 +62,21 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
   }
 
   sim::EventQueue& queue() override { return queue_; }
-  scenarios::Application application(NodeId host) override { return hosts_[host].application(); }
-  driver::Verbs& traffic_verbs(NodeId host) override { return hosts_[host].traffic_verbs(); }
-  base::HostMemory& memory(NodeId host) override { return hosts_[host].memory(); }
-  std::uint32_t port_mtu(NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
-
-  const fabric::PortAddress& address(NodeId host, unsigned port) override {
-    return fabric_.directory().address(host, port);
+  scenarios::Application new_application(NodeId host, bool listed) override {
+    return hosts_[host]->new_application(listed);
   }
+  scenarios::RawPorts& raw_ports(NodeId host) override { return scripted_hosts_.at(host); }
+  base::HostMemory& memory(NodeId host) override { return hosts_[host]->memory(); }
+  const fabric::Directory& directory() override { return fabric_.directory(); }
+  std::uint32_t port_mtu(NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
+  void power_off(NodeId host) override { hosts_[host]->power_off(); }
+  sim::Task<> power_on(NodeId host) override { return hosts_[host]->power_on(); }
 
   sim::Task<> start() override {
     sim::TaskGroup starting(queue_);
-    for (Host& host : hosts_) starting.add(host.bring_up());
+    for (const std::unique_ptr<Host>& host : hosts_) {
+      if (host) starting.add(host->bring_up());
+    }
     co_await starting.join();
   }
 
@@ -78,27 +90,26 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
     });
   }
 
-  void sent(const fabric::SentPacket& sent, std::string_view /*fault_note*/) override {
-    sim::Hash& digest = journal_.digest();
-    digest.add(static_cast<std::uint64_t>(sent.time));
-    sent.packet.add_to(digest);
-    ++journal_.result().packet_counts[static_cast<std::size_t>(sent.kind)];
-    sequence_.observe(sent);
-  }
-
   // Faults that strike at a set time wait outside the queue, so that they do not prolong a run that is over.
-  void plan_timed_faults() {
-    for (const fabric::LinkOutage& outage : scenario_.faults.outages) {
-      timed_faults_.emplace(outage.at, [this, &outage] { fabric_.change_links(outage, false); });
+  void plan_timed_faults(scenarios::Execution& execution) {
+    for (std::size_t i = 0; i < scenario_.faults.outages.size(); ++i) {
+      const fabric::LinkOutage& outage = scenario_.faults.outages[i];
+      plan(outage.at, &scenario_.outage_places[i], [this, &outage] { fabric_.change_links(outage, false); });
       if (outage.duration == sim::kNever) continue;
-      timed_faults_.emplace(outage.at + outage.duration,
-                            [this, &outage] { fabric_.change_links(outage, true); });
+      plan(outage.at + outage.duration, nullptr, [this, &outage] { fabric_.change_links(outage, true); });
     }
     for (NodeId id = 0; id < hosts_.size(); ++id) {
-      for (const sim::Time time : scenario_.hosts[id].catastrophes) {
-        timed_faults_.emplace(time, [this, id] { hosts_[id].device().crash(); });
+      for (const scenarios::TimedFault& fault : scenario_.hosts[id].catastrophes) {
+        plan(fault.at, &fault.where, [this, id] { hosts_[id]->device().crash(); });
+      }
+      for (const scenarios::TimedFault& fault : scenario_.hosts[id].crashes) {
+        plan(fault.at, &fault.where, [&execution, id, &fault] { execution.crash(id, fault.duration); });
       }
     }
+  }
+
+  void plan(sim::Time time, const scenarios::Location* where, std::function<void()> strike) {
+    timed_faults_.emplace(time, TimedFault{where, std::move(strike)});
   }
 
   // Runs a few milliseconds' worth of events. False once nothing is left before the time limit.
@@ -132,7 +143,8 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
       }
     }
     if (queue_.empty() && execution.is_done()) return true;
-    execution.report_waiting(queue_.empty() && timed_faults_.empty() ? why_stuck() : why_late());
+    is_stuck_ = queue_.empty() && timed_faults_.empty();
+    execution.report_waiting(is_stuck_ ? why_stuck() : why_late());
     return false;
   }
 
@@ -172,9 +184,12 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
     metrics.drops = counters.drops;
     metrics.discards = counters.discards;
     metrics.pfc_pauses = counters.pfc_pauses;
-    for (Host& host : hosts_) {
-      metrics.retransmits += host.device().board().counters.retransmits;
-      metrics.qp_errors += host.device().board().counters.qp_errors;
+    for (const std::unique_ptr<Host>& host : hosts_) {
+      if (!host) continue;
+      metrics.retransmits += host->device().board().counters.retransmits;
+      metrics.qp_errors += host->device().board().counters.qp_errors;
+      metrics.qps_left += host->device().qp_count();
+      metrics.cm_ids_left += host->cm_id_count();
     }
   }
 
@@ -184,30 +199,45 @@ class Simulation final : public scenarios::Backend, private fabric::Tap {
       if (fabric_.faults().hits(i) > 0 || scenario_.faults.packets[i].probability) continue;
       result.warnings.push_back({scenario_.packet_fault_places[i], "this fault hit no packet"});
     }
+    const auto warn = [&result](const std::vector<scenarios::Location>& places, std::string_view target,
+                                const auto& has_hit) {
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        if (!has_hit(i)) result.warnings.push_back({places[i], fmt::format("this fault hit no {}", target)});
+      }
+    };
     for (NodeId id = 0; id < hosts_.size(); ++id) {
-      const scenarios::Host& host = scenario_.hosts[id];
-      const hca::Device& device = hosts_[id].device();
-      for (std::size_t i = 0; i < host.command_fault_places.size(); ++i) {
-        if (!device.command_fault_has_hit(i))
-          result.warnings.push_back({host.command_fault_places[i], "this fault hit no command"});
-      }
-      for (std::size_t i = 0; i < host.request_fault_places.size(); ++i) {
-        if (!device.request_fault_has_hit(i))
-          result.warnings.push_back({host.request_fault_places[i], "this fault hit no work request"});
-      }
+      const scenarios::Host& config = scenario_.hosts[id];
+      Host* const host = hosts_[id].get();
+      warn(config.command_fault_places, "command",
+           [host](std::size_t i) { return host->device().command_fault_has_hit(i); });
+      warn(config.request_fault_places, "work request",
+           [host](std::size_t i) { return host->device().request_fault_has_hit(i); });
+      warn(config.resolution_fault_places, "resolution",
+           [host](std::size_t i) { return host->resolution_fault_has_hit(i); });
+    }
+    for (const auto& [time, fault] : timed_faults_) {
+      if (fault.where != nullptr)
+        result.warnings.push_back({*fault.where, "the run was over before this fault's time"});
     }
   }
+
+  struct TimedFault {
+    const scenarios::Location* where;  // null for the end of one
+    std::function<void()> strike;
+  };
 
   const scenarios::Scenario& scenario_;
   const Observers& observers_;
   sim::EventQueue queue_;
   fabric::Fabric fabric_;
   scenarios::Journal journal_;
-  scenarios::PacketSequence sequence_;
+  Referee referee_;
   Surroundings around_;
-  std::deque<Host> hosts_;
-  std::multimap<sim::Time, std::function<void()>> timed_faults_;
-  sim::Timer fault_timer_{queue_, [this] { timed_faults_.extract(timed_faults_.begin()).mapped()(); }};
+  std::vector<std::unique_ptr<Host>> hosts_;  // null where the host is scripted
+  std::map<NodeId, ScriptedHost> scripted_hosts_;
+  bool is_stuck_ = false;
+  std::multimap<sim::Time, TimedFault> timed_faults_;
+  sim::Timer fault_timer_{queue_, [this] { timed_faults_.extract(timed_faults_.begin()).mapped().strike(); }};
 };
 
 }  // namespace

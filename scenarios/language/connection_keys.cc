@@ -1,11 +1,17 @@
+#include <algorithm>
+#include <span>
+
 #include "models/base/text.h"
-#include "models/driver/result.h"
 #include "scenarios/language/step_parts.h"
 
 namespace rdmasim::scenarios {
 namespace {
 
+using driver::CmEventType;
 using driver::ConnParam;
+using driver::QpType;
+
+constexpr base::Named<QpType> kConnectedTypes[] = {{QpType::kRc, "RC"}, {QpType::kUc, "UC"}};
 
 Type<Expected> event_keys(const std::string& label, const Type<std::string_view>& event,
                           bool event_required) {
@@ -14,15 +20,19 @@ Type<Expected> event_keys(const std::string& label, const Type<std::string_view>
   if (event_required) record.required();
   return record
       .key("status", &Expected::status, signed_integer(),
-           "Its status: a reject's reason, or a negative errno")
+           "Its status: a REJ's reason, a SIDR_REP's status, or a negative errno")
       .key("private_data", &Expected::private_data, data(driver::kReplyPrivateData),
            "What the peer sent, less the zeros that pad it")
+      .key("responder_resources", &Expected::responder_resources, bits(8),
+           "As the event gives them: the peer's initiator depth")
+      .key("initiator_depth", &Expected::initiator_depth, bits(8),
+           "As the event gives it: the peer's responder resources")
       .type();
 }
 
 // A call that fails at once gives an errno, and no event.
 template <class T>
-Record<T>& with_cm_outcome(Record<T>& record, driver::CmEventType usual) {
+Record<T>& with_cm_outcome(Record<T>& record, CmEventType usual) {
   const auto names = Outcomes().add(driver::kCmEvents).add(std::span(driver::kErrors).subspan(1));
   const std::string_view usual_name = base::name_of(driver::kCmEvents, usual);
   const auto set = [usual_name](T& step, Expected expected) {
@@ -33,6 +43,25 @@ Record<T>& with_cm_outcome(Record<T>& record, driver::CmEventType usual) {
       .key("expect", set, event_keys("outcome", names.type("rdma_cm outcome", {"RDMA_CM_EVENT_"}), false),
            "How it ends")
       .by_default(std::string(usual_name));
+}
+
+Type<std::uint64_t> port_number() {
+  return integer(1, 65535);
+}
+
+// A host's name, or else an IP address.
+Type<Address> address() {
+  const Type<Address> plain{host().shape, [](const Node& node, const Scope& scope) {
+                              const std::optional<wire::Gid> ip = wire::parse_ip(node.text);
+                              if (ip && !scope.nodes.contains(node.text)) return Address{.ip = *ip};
+                              return Address{.host = host().read(node, scope)};
+                            }};
+  return scalar_or(plain, Record<Address>("address")
+                              .key("host", &Address::host, host(), "The host")
+                              .required()
+                              .key("adapter_port", &Address::port, integer(1, 2), "Which port of its adapter")
+                              .by_default("1")
+                              .type());
 }
 
 Record<ConnParam> conn_param_keys() {
@@ -52,10 +81,71 @@ Record<ConnParam> conn_param_keys() {
       .key("rnr_retry_count", &ConnParam::rnr_retry_count, bits(8).then(count),
            "For the peer's QP; 7 is for ever")
       .by_default("7")
+      .key("flow_control", &ConnParam::flow_control, boolean(), "The message's flow control bit")
+      .by_default("false")
       .key("timeout", &ConnParam::ack_timeout, bits(5),
            "The ack timeout; by default 17 on RoCE and 19 on InfiniBand")
       .key("min_rnr_timer", &ConnParam::min_rnr_timer, bits(5), "The code of the RNR wait; 0 is 655.36 ms")
       .by_default("0");
+}
+
+template <class T>
+void add_type(Record<T>& record) {
+  const auto set = [](T& step, QpType type) { step.shape.type = type; };
+  record
+      .key("type", set, value_of("connection type", kConnectedTypes, {"IBV_QPT_"}),
+           "Each type has ports of its own")
+      .by_default("rc");
+}
+
+template <class T>
+void add_private_data(Record<T>& record, std::size_t room) {
+  const auto set = [](T& step, base::Bytes bytes) { step.param.private_data = std::move(bytes); };
+  record.key("private_data", set, data(room), "At most " + std::to_string(room) + " bytes");
+}
+
+template <class T>
+void add_qp(Record<T>& record) {
+  record.include(qp_shape_keys(), &T::shape, true)
+      .key("recv", &T::recv, early_receives(), "Receives to post before the peer can send");
+}
+
+template <class T>
+void add_abort(Record<T>& record, std::string_view since) {
+  record.key("abort_after", &T::abort_after, duration(),
+             "Destroy the ID if it has not ended this long after " + std::string(since) +
+                 "; the outcome is ECANCELED");
+}
+
+Record<ConnectStep> request_keys(const std::string& keyword, std::size_t room) {
+  Record<ConnectStep> record(keyword);
+  record.key("to", &ConnectStep::to, address(), "The server, or an IP address")
+      .required()
+      .key("port", &ConnectStep::port, port_number(), "The server's port")
+      .required();
+  add_private_data(record, room);
+  record.key("sl", &ConnectStep::sl, bits(4), "The service level; with a VLAN, the priority")
+      .key("resolve_timeout", &ConnectStep::resolve_timeout, duration(),
+           "For the address, and again for the route")
+      .by_default("2s")
+      .key("follow_redirects", &ConnectStep::follow_redirects, boolean(),
+           "Try again where a redirect points, with a new QP")
+      .by_default("false");
+  add_abort(record, "the start");
+  add_qp(record);
+  return with_cm_outcome(record, CmEventType::kEstablished);
+}
+
+Record<AnswerStep> answer_keys(const std::string& keyword, std::size_t room, const std::string& message) {
+  Record<AnswerStep> record(keyword);
+  record.key("port", &AnswerStep::port, port_number(), "The server's port").required();
+  add_type(record);
+  add_private_data(record, room);
+  record.key("after", &AnswerStep::after, duration(), "How long it thinks before the " + message)
+      .by_default("0")
+      .include(conn_param_keys(), &AnswerStep::param, true);
+  add_abort(record, "it takes the request");
+  return record;
 }
 
 }  // namespace
@@ -85,45 +175,109 @@ Record<QpShape> qp_shape_keys() {
       .by_default(std::to_string(usual.max_inline_data));
 }
 
-Type<CmStep> cm_step(CmStep::Verb verb) {
-  struct Variant {
-    std::string keyword;
-    std::size_t room;
-    std::string after;
-    driver::CmEventType usual;
-  };
-  const Variant variants[] = {
-      {"connect", driver::kRequestPrivateData, "How long it thinks between the REP and its RTU",
-       driver::CmEventType::kEstablished},
-      {"accept", driver::kReplyPrivateData, "How long it thinks before the REP",
-       driver::CmEventType::kEstablished},
-      {"reject", driver::kRejectPrivateData, "How long it thinks before the REJ",
-       driver::CmEventType::kConnectRequest}};
-  const Variant& variant = variants[static_cast<int>(verb)];
-  const auto set_data = [](CmStep& step, base::Bytes bytes) { step.param.private_data = std::move(bytes); };
-
-  Record<CmStep> record(variant.keyword);
-  if (verb == CmStep::Verb::kConnect) record.key("to", &CmStep::to, host(), "The server").required();
-  record.key("port", &CmStep::port, integer(1, 65535), "The server's port")
-      .required()
-      .key("private_data", set_data, data(variant.room), "At most " + std::to_string(variant.room) + " bytes")
-      .key("after", &CmStep::after, duration(), variant.after)
+Type<ConnectStep> connect_step() {
+  const auto set_after = [](ConnectStep& step, sim::Time time) { step.param.delay_before_rtu = time; };
+  const auto set_alternate = [](ConnectStep& step, bool wanted) { step.param.with_alternate_path = wanted; };
+  Record<ConnectStep> record = request_keys("connect", driver::kRequestPrivateData);
+  add_type(record);
+  return record.key("after", set_after, duration(), "How long it thinks between the REP and its RTU")
       .by_default("0")
-      .include(conn_param_keys(), &CmStep::param, true);
-  if (verb == CmStep::Verb::kConnect) {
-    record.key("path_mtu", &CmStep::path_mtu, path_mtu(), "By default the network's")
-        .key("sl", &CmStep::sl, bits(4), "The service level; with a VLAN, the priority");
-  }
-  if (verb != CmStep::Verb::kReject) {
-    record.include(qp_shape_keys(), &CmStep::shape, true)
-        .key("recv", &CmStep::recv, early_receives(), "Receives to post before the peer can send");
-  }
-  return with_cm_outcome(record, variant.usual).type({.verb = verb});
+      .include(conn_param_keys(), &ConnectStep::param, true)
+      .key("path_mtu", &ConnectStep::path_mtu, path_mtu(), "By default the network's")
+      .key("alt_path", set_alternate, boolean(), "Name the path between the two other ports as the alternate")
+      .by_default("false")
+      .type();
+}
+
+Type<ConnectStep> sidr_query_step() {
+  return request_keys("sidr_query", driver::kSidrRequestPrivateData).type({.shape = {.type = QpType::kUd}});
+}
+
+Type<AnswerStep> accept_step() {
+  Record<AnswerStep> record = answer_keys("accept", driver::kReplyPrivateData, "REP");
+  add_qp(record);
+  return with_cm_outcome(record, CmEventType::kEstablished).type();
+}
+
+Type<AnswerStep> reject_step() {
+  using wire::RejectReason;
+  const auto set_redirect = [](AnswerStep& step, const Address& target) {
+    step.refusal = {RejectReason::kPortAndCmRedirect, target};
+  };
+  const auto set_reason = [](AnswerStep& step, std::uint64_t reason) {
+    step.refusal->reason = static_cast<RejectReason>(reason);
+  };
+  Record<AnswerStep> record = answer_keys("reject", driver::kRejectPrivateData, "REJ");
+  record.key("redirect", set_redirect, address(), "Where the client should go instead")
+      .key("reason", set_reason, bits(16), "By default 28, or 24 with a redirect; 25 gives the GID alone");
+  return with_cm_outcome(record, CmEventType::kConnectRequest).type({.refusal = Refusal()});
+}
+
+Type<ListenStep> listen_step() {
+  using Ports = driver::ListenParam;
+  Record<Ports> ports("ports");
+  ports.key("port", &Ports::first_port, port_number(), "The port")
+      .required()
+      .key("last_port", &Ports::last_port, port_number(),
+           "Listen on all up to this one; their requests share one queue")
+      .key("type", &Ports::type, value_of("connection type", kConnectedTypes, {"IBV_QPT_"}),
+           "Each type has ports of its own")
+      .by_default("rc")
+      .key("backlog", &Ports::backlog, integer(1, UINT32_MAX),
+           "Requests that may wait for a step; further REQs are dropped")
+      .by_default(std::to_string(Ports().backlog))
+      .finally([](Ports& given, const Node& node, const Scope& /*scope*/) {
+        if (given.last_port == 0) given.last_port = given.first_port;
+        if (given.last_port < given.first_port)
+          node.at_or_self("last_port").fail("'last_port' is below 'port'");
+      });
+  Record<ListenStep> record("listen");
+  return with_errno(record.shorthand("port").include(ports, &ListenStep::param)).type();
+}
+
+Type<SidrListenStep> sidr_listen_step() {
+  const auto set_refusal = [](SidrListenStep& step, bool refuses) {
+    step.refusal = refuses ? std::optional(Refusal()) : std::nullopt;
+  };
+  const auto set_redirect = [](SidrListenStep& step, const Address& target) {
+    step.refusal = {.redirect = target};
+  };
+  Record<SidrListenStep> record("sidr_listen");
+  record.shorthand("port")
+      .key("port", &SidrListenStep::port, port_number(), "The service's port")
+      .required()
+      .key("private_data", &SidrListenStep::private_data, data(driver::kSidrReplyPrivateData),
+           "At most 136 bytes, in each answer")
+      .key("after", &SidrListenStep::after, duration(), "How long it thinks before each answer")
+      .by_default("0")
+      .key("reject", set_refusal, boolean(), "Answer with status 2")
+      .by_default("false")
+      .key("redirect", set_redirect, address(), "Answer with status 4, and this address");
+  add_qp(record);
+  return with_errno(record).type();
 }
 
 Type<DisconnectStep> disconnect_step() {
   Record<DisconnectStep> record = on_qp<DisconnectStep>("disconnect");
-  return with_cm_outcome(record, driver::CmEventType::kDisconnected).type();
+  return with_cm_outcome(record, CmEventType::kDisconnected).type();
+}
+
+Type<AbortStep> abort_step() {
+  return on_qp<AbortStep>("abort").type();
+}
+
+Type<AltPathStep> alt_path_step() {
+  const auto set_local = [](AltPathStep& step, std::uint64_t port) { step.ports.local = port; };
+  const auto set_remote = [](AltPathStep& step, std::uint64_t port) { step.ports.remote = port; };
+  const Outcomes outcomes = Outcomes().add(wire::kAprStatuses).add(std::span(driver::kErrors).subspan(1));
+  return on_qp<AltPathStep>("load_alt_path")
+      .key("local_port", set_local, integer(1, 2),
+           "By default the adapter port that the connection is not using")
+      .key("remote_port", set_remote, integer(1, 2), "The same at the peer")
+      .key("expect", &AltPathStep::expect, outcomes.expected("APR outcome", {"IB_CM_APR_"}),
+           "The APR's status, or an errno")
+      .by_default("LOADED")
+      .type();
 }
 
 Type<WaitStep> wait_step() {

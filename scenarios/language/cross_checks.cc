@@ -2,18 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
+#include <type_traits>
+
+#include "models/wire/payload_fields.h"
 
 namespace rdmasim::scenarios {
 namespace {
 
 using Names = std::set<std::string>;
 
-template <class Visit>
-void for_each_step(const std::vector<Step>& steps, Visit& visit) {
+void collect_regions(const std::vector<Step>& steps, Names& names) {
   for (const Step& step : steps) {
-    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) for_each_step(loop->steps, visit);
-    visit(step);
+    if (const auto* const mr = std::get_if<MrStep>(&step.action)) names.insert(mr->name.text);
+    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) collect_regions(loop->steps, names);
+    if (const auto* const fork = std::get_if<ParallelStep>(&step.action)) {
+      for (const std::vector<Step>& branch : fork->branches) collect_regions(branch, names);
+    }
   }
 }
 
@@ -22,53 +28,106 @@ void check_known(const Name& name, const Names& known, std::string_view what) {
   throw InputError(name.where, unknown_name(what, name.text, {known.begin(), known.end()}));
 }
 
+template <class Action>
+constexpr bool kNeedsScript =
+    std::is_same_v<Action, AwaitPacketStep> || std::is_same_v<Action, SendPacketStep>;
+template <class Action>
+constexpr bool kOnlySteers = std::is_same_v<Action, SleepStep> || std::is_same_v<Action, RepeatStep> ||
+                             std::is_same_v<Action, ParallelStep>;
+
 // Sees one host's steps in the order they run.
 class HostChecker {
  public:
   HostChecker(const Scenario& scenario, fabric::NodeId host, const std::vector<Names>& regions)
       : scenario_(scenario), host_(host), all_regions_(regions) {}
 
-  void operator()(const Step& step) {
-    step_ = &step;
-    std::visit([this](const auto& action) { check(action); }, step.action);
+  void check_all(const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      step_ = &step;
+      if (made_.is_down) fail("comes after 'crash', which is for good; 'reboot' brings the host back");
+      std::visit(
+          [this]<class Action>(const Action& action) {
+            const bool scripted = scenario_.hosts[host_].scripted;
+            if (kNeedsScript<Action> && !scripted) fail("is for a host with 'scripted: true'");
+            if (!kNeedsScript<Action> && !kOnlySteers<Action> && scripted)
+              fail("needs a stack, and a scripted host has none");
+            check(action);
+          },
+          step.action);
+    }
   }
 
  private:
+  // What the host has at that point of its steps.
+  struct Made {
+    Names regions;
+    Names qps;
+    Names controllers;
+    bool has_qp = false;
+    bool has_controller = false;
+    bool is_down = false;
+  };
+
+  [[noreturn]] void fail(const std::string& what) const {
+    throw InputError(step_->where, step_->keyword + " " + what);
+  }
+
   template <class Action>
   void check(const Action& action) {
     if constexpr (std::is_base_of_v<OnQp, Action>) use_qp(action.qp);
   }
 
+  void check(const RepeatStep& step) {
+    const Step* const own = step_;
+    check_all(step.steps);
+    step_ = own;
+    if (made_.is_down && step.times > 1) fail("would go on after 'crash', which is for good");
+  }
+
+  void check(const ParallelStep& step) {
+    ++forks_;
+    for (const std::vector<Step>& branch : step.branches) check_all(branch);
+    --forks_;
+  }
+
+  void check(const CrashStep& step) {
+    if (forks_ > 0) fail("cannot be in a branch of 'parallel'; the fault 'crash' strikes at any moment");
+    made_ = {.is_down = step.downtime == sim::kNever};
+  }
+
   void check(const MrStep& step) {
-    if (registered_.insert(step.name.text).second || step.expect.name != "OK") return;
+    if (made_.regions.insert(step.name.text).second || step.expect.name != "OK") return;
     throw InputError(step.name.where,
                      fmt::format("the host already has a region named {}", quoted(step.name.text)));
   }
 
   void check(const DeregMrStep& step) {
-    check_known(step.name, registered_, "region");
-    if (step.expect.name == "OK") registered_.erase(step.name.text);
+    check_known(step.name, made_.regions, "region");
+    if (step.expect.name == "OK") made_.regions.erase(step.name.text);
   }
 
   void check(const QpStep& step) { make_qp(step.shape.name); }
-  void check(const FwStep& step) { check_known(step.qp, qps_, "QP"); }
+  void check(const FwStep& step) { check_known(step.qp, made_.qps, "QP"); }
+  void check(const SidrListenStep& step) { make_qp(step.shape.name); }
 
   void check(const PairStep& step) {
     not_itself(step.with);
-    check_known(step.qp, qps_, "QP");
+    check_known(step.qp, made_.qps, "QP");
     make_qp(step.name);
   }
 
-  void check(const CmStep& step) {
-    if (step.verb == CmStep::Verb::kConnect) not_itself(step.to);
-    if (step.verb != CmStep::Verb::kReject) make_qp(step.shape.name);
+  void check(const ConnectStep& step) {
+    if (step.to.host) not_itself(*step.to.host);
+    make_qp(step.shape.name);
+  }
+
+  void check(const AnswerStep& step) {
+    if (!step.refusal) make_qp(step.shape.name);
   }
 
   void check(const PostStep& step) {
-    for (const std::optional<RegionName>& region : {step.remote, step.invalidate}) {
-      if (region)
-        check_known(region->name, all_regions_[region->host], "region of " + scenario_.name_of(region->host));
-    }
+    use_region(step.remote);
+    use_region(step.invalidate);
     use_qp(step.qp);
   }
 
@@ -77,48 +136,123 @@ class HostChecker {
     check_known(step.invalidated, all_regions_[host_], "region");
   }
 
+  void check(const NvmeConnectStep& step) {
+    not_itself(step.to);
+    made_.has_controller = true;
+    made_.controllers.insert(step.name.text);
+  }
+
+  void check(const NvmeIoStep& step) { use_controller(step.controller); }
+  void check(const NvmeDisconnectStep& step) { use_controller(step.controller); }
+
+  void check(const AwaitPacketStep& step) {
+    for (const AwaitPacketStep::Range& range : step.fields) {
+      if (range.min) use_packet(range.min->reference);
+      if (range.max) use_packet(range.max->reference);
+    }
+    for (const GivenBytes& given : step.bytes) use_packet(given.value.reference);
+    if (step.from) not_itself(*step.from);
+    if (!step.as.empty()) packets_[step.as.text] = step.kind;
+  }
+
+  void check(const SendPacketStep& step) {
+    for (const SendPacketStep::Given& given : step.fields) use_packet(given.value.reference);
+    for (const GivenBytes& given : step.bytes) use_packet(given.value.reference);
+    if (step.size) use_packet(step.size->reference);
+    if (step.to) not_itself(*step.to);
+    use_region(step.remote);
+    if (!step.as.empty()) packets_[step.as.text] = step.kind;
+  }
+
+  void use_packet(const std::optional<Reference>& reference) const {
+    if (!reference) return;
+    const auto packet = packets_.find(reference->packet.text);
+    if (packet == packets_.end()) {
+      std::vector<std::string> known;
+      for (const auto& [name, kind] : packets_) known.push_back(name);
+      throw InputError(reference->packet.where,
+                       unknown_name("name of an earlier packet", reference->packet.text, known));
+    }
+    const std::optional<wire::PacketKind> kind = packet->second;
+    const wire::Field* const field = wire::find_field(reference->field);
+    if (!kind || (field != nullptr ? field->occurs_in(*kind)
+                                   : wire::find_bytes_field(reference->field, *kind) != nullptr))
+      return;
+    throw InputError(reference->packet.where,
+                     fmt::format("{} is a {}, which has no field {}", quoted(packet->first),
+                                 base::name_of(wire::kPacketKinds, *kind), quoted(reference->field)));
+  }
+
+  void use_region(const std::optional<RegionName>& region) const {
+    if (region)
+      check_known(region->name, all_regions_[region->host], "region of " + scenario_.name_of(region->host));
+  }
+
+  void use_controller(const Name& name) const {
+    if (!made_.has_controller) fail("needs a controller, but no nvme_connect comes before it");
+    check_known(name, made_.controllers, "controller");
+  }
+
   void make_qp(const Name& name) {
-    has_qp_ = true;
-    if (!name.empty()) qps_.insert(name.text);
+    made_.has_qp = true;
+    if (!name.empty()) made_.qps.insert(name.text);
   }
 
   void use_qp(const Name& name) const {
-    if (!has_qp_) {
-      throw InputError(
-          step_->where,
-          step_->keyword + " needs a QP, but no qp, pair, connect or accept step comes before it");
-    }
-    check_known(name, qps_, "QP");
+    if (!made_.has_qp) fail("needs a QP, but no qp, pair, connect or accept step comes before it");
+    check_known(name, made_.qps, "QP");
   }
 
   void not_itself(fabric::NodeId peer) const {
-    if (peer == host_)
-      throw InputError(step_->where, step_->keyword + " needs another host; loopback is not simulated");
+    if (peer == host_) fail("needs another host; loopback is not simulated");
   }
 
   const Scenario& scenario_;
   fabric::NodeId host_;
   const std::vector<Names>& all_regions_;
   const Step* step_ = nullptr;
-  Names registered_;
-  Names qps_;
-  bool has_qp_ = false;
+  Made made_;
+  std::map<std::string, std::optional<wire::PacketKind>> packets_;
+  unsigned forks_ = 0;
 };
+
+void check_has_stack(const Scenario& scenario, fabric::NodeId host, const Location& user) {
+  if (!scenario.hosts[host].scripted) return;
+  throw InputError(user, fmt::format("{} is scripted, and has no device or stack for this",
+                                     quoted(scenario.name_of(host))));
+}
+
+void check_hosts_have_stacks(const Scenario& scenario) {
+  for (fabric::NodeId id = 0; id < scenario.hosts.size(); ++id) {
+    const Host& host = scenario.hosts[id];
+    for (const auto* places :
+         {&host.command_fault_places, &host.request_fault_places, &host.resolution_fault_places}) {
+      for (const Location& place : *places) check_has_stack(scenario, id, place);
+    }
+    for (const auto* faults : {&host.catastrophes, &host.crashes}) {
+      for (const TimedFault& fault : *faults) check_has_stack(scenario, id, fault.where);
+    }
+  }
+  for (const Flow& flow : scenario.flows) {
+    for (const fabric::NodeId host : {flow.from, flow.to}) check_has_stack(scenario, host, flow.shape->where);
+  }
+  for (const StormShape& storm : scenario.storms) {
+    check_has_stack(scenario, storm.to, storm.where);
+    for (const fabric::NodeId host : storm.clients) check_has_stack(scenario, host, storm.where);
+  }
+}
 
 }  // namespace
 
 void check_references(const Scenario& scenario) {
+  check_hosts_have_stacks(scenario);
   std::vector<Names> regions(scenario.hosts.size());
   for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
-    Names& names = regions[host];
-    auto collect = [&names](const Step& step) {
-      if (const auto* const mr = std::get_if<MrStep>(&step.action)) names.insert(mr->name.text);
-    };
-    if (scenario.hosts[host].steps) for_each_step(*scenario.hosts[host].steps, collect);
+    if (scenario.hosts[host].steps) collect_regions(*scenario.hosts[host].steps, regions[host]);
   }
   for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
-    HostChecker checker(scenario, host, regions);
-    if (scenario.hosts[host].steps) for_each_step(*scenario.hosts[host].steps, checker);
+    if (scenario.hosts[host].steps)
+      HostChecker(scenario, host, regions).check_all(*scenario.hosts[host].steps);
   }
 }
 

@@ -12,6 +12,9 @@ using fabric::NodeId;
 using fabric::PacketFault;
 using Action = PacketFault::Action;
 
+constexpr base::Named<driver::ResolutionStage> kResolutionStages[] = {
+    {driver::ResolutionStage::kAddress, "address"}, {driver::ResolutionStage::kRoute, "route"}};
+
 Type<std::vector<fabric::FieldValue>> field_changes() {
   using Changes = std::vector<fabric::FieldValue>;
   Record<Changes> record("rewritable field");
@@ -65,7 +68,7 @@ Type<Fault> packet_fault(Action action, const std::string& keyword) {
   if (action == Action::kRewrite) {
     record
         .key("set", &PacketFault::changes, field_changes(),
-             "New values of transport or CM fields; the CRCs are made good")
+             "New values of transport, CM or NVMe fields; the CRCs are made good")
         .required();
   }
   return record.type({.action = action})
@@ -126,7 +129,10 @@ Type<Fault> link_down() {
       .then([](const LinkDown& fault, const Node& node, const Scope& scope) -> Fault {
         const fabric::LinkOutage outage{links_of(fault, node, scope.network->topology), fault.at,
                                         fault.duration};
-        return [outage](Scenario& scenario) { scenario.faults.outages.push_back(outage); };
+        return [outage, where = node.where](Scenario& scenario) {
+          scenario.faults.outages.push_back(outage);
+          scenario.outage_places.push_back(where);
+        };
       });
 }
 
@@ -191,20 +197,44 @@ Type<Fault> completion_error() {
       });
 }
 
-struct Moment {
-  sim::Time at = 0;
-};
-
-Type<Fault> catastrophic_error() {
-  using Spec = OnHost<Moment>;
-  return Record<Spec>("catastrophic")
-      .key("host", &Spec::host, host(), "Whose device")
+Record<OnHost<TimedFault>> timed_fault_keys(const std::string& keyword) {
+  using Spec = OnHost<TimedFault>;
+  return Record<Spec>(keyword)
+      .key("host", &Spec::host, host(), "Which host")
       .required()
       .key("at", &Spec::at, duration(), "When")
+      .required();
+}
+
+Type<Fault> timed_fault(const Record<OnHost<TimedFault>>& keys, std::vector<TimedFault> Host::*list) {
+  return keys.type().then([list](OnHost<TimedFault> fault, const Node& node) -> Fault {
+    fault.where = node.where;
+    return [fault, list](Scenario& scenario) { (scenario.hosts[fault.host].*list).push_back(fault); };
+  });
+}
+
+Type<Fault> crash_fault() {
+  Record<OnHost<TimedFault>> keys = timed_fault_keys("crash fault");
+  keys.key("for", &TimedFault::duration, duration(),
+           "How long it stays down, before its steps start again; by default for good");
+  return timed_fault(keys, &Host::crashes);
+}
+
+Type<Fault> resolution_fault() {
+  using Spec = OnHost<driver::ResolutionFault>;
+  return Record<Spec>("resolution")
+      .key("host", &Spec::host, host(), "Who resolves")
       .required()
+      .key("stage", &Spec::stage, value_of("stage", kResolutionStages), "What it is resolving")
+      .by_default("address")
+      .key("nth", &Spec::nth, nth(), "Which of those, from 1; by default all")
+      .key("delay", &Spec::delay, duration(), "How much later the answer comes; by default never")
       .type()
-      .then([](const Spec& fault, const Node& /*node*/) -> Fault {
-        return [fault](Scenario& scenario) { scenario.hosts[fault.host].catastrophes.push_back(fault.at); };
+      .then([](const Spec& fault, const Node& node) -> Fault {
+        return [fault, where = node.where](Scenario& scenario) {
+          scenario.hosts[fault.host].cm.resolution_faults.push_back(fault);
+          scenario.hosts[fault.host].resolution_fault_places.push_back(where);
+        };
       });
 }
 
@@ -224,7 +254,10 @@ Type<Fault> fault_keys() {
       .key("link_down", take, link_down(), "Cuts a link; routes do not change")
       .key("firmware", take, firmware_fault(), "Makes a firmware command fail, take long or hang")
       .key("completion_error", take, completion_error(), "Ends a work request in error when its turn comes")
-      .key("catastrophic", take, catastrophic_error(), "Kills a device; its driver resets it")
+      .key("catastrophic", take, timed_fault(timed_fault_keys("catastrophic"), &Host::catastrophes),
+           "Kills a device; its driver resets it")
+      .key("crash", take, crash_fault(), "Makes a host lose all its state, silently, whatever it is doing")
+      .key("resolution", take, resolution_fault(), "Makes address or route resolution slow, or time out")
       .type();
 }
 

@@ -10,17 +10,36 @@ constexpr base::Named<const driver::Stack*> kStacks[] = {{&driver::kLinux, "linu
                                                          {&driver::kIllumos, "illumos"}};
 constexpr base::Named<bool> kCompletionModes[] = {{false, "events"}, {true, "polling"}};
 
-Type<cm::Settings> cm_keys() {
-  const cm::Settings usual;
-  return Record<cm::Settings>("cm")
+Record<cm::Settings> agent_keys() {
+  return Record<cm::Settings>("agent")
       .key("response_timeout", &cm::Settings::response_timeout, bits(5),
-           "How long to wait for an answer, as an exponent")
-      .by_default(std::to_string(usual.response_timeout))
-      .key("max_retries", &cm::Settings::max_retries, bits(4), "How often to send a message again")
-      .by_default(std::to_string(usual.max_retries))
+           "How long to wait for an answer, as an exponent; by default 20, or 300 ms on illumos")
+      .key("max_retries", &cm::Settings::max_retries, bits(4),
+           "How often to send a message again; by default 15, or 11 on illumos")
       .key("service_timeout", &cm::Settings::service_timeout, bits(5),
            "The wait that an MRA asks for, as an exponent")
-      .by_default(std::to_string(usual.service_timeout))
+      .by_default(std::to_string(cm::Settings().service_timeout))
+      .key("max_ids", &cm::Settings::most_ids, integer(1, UINT32_MAX),
+           "Communication IDs that can exist at once");
+}
+
+Type<driver::CmConfig> cm_keys() {
+  using driver::CmConfig;
+  return Record<CmConfig>("cm")
+      .include(agent_keys(), &CmConfig::agent)
+      .key("max_concurrent_opens", &CmConfig::most_concurrent_opens, integer(1, UINT32_MAX),
+           "Requests that may await their answer at once; further ones queue")
+      .key("establish_on_data", &CmConfig::establishes_on_data, boolean(),
+           "Take data that comes ahead of the RTU as the RTU")
+      .by_default("true")
+      .key("accept_alt_paths", &CmConfig::accepts_alternate_paths, boolean(),
+           "Otherwise a LAP gets APR status 3")
+      .by_default("true")
+      .key("alt_path_delay", &CmConfig::alternate_path_delay, duration(), "How long it thinks before an APR")
+      .by_default("0")
+      .key("address_resolution", &CmConfig::address_time, duration(),
+           "How long it takes; by default a round trip of the host's link")
+      .key("route_resolution", &CmConfig::route_time, duration(), "The same, but by default no time on RoCE")
       .type();
 }
 
@@ -52,29 +71,46 @@ void set_timing(Host& host, const CommandTiming& timing) {
 struct GivenQuirk {
   const base::QuirkInfo* info = nullptr;
   Location where;
+  std::optional<std::uint8_t> slots;
 };
 
-// A name, or {name: parameters}. No quirk has parameters yet.
+// A name, or {name: parameters}.
 Type<GivenQuirk> quirk() {
   const auto named = row_of("quirk", base::kQuirks).then([](auto* info, const Node& node) {
     return GivenQuirk{info, node.where};
   });
-  const auto with_parameters =
-      map_of(named, Record<int>("quirk parameter").type()).then([](const auto& entries, const Node& node) {
-        if (entries.size() != 1) node.fail("expected one quirk's name here");
-        return entries[0].key;
-      });
+  const Type<GivenQuirk> parameters =
+      Record<GivenQuirk>("quirk parameter")
+          .key("slots", &GivenQuirk::slots, integer(1, 255), "Of `rc.fewer-read-slots`; by default 8")
+          .type();
+  const auto with_parameters = map_of(named, parameters).then([](const auto& entries, const Node& node) {
+    if (entries.size() != 1) node.fail("expected one quirk's name here");
+    GivenQuirk given = entries[0].key;
+    given.slots = entries[0].value.slots;
+    if (given.slots && given.info->value != base::Quirk::kFewerReadSlots)
+      node.fail(fmt::format("{} has no parameters", given.info->name));
+    return given;
+  });
   return scalar_or(named, with_parameters);
 }
 
 void set_quirks(Host& host, const std::vector<GivenQuirk>& quirks) {
-  for (const auto& [info, where] : quirks) {
+  for (const auto& [info, where, slots] : quirks) {
     if (!info->needs_stack.empty() && info->needs_stack != host.stack->name) {
       throw InputError(where, fmt::format("{} is a defect of the {} driver; give the host 'stack: {}'",
                                           info->name, info->needs_stack, info->needs_stack));
     }
     host.quirks.add(info->value);
+    host.quirks.read_slots = slots.value_or(host.quirks.read_slots);
   }
+}
+
+void complete(Host& host, const Node& node, const Scope& /*scope*/) {
+  host.where = node.where;
+  host.cm.agent.dialect = host.stack->cm;
+  host.cm.agent.quirks = host.device.quirks = host.quirks;
+  if (host.scripted && host.nvme_target)
+    node.at_or_self("nvme_target").fail("a scripted host has no stack to run a target on");
 }
 
 void set_ip(Host& host, const Name& given) {
@@ -109,7 +145,7 @@ Type<Host> host_keys() {
           "profile", [](Host& /*host*/, int /*only_one*/) {}, value_of("profile", kProfiles),
           "Which card it has")
       .by_default("ideal")
-      .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver it runs")
+      .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver and CM it runs")
       .by_default("linux")
       .key("quirks", set_quirks, one_or_more(quirk()), "Known defects to switch on")
       .key("link_mtu", &Host::link_mtu, link_mtu(), "Its Ethernet MTU; by default the network's")
@@ -118,10 +154,12 @@ Type<Host> host_keys() {
            "How long commands take, and how the driver waits for them")
       .key("auto_disconnect", &Host::auto_disconnect, boolean(), "Answer a peer's disconnect at once")
       .by_default("true")
-      .key("cm", &Host::cm, cm_keys(),
-           "The connection manager's timers; an exponent n stands for 4.096 us x 2^n")
+      .key("cm", &Host::cm, cm_keys(), "The connection manager; an exponent n stands for 4.096 us x 2^n")
+      .key("nvme_target", &Host::nvme_target, nvme_target_keys(), "Serve a namespace for the whole run")
+      .key("scripted", &Host::scripted, boolean(), "It has no stack, and only awaits and sends packets")
+      .by_default("false")
       .key("steps", set_steps, step_list(), "What it does, in order")
-      .finally([](Host& host, const Node& node, const Scope& /*scope*/) { host.where = node.where; })
+      .finally(complete)
       .type();
 }
 

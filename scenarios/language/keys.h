@@ -30,7 +30,13 @@ Type<hca::Opcode> command_name();
 Type<Queue> queue_name();
 const Type<std::vector<Step>>& step_list();
 Type<Host> host_keys();
-Type<std::vector<Flow>> traffic_list();
+Type<nvme::TargetConfig> nvme_target_keys();
+
+struct TrafficPlan {
+  std::vector<Flow> flows;
+  std::vector<StormShape> storms;
+};
+Type<TrafficPlan> traffic_list();
 Type<Expectations> expectation_keys();
 
 // A fault, as the change that it makes to a scenario whose hosts are in place.

@@ -23,7 +23,7 @@ struct Document {
   sim::Time time_limit = 0;
   Host defaults;
   std::vector<MapEntry<NodeId, Host>> hosts;
-  std::vector<Flow> flows;
+  TrafficPlan traffic;
   std::vector<Fault> faults;
   Expectations expect;
 };
@@ -51,7 +51,8 @@ struct Language {
         .key("defaults", &Document::defaults, one_host, "Host keys that apply to every host")
         .key("hosts", &Document::hosts, map_of(host(), one_host),
              "Hosts by name; those not named are h0, h1 and so on")
-        .key("traffic", &Document::flows, traffic_list(), "RC flows on QPs that are already connected")
+        .key("traffic", &Document::traffic, traffic_list(),
+             "RC flows on QPs that are already connected, and connection storms")
         .key("faults", &Document::faults, list_of(fault_keys()), "What goes wrong")
         .key("expect", &Document::expect, expectation_keys(), "What must hold when the run ends")
         .type();
@@ -160,7 +161,8 @@ Scenario parse_scenario(std::string text, const std::string& source,
   scenario.description = std::move(document.description);
   scenario.seed = document.seed;
   scenario.time_limit = document.time_limit;
-  scenario.flows = std::move(document.flows);
+  scenario.flows = std::move(document.traffic.flows);
+  scenario.storms = std::move(document.traffic.storms);
   scenario.expect = std::move(document.expect);
   scenario.hosts.assign(scenario.network.topology.host_count(), document.defaults);
   for (auto& entry : document.hosts) scenario.hosts[entry.key] = std::move(entry.value);

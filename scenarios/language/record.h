@@ -51,13 +51,18 @@ class Record {
     return *this;
   }
 
-  // These two apply to the last key.
+  // These three apply to the last key.
   Record& required() {
     reader_.shape.keys.back().required = true;
     return *this;
   }
   Record& by_default(std::string scalar) {
     reader_.shape.keys.back().fallback = std::move(scalar);
+    return *this;
+  }
+
+  Record& in_group(std::string title) {
+    reader_.shape.keys.back().group = std::move(title);
     return *this;
   }
 

@@ -120,23 +120,39 @@ Type<SleepStep> sleep_step() {
   return duration().then([](sim::Time time, const Node& /*node*/) { return SleepStep{time}; });
 }
 
+// The list of steps is not described yet, since this is a part of it.
+Type<std::vector<Step>> inner_steps() {
+  return {make_shape({.kind = Shape::Kind::kList,
+                      .parts = {make_shape({.kind = Shape::Kind::kReference, .label = "step"})}}),
+          [](const Node& node, const Scope& scope) { return step_list().read(node, scope); }};
+}
+
+Type<ParallelStep> parallel_step() {
+  return list_of(inner_steps()).then([](std::vector<std::vector<Step>> branches, const Node& /*node*/) {
+    return ParallelStep{std::move(branches)};
+  });
+}
+
+Type<CrashStep> reboot_step() {
+  return Record<CrashStep>("reboot")
+      .shorthand("after")
+      .key("after", &CrashStep::downtime, duration(), "How long the host stays down")
+      .by_default("0")
+      .type();
+}
+
 Type<RepeatStep> repeat_step() {
-  // The list of steps is not described yet, since this is a part of it.
-  const Type<std::vector<Step>> steps = {
-      make_shape({.kind = Shape::Kind::kList,
-                  .parts = {make_shape({.kind = Shape::Kind::kReference, .label = "step"})}}),
-      [](const Node& node, const Scope& scope) { return step_list().read(node, scope); }};
   return Record<RepeatStep>("repeat")
       .key("times", &RepeatStep::times, integer(0, kMostRepeats), "How often")
       .required()
-      .key("steps", &RepeatStep::steps, steps, "What")
+      .key("steps", &RepeatStep::steps, inner_steps(), "What")
       .required()
       .type();
 }
 
 Type<Step> describe_step() {
   using Post = PostStep::Verb;
-  using Cm = CmStep::Verb;
+
   return Record<Step>("step")
       .single_key()
       .key("mr", &Step::action, mr_step(), "Registers a memory region")
@@ -147,10 +163,19 @@ Type<Step> describe_step() {
       .key("pair", &Step::action, pair_step(),
            "Joins two hosts' QPs without the CM and takes both to RTS; makes an RC QP unless the latest is "
            "in RESET or INIT")
-      .key("connect", &Step::action, cm_step(Cm::kConnect), "Connects a new QP through rdma_cm")
-      .key("accept", &Step::action, cm_step(Cm::kAccept), "Waits for a request and accepts it on a new QP")
-      .key("reject", &Step::action, cm_step(Cm::kReject), "Waits for a request and refuses it")
+      .key("connect", &Step::action, connect_step(), "Connects a new QP through rdma_cm")
+      .key("listen", &Step::action, listen_step(),
+           "Listens before the first accept, on a range of ports or with a backlog")
+      .key("accept", &Step::action, accept_step(), "Waits for a request and accepts it on a new QP")
+      .key("reject", &Step::action, reject_step(), "Waits for a request and refuses it")
       .key("disconnect", &Step::action, disconnect_step(), "Disconnects, and waits for DISCONNECTED")
+      .key("abort", &Step::action, abort_step(), "Destroys the QP's rdma_cm ID, in whatever state it is")
+      .key("load_alt_path", &Step::action, alt_path_step(),
+           "Sends a LAP, waits for the APR, and loads the path")
+      .key("sidr_listen", &Step::action, sidr_listen_step(),
+           "Makes a UD QP, and from then on names it to whoever asks")
+      .key("sidr_query", &Step::action, sidr_query_step(),
+           "Makes a UD QP, finds a service through SIDR, and aims later sends at it")
       .key("recv", &Step::action, post_step(Post::kRecv), "Posts receives, to the QP's SRQ if it has one")
       .key("send", &Step::action, post_step(Post::kSend), "Posts sends")
       .key("write", &Step::action, post_step(Post::kWrite), "Posts RDMA writes")
@@ -164,6 +189,20 @@ Type<Step> describe_step() {
       .key("wait", &Step::action, wait_step(),
            "Consumes the host's events, the queued ones first, up to the first match")
       .key("fw", &Step::action, fw_step(), "Issues a firmware command past the driver's checks")
+      .key("nvme_connect", &Step::action, nvme_connect_step(),
+           "Connects to an NVMe target: the admin queue, then the I/O queues")
+      .key("nvme_write", &Step::action, nvme_io_step(true),
+           "Writes to the namespace, and waits for the responses")
+      .key("nvme_read", &Step::action, nvme_io_step(false), "Reads from it, and verifies the data")
+      .key("nvme_disconnect", &Step::action, nvme_disconnect_step(),
+           "Shuts the controller down, and disconnects its queues")
+      .key("await_packet", &Step::action, await_packet_step(), "On a scripted host: waits for a packet")
+      .key("send_packet", &Step::action, send_packet_step(), "On a scripted host: sends a packet")
+      .key("crash", &Step::action, Record<CrashStep>("crash").type(),
+           "Loses all the host's state, silently and for good")
+      .key("reboot", &Step::action, reboot_step(),
+           "Crashes, and goes on with the next step on a fresh device and CM")
+      .key("parallel", &Step::action, parallel_step(), "Runs lists of steps side by side, and waits for all")
       .key("sleep", &Step::action, sleep_step(), "Waits that long")
       .key("repeat", &Step::action, repeat_step(), "Runs steps several times")
       .finally([](Step& step, const Node& node, const Scope& /*scope*/) {

@@ -16,9 +16,21 @@ Type<PostStep> post_step(PostStep::Verb verb);
 Type<PostStep> early_receives();
 Type<PollStep> poll_step();
 
-Type<CmStep> cm_step(CmStep::Verb verb);
+Type<ConnectStep> connect_step();
+Type<ConnectStep> sidr_query_step();
+Type<AnswerStep> accept_step();
+Type<AnswerStep> reject_step();
+Type<ListenStep> listen_step();
+Type<SidrListenStep> sidr_listen_step();
 Type<DisconnectStep> disconnect_step();
+Type<AbortStep> abort_step();
+Type<AltPathStep> alt_path_step();
 Type<WaitStep> wait_step();
+Type<AwaitPacketStep> await_packet_step();
+Type<SendPacketStep> send_packet_step();
+Type<NvmeConnectStep> nvme_connect_step();
+Type<NvmeIoStep> nvme_io_step(bool writes);
+Type<NvmeDisconnectStep> nvme_disconnect_step();
 
 template <class T>
 Record<T> on_qp(std::string keyword) {

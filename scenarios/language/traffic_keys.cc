@@ -10,13 +10,15 @@ using fabric::NodeId;
 using Verb = PostStep::Verb;
 
 constexpr std::size_t kMostFlows = 500'000;
+constexpr std::uint64_t kMostConnections = 1'000'000;
 constexpr std::uint64_t kDeepestQueue = 16351;
 
-enum class FlowPattern : std::uint8_t { kFlow, kPermutation, kIncast };
+enum class FlowPattern : std::uint8_t { kFlow, kPermutation, kIncast, kStorm };
 
 constexpr base::Named<FlowPattern> kFlowPatterns[] = {{FlowPattern::kFlow, "flow"},
                                                       {FlowPattern::kPermutation, "permutation"},
-                                                      {FlowPattern::kIncast, "incast"}};
+                                                      {FlowPattern::kIncast, "incast"},
+                                                      {FlowPattern::kStorm, "connection_storm"}};
 constexpr base::Named<Verb> kOperations[] = {{Verb::kWrite, "write"},
                                              {Verb::kRead, "read"},
                                              {Verb::kSend, "send"},
@@ -29,20 +31,33 @@ struct Entry : FlowShape {
   NodeId to = 0;
   std::optional<std::uint64_t> shift;
   std::optional<std::uint64_t> senders;
+  StormShape storm;
 };
 
 void check_pattern_keys(const Entry& entry, const Node& node) {
   struct Use {
     std::string_view key;
     bool applies;
-    bool needed;
+    bool needed = false;
   };
   const FlowPattern pattern = entry.pattern;
   const std::string_view name = base::name_of(kFlowPatterns, pattern);
-  for (const Use& use : {Use{"from", pattern == FlowPattern::kFlow, true},
-                         Use{"to", pattern != FlowPattern::kPermutation, true},
-                         Use{"shift", pattern == FlowPattern::kPermutation, false},
-                         Use{"senders", pattern == FlowPattern::kIncast, false}}) {
+  const bool storm = pattern == FlowPattern::kStorm;
+  const Use uses[] = {{"from", pattern == FlowPattern::kFlow, true},
+                      {"to", pattern != FlowPattern::kPermutation, true},
+                      {"shift", pattern == FlowPattern::kPermutation},
+                      {"senders", pattern == FlowPattern::kIncast || storm},
+                      {"op", !storm},
+                      {"size", !storm},
+                      {"count", !storm},
+                      {"depth", !storm},
+                      {"qp", !storm},
+                      {"connections", storm, true},
+                      {"port", storm},
+                      {"backlog", storm},
+                      {"interval", storm},
+                      {"hold", storm}};
+  for (const Use& use : uses) {
     const NodePtr given = node.find(use.key);
     if (given && !use.applies) given->fail(fmt::format("pattern {} has no use for '{}'", name, use.key));
     if (!given && use.applies && use.needed)
@@ -64,11 +79,49 @@ void check_entry(Entry& entry, const Node& node, const Scope& scope) {
     node.at_or_self("senders").fail(
         fmt::format("{} senders, but there are only {} other hosts", *entry.senders, hosts - 1));
   }
+  if (entry.pattern == FlowPattern::kStorm) {
+    if (!entry.expect.name.empty() && !entry.expect.is_any())
+      node.at_or_self("expect").fail("a storm's only 'expect' is 'any'");
+    return;
+  }
   const bool atomic = entry.verb == Verb::kFetchAdd || entry.verb == Verb::kCmpSwap;
   if (!atomic && !node.find("size")) node.fail("traffic needs the key 'size'");
   if (atomic && node.find("size") && entry.size != transport::kAtomicSize)
     node.at_or_self("size").fail("an atomic has 8 bytes");
   if (atomic) entry.size = transport::kAtomicSize;
+}
+
+// The first so many hosts other than the entry's `to`.
+std::vector<NodeId> senders_of(const Entry& entry, NodeId hosts) {
+  std::vector<NodeId> senders;
+  for (NodeId i = 0; i < entry.senders.value_or(hosts - 1); ++i) senders.push_back(i < entry.to ? i : i + 1);
+  return senders;
+}
+
+StormShape storm_of(const Entry& entry, NodeId hosts) {
+  StormShape storm = entry.storm;
+  storm.where = entry.where;
+  storm.to = entry.to;
+  storm.clients = senders_of(entry, hosts);
+  storm.start = entry.start;
+  storm.tolerates_failures = entry.expect.is_any();
+  return storm;
+}
+
+Record<StormShape> storm_keys() {
+  return Record<StormShape>("storm")
+      .key("connections", &StormShape::connections, integer(1, kMostConnections),
+           "connection_storm: how many in all; the senders take turns")
+      .key("port", &StormShape::port, integer(1, 65535), "connection_storm: the server's port")
+      .by_default("7471")
+      .key("backlog", &StormShape::backlog, integer(1, UINT32_MAX),
+           "connection_storm: requests that may wait for the server")
+      .by_default(std::to_string(driver::ListenParam().backlog))
+      .key("interval", &StormShape::interval, duration(),
+           "connection_storm: from the start of one to that of the next")
+      .by_default("0")
+      .key("hold", &StormShape::hold, duration(),
+           "connection_storm: how long each stays up; by default until all are set up");
 }
 
 void add_flows(const Entry& entry, NodeId hosts, std::vector<Flow>& flows) {
@@ -79,8 +132,7 @@ void add_flows(const Entry& entry, NodeId hosts, std::vector<Flow>& flows) {
     const auto shift = static_cast<NodeId>(entry.shift.value_or(hosts / 2) % hosts);
     for (NodeId from = 0; from < hosts; ++from) flows.push_back({from, (from + shift) % hosts, shape});
   } else {
-    for (NodeId i = 0; i < entry.senders.value_or(hosts - 1); ++i)
-      flows.push_back({i < entry.to ? i : i + 1, entry.to, shape});
+    for (const NodeId from : senders_of(entry, hosts)) flows.push_back({from, entry.to, shape});
   }
   if (flows.size() > kMostFlows)
     throw InputError(entry.where, fmt::format("traffic exceeds the limit of {} flows", kMostFlows));
@@ -88,7 +140,7 @@ void add_flows(const Entry& entry, NodeId hosts, std::vector<Flow>& flows) {
 
 }  // namespace
 
-Type<std::vector<Flow>> traffic_list() {
+Type<TrafficPlan> traffic_list() {
   struct Attributes {
     QpSettings settings;
   };
@@ -102,11 +154,11 @@ Type<std::vector<Flow>> traffic_list() {
           .key("pattern", &Entry::pattern, value_of("pattern", kFlowPatterns), "Who sends to whom")
           .by_default("flow")
           .key("from", &Entry::from, host(), "flow: the requester")
-          .key("to", &Entry::to, host(), "flow and incast: the responder")
+          .key("to", &Entry::to, host(), "The responder or server; not for a permutation")
           .key("shift", &Entry::shift, integer(0, UINT32_MAX),
                "permutation: host i sends to host (i + shift) mod n; by default n / 2")
           .key("senders", &Entry::senders, integer(1, UINT32_MAX),
-               "incast: the first so many other hosts; by default all")
+               "incast and connection_storm: the first so many other hosts; by default all")
           .key("op", &Entry::verb, value_of("operation", kOperations), "What each request does")
           .by_default("write")
           .key("size", &Entry::size, size(0, kLargestMessage),
@@ -121,12 +173,20 @@ Type<std::vector<Flow>> traffic_list() {
           .key("expect", &Entry::expect,
                Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}),
                "How each flow ends; by default SUCCESS, or `any` if the scenario allows for `qp_errors`")
+          .include(storm_keys(), &Entry::storm)
           .finally(check_entry)
           .type();
   return list_of(entry).then([](const std::vector<Entry>& entries, const Node& /*node*/, const Scope& scope) {
-    std::vector<Flow> flows;
-    for (const Entry& one : entries) add_flows(one, scope.network->topology.host_count(), flows);
-    return flows;
+    const NodeId hosts = scope.network->topology.host_count();
+    TrafficPlan plan;
+    for (const Entry& one : entries) {
+      if (one.pattern == FlowPattern::kStorm) {
+        plan.storms.push_back(storm_of(one, hosts));
+      } else {
+        add_flows(one, hosts, plan.flows);
+      }
+    }
+    return plan;
   });
 }
 

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "models/base/text.h"
+#include "models/wire/ip_cm.h"
+#include "scenarios/run/listeners.h"
 #include "scenarios/run/perform.h"
+#include "sim/timer.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -10,183 +12,257 @@ namespace {
 using driver::CmEventType;
 using driver::CmId;
 using driver::Outcome;
-using Verb = CmStep::Verb;
 
-bool is(const HostEvent& event, CmEventType type) {
-  return event.name == base::name_of(driver::kCmEvents, type);
-}
+constexpr unsigned kMostRedirects = 8;
 
-// The CM pads private data with zeros, and does not say how much of it the sender gave.
-std::string without_padding(const base::Bytes& data) {
-  std::string text(data.begin(), data.end());
-  text.erase(text.find_last_not_of('\0') + 1);
-  return text;
+Outcome cancelled() {
+  return {ECANCELED, "the ID was destroyed"};
 }
 
 std::string describe(const HostEvent& event) {
-  if (event.status == 0) return std::string(event.name);
-  const auto reason = static_cast<wire::RejectReason>(event.status);
-  const bool has_reason = is(event, CmEventType::kRejected) && base::has_name(wire::kRejectReasons, reason);
-  return fmt::format("{} with status {}{}", event.name, event.status,
-                     has_reason ? fmt::format(" ({})", base::name_of(wire::kRejectReasons, reason)) : "");
+  if (event.cm.status == 0) return std::string(event.name);
+  std::string meaning;
+  if (event.is(CmEventType::kRejected)) {
+    meaning = base::name_of(wire::kRejectReasons, static_cast<wire::RejectReason>(event.cm.status));
+  } else if (event.cm.status > 0) {
+    meaning = base::name_of(wire::kSidrStatuses, static_cast<wire::SidrStatus>(event.cm.status));
+  } else {
+    meaning = base::name_of(driver::kErrors, -event.cm.status);
+  }
+  return fmt::format("{} with status {} ({})", event.name, event.cm.status, meaning);
 }
 
-void check_event(const Expected& expected, const HostEvent& event, const base::Bytes& private_data) {
+// `sent` is the event that carried the peer's data and depths.
+void check_event(const Expected& expected, const HostEvent& event, const driver::CmEvent& sent) {
   if ((!expected.is_any() && expected.name != event.name) ||
-      expected.status.value_or(event.status) != event.status) {
+      expected.status.value_or(event.cm.status) != event.cm.status) {
     const std::string status = expected.status ? fmt::format(" with status {}", *expected.status) : "";
     throw StepFailure(fmt::format("expected {}{}, got {}", expected.name, status, describe(event)));
   }
-  if (expected.private_data && without_padding(*expected.private_data) != without_padding(private_data)) {
-    throw StepFailure(fmt::format("expected private data {}, got {}",
-                                  quoted(without_padding(*expected.private_data)),
-                                  quoted(without_padding(private_data))));
+  if (expected.private_data &&
+      without_padding(*expected.private_data) != without_padding(sent.private_data)) {
+    throw StepFailure(fmt::format("expected private data {}, got {}", describe_bytes(*expected.private_data),
+                                  describe_bytes(sent.private_data)));
   }
+  const auto check_depth = [](std::string_view name, std::optional<std::uint8_t> wanted, std::uint8_t got) {
+    if (wanted.value_or(got) != got)
+      throw StepFailure(fmt::format("expected {} {}, got {}", name, *wanted, got));
+  };
+  check_depth("responder_resources", expected.responder_resources, sent.responder_resources);
+  check_depth("initiator_depth", expected.initiator_depth, sent.initiator_depth);
 }
 
-// The next event of a connection that says how setting it up has ended.
+void abort(HostState& host, CmId id) {
+  host.app().cm.destroy(id);
+  host.events.note_destroyed(id);
+}
+
+// The connection's next event, ADDR_RESOLVED aside; null if its ID is destroyed first.
 sim::Task<const HostEvent*> await_result(HostState& host, CmId id) {
   for (;;) {
     const HostEvent* const event = host.events.take_next_of(id);
-    if (event == nullptr) {
-      co_await host.events.arrival().wait();
-    } else if (!is(*event, CmEventType::kAddrResolved) && !is(*event, CmEventType::kRouteResolved)) {
-      co_return event;
-    }
+    if (event != nullptr && !event->is(CmEventType::kAddrResolved)) co_return event;
+    if (event != nullptr) continue;
+    if (host.events.is_destroyed(id)) co_return nullptr;
+    co_await host.events.arrival().wait();
   }
 }
 
-sim::Task<Outcome> prepare_qp(HostState& host, const CmStep& step, CmId id) {
-  Outcome outcome = co_await host.create_qp(step.shape);
+sim::Task<Outcome> prepare_qp(Strand& strand, const QpShape& shape, const std::optional<PostStep>& receives,
+                              CmId id) {
+  Outcome outcome = co_await strand.create_qp(shape);
   if (!outcome.ok()) co_return outcome;
-  HostQp& qp = *host.latest_qp();
+  HostState& host = strand.host;
+  HostQp& qp = *strand.latest;
   qp.connection = id;
-  outcome = co_await host.app.cm.attach_qp(id, qp.qpn, qp.init.srq.has_value());
-  for (std::uint64_t i = 0; step.recv && i < step.recv->count && outcome.ok(); ++i) {
-    outcome = host.transfers.post(qp.qpn, *step.recv, {});
-  }
+  if (shape.type == driver::QpType::kUd) qp.qkey = wire::kUdpSpaceQkey;
+  outcome = co_await host.app().cm.attach_qp(id, qp.qpn, qp.init.srq.has_value());
+  for (std::uint64_t i = 0; receives && i < receives->count && outcome.ok(); ++i)
+    outcome = host.transfers().post(qp.qpn, *receives, {});
   co_return outcome;
 }
 
-sim::Task<> connect(HostState& host, const CmStep& step) {
+std::optional<fabric::NodeId> host_with(World& world, const wire::Gid& address) {
+  const fabric::PortAddress* const port = world.backend.directory().find(address);
+  return port != nullptr ? std::optional(port->host) : std::nullopt;
+}
+
+// How one attempt has ended: with an event, or else with a call that failed.
+struct Attempt {
+  const HostEvent* event = nullptr;
+  Outcome outcome = cancelled();
+};
+
+sim::Task<Attempt> attempt_connection(Strand& strand, const ConnectStep& step, wire::Gid address, CmId id) {
+  HostState& host = strand.host;
+  World& world = host.world;
+  strand.waiting_for = "the address and route of " + wire::format_ip(address);
+  const HostEvent* const route = co_await await_result(host, id);
+  if (route == nullptr || !route->is(CmEventType::kRouteResolved)) co_return Attempt{route};
+
+  const fabric::NodeId peer = *host_with(world, address);
   driver::ConnParam param = step.param;
-  param.path_mtu = step.path_mtu.value_or(path_mtu_between(host.world, host.id, step.to));
-  param.path = host.world.scenario.path;
+  param.path_mtu = step.path_mtu.value_or(path_mtu_between(world, host.id, peer));
+  param.path = world.scenario.path;
   param.path.sl = step.sl.value_or(param.path.sl);
-  param.delay_before_rtu = step.after;
+  strand.waiting_for = "a firmware command";
+  Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, id);
+  if (outcome.ok()) outcome = host.app().cm.connect(id, param);
+  if (!outcome.ok()) co_return host.events.is_destroyed(id) ? Attempt() : Attempt{nullptr, outcome};
 
-  const CmId id = host.app.cm.resolve(host.world.backend.address(step.to, 1).ip, step.port);
-  Outcome outcome = co_await prepare_qp(host, step, id);
-  if (outcome.ok()) outcome = host.app.cm.connect(id, param);
-  if (!outcome.ok()) co_return check_outcome(step.expect, outcome);
-  host.latest_qp()->peer_host = step.to;
-  host.waiting_for =
-      fmt::format("an answer from port {} of {}", step.port, host.world.scenario.name_of(step.to));
+  HostQp& qp = *strand.latest;
+  qp.peer_host = peer;
+  strand.waiting_for = fmt::format("an answer from port {} of {}", step.port, world.scenario.name_of(peer));
   const HostEvent* const result = co_await await_result(host, id);
-  check_event(step.expect, *result, result->private_data);
+  if (result != nullptr) qp.datagram_peer = result->cm.datagram_peer;
+  co_return Attempt{result};
 }
 
-sim::Task<> refuse_unwanted(HostState& host, Listener& listener) {
-  co_await sim::Sleep(host.world.queue, 0);
-  for (; !listener.requests.empty(); listener.requests.pop_front())
-    host.app.cm.reject(listener.requests.front().id, {});
+// Ends early if the request is withdrawn or its ID destroyed.
+sim::Task<> think(HostState& host, CmId id, sim::Time duration) {
+  bool over = false;
+  sim::Timer timer(host.world.queue, [&] {
+    over = true;
+    host.events.arrival().notify();
+  });
+  timer.set_after(duration);
+  while (!over && !host.events.is_destroyed(id) && host.events.end_of(id) == nullptr)
+    co_await host.events.arrival().wait();
 }
 
-sim::Task<> answer(HostState& host, const CmStep& step) {
-  Listener& listener = host.listeners[step.port];
-  host.app.cm.listen(step.port);
-  host.waiting_for = fmt::format("a connection request on port {}", step.port);
-  while (listener.requests.empty()) co_await host.events.arrival().wait();
-  const driver::CmEvent request = listener.requests.front();
-  listener.requests.pop_front();
-  // Its CONNECT_REQUEST, unless a `wait` has consumed that.
-  host.events.take_next_of(request.id);
-  if (--listener.steps_left == 0) host.background.add(refuse_unwanted(host, listener));
-
-  host.waiting_for = "its 'after' to pass";
-  co_await sim::Sleep(host.world.queue, step.after);
-  Outcome outcome;
-  if (step.verb == Verb::kReject) {
-    outcome = host.app.cm.reject(request.id, step.param.private_data);
-    const HostEvent seen{base::name_of(driver::kCmEvents, request.type)};
-    co_return outcome.ok() ? check_event(step.expect, seen, request.private_data)
-                           : check_outcome(step.expect, outcome);
+sim::Task<Outcome> accept(Strand& strand, const AnswerStep& step, const driver::CmEvent& request) {
+  HostState& host = strand.host;
+  strand.waiting_for = "a firmware command";
+  Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, request.id);
+  if (outcome.ok()) {
+    strand.latest->peer_host = host_with(host.world, request.peer_ip);
+    outcome = co_await host.app().cm.accept(request.id, step.param);
   }
-
-  outcome = co_await prepare_qp(host, step, request.id);
-  if (outcome.ok()) outcome = co_await host.app.cm.accept(request.id, step.param);
-  if (!outcome.ok()) {
-    host.app.cm.reject(request.id, {});
-    co_return check_outcome(step.expect, outcome);
-  }
-  host.waiting_for = "the RTU";
-  const HostEvent* const result = co_await await_result(host, request.id);
-  check_event(step.expect, *result, request.private_data);
+  if (!outcome.ok()) host.app().cm.reject(request.id, {});
+  co_return outcome;
 }
 
-sim::Task<> answer_disconnect(HostState& host, CmId id) {
-  co_await sim::Sleep(host.world.queue, 0);
-  co_await host.app.cm.disconnect(id);
-}
-
-void count_answers(HostState& host, const std::vector<Step>& steps, std::uint64_t times) {
-  // More than any run gets through, and small enough to multiply and add.
-  constexpr std::uint64_t kCountless = std::uint64_t{1} << 31;
-  for (const Step& step : steps) {
-    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) {
-      count_answers(host, loop->steps, std::min(kCountless, times * std::min(kCountless, loop->times)));
-    } else if (const auto* const cm = std::get_if<CmStep>(&step.action);
-               cm != nullptr && cm->verb != Verb::kConnect) {
-      host.listeners[cm->port].steps_left += times;
-    }
-  }
+CmId connection_of(const Strand& strand, const Name& qp) {
+  const std::optional<CmId> id = strand.qp(qp).connection;
+  if (!id) throw StepFailure("the QP was not made by connect or accept; 'modify_qp' changes a paired one");
+  return *id;
 }
 
 }  // namespace
 
-void prepare_connections(HostState& host, const std::vector<Step>& steps) {
-  count_answers(host, steps, 1);
-  host.app.cm.on_event([&host](const driver::CmEvent& event) {
-    if (event.type == CmEventType::kConnectRequest) {
-      Listener& listener = host.listeners[event.listen_port];
-      listener.requests.push_back(event);
-      if (listener.steps_left == 0) host.background.add(refuse_unwanted(host, listener));
-    } else if (event.type == CmEventType::kDisconnected &&
-               host.world.scenario.hosts[host.id].auto_disconnect) {
-      host.background.add(answer_disconnect(host, event.id));
-    }
-    // Last, so that a step that this wakes comes after the answer.
-    host.events.add(event);
-  });
-}
-
-sim::Task<> perform(HostState& host, const CmStep& step) {
-  return step.verb == Verb::kConnect ? connect(host, step) : answer(host, step);
-}
-
-sim::Task<> perform(HostState& host, const DisconnectStep& step) {
-  const std::optional<CmId> id = host.qp(step.qp).connection;
-  if (!id)
-    throw StepFailure("the QP was not made by connect or accept; 'modify_qp' to ERR ends a paired one");
-  const Outcome outcome = co_await host.app.cm.disconnect(*id);
-  if (!outcome.ok()) co_return check_outcome(step.expect, outcome);
-  host.waiting_for = "the DREP";
-  while (host.events.end_of(*id) == nullptr) co_await host.events.arrival().wait();
-  const HostEvent& end = *host.events.end_of(*id);
-  while (!end.consumed) host.events.take_next_of(*id);
-  check_event(step.expect, end, end.private_data);
-}
-
-sim::Task<> perform(HostState& host, const WaitStep& step) {
-  host.waiting_for = fmt::format("the event {}", step.event.name);
-  for (;;) {
-    const HostEvent* const event = host.events.take_next();
-    if (event == nullptr) {
-      co_await host.events.arrival().wait();
-    } else if (step.event.is_any() || event->name == step.event.name) {
-      co_return check_event(step.event, *event, event->private_data);
-    }
+sim::Task<> perform(Strand& strand, const ConnectStep& step) {
+  HostState& host = strand.host;
+  const sim::Time started = host.world.queue.now();
+  wire::Gid address = ip_of(host.world, step.to);
+  CmId id = 0;
+  sim::Timer patience(host.world.queue, [&] { abort(host, id); });
+  if (step.abort_after != sim::kNever) patience.set_after(step.abort_after);
+  Attempt attempt;
+  for (unsigned redirects = 0; redirects <= kMostRedirects; ++redirects) {
+    id = host.app().cm.resolve({step.shape.type, address, step.port, step.resolve_timeout});
+    attempt = co_await attempt_connection(strand, step, address, id);
+    if (!step.follow_redirects || attempt.event == nullptr || !attempt.event->cm.redirect) break;
+    address = *attempt.event->cm.redirect;
   }
+  if (step.shape.type != driver::QpType::kUd) {
+    host.world.journal.add_connection_attempt(
+        attempt.event != nullptr && attempt.event->is(CmEventType::kEstablished), started);
+  }
+  if (attempt.event == nullptr) co_return check_outcome(step.expect, attempt.outcome);
+  check_event(step.expect, *attempt.event, attempt.event->cm);
+}
+
+sim::Task<> perform(Strand& strand, const AnswerStep& step) {
+  HostState& host = strand.host;
+  const driver::Result<Listeners::Listener*> listener = host.listeners().listener_for(step);
+  if (!listener.ok()) co_return check_outcome(step.expect, listener);
+  strand.waiting_for = fmt::format("a connection request on port {}", step.port);
+  while (listener.value->requests.empty()) co_await host.events.arrival().wait();
+  const driver::CmEvent request = host.listeners().take_request(*listener.value, step);
+  const CmId id = request.id;
+  host.events.take_next_of(id);
+  sim::Timer patience(host.world.queue, [&] { abort(host, id); });
+  if (step.abort_after != sim::kNever) patience.set_after(step.abort_after);
+
+  strand.waiting_for = "its 'after' to pass";
+  co_await think(host, id, step.after);
+  Outcome outcome;
+  const bool is_open = !host.events.is_destroyed(id) && host.events.end_of(id) == nullptr;
+  if (is_open && step.refusal) {
+    outcome = host.app().cm.reject(id, reject_param(host.world, *step.refusal, step.param.private_data));
+    const HostEvent seen{base::name_of(driver::kCmEvents, request.type), request};
+    if (outcome.ok()) co_return check_event(step.expect, seen, request);
+  } else if (is_open) {
+    outcome = co_await accept(strand, step, request);
+  }
+  // A call that failed because the request was withdrawn is best explained by that event.
+  const HostEvent* result = host.events.end_of(id);
+  if (!outcome.ok() && result == nullptr)
+    co_return check_outcome(step.expect, host.events.is_destroyed(id) ? cancelled() : outcome);
+  strand.waiting_for = "the RTU";
+  const HostEvent* const next = co_await await_result(host, id);
+  result = next != nullptr ? next : result;
+  if (result == nullptr) co_return check_outcome(step.expect, cancelled());
+  check_event(step.expect, *result, request);
+}
+
+sim::Task<> perform(Strand& strand, const ListenStep& step) {
+  check_outcome(step.expect, strand.host.listeners().listen(step.param));
+  co_return;
+}
+
+sim::Task<> perform(Strand& strand, const SidrListenStep& step) {
+  HostState& host = strand.host;
+  const driver::Result<Listeners::Listener*> listener =
+      host.listeners().listen({driver::QpType::kUd, step.port, step.port});
+  if (!listener.ok()) co_return check_outcome(step.expect, listener);
+  const Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, listener.value->id);
+  check_outcome(step.expect, outcome);
+  if (outcome.ok()) host.listeners().serve(*listener.value, step, strand.latest->qpn);
+}
+
+sim::Task<> perform(Strand& strand, const DisconnectStep& step) {
+  HostState& host = strand.host;
+  const CmId id = connection_of(strand, step.qp);
+  const Outcome outcome = co_await host.app().cm.disconnect(id);
+  if (!outcome.ok()) co_return check_outcome(step.expect, outcome);
+  strand.waiting_for = "the DREP";
+  while (host.events.end_of(id) == nullptr && !host.events.is_destroyed(id))
+    co_await host.events.arrival().wait();
+  const HostEvent* const end = host.events.end_of(id);
+  if (end == nullptr) co_return check_outcome(step.expect, cancelled());
+  while (!end->consumed) host.events.take_next_of(id);
+  check_event(step.expect, *end, end->cm);
+}
+
+sim::Task<> perform(Strand& strand, const AbortStep& step) {
+  abort(strand.host, connection_of(strand, step.qp));
+  co_return;
+}
+
+sim::Task<> perform(Strand& strand, const AltPathStep& step) {
+  const CmId id = connection_of(strand, step.qp);
+  strand.waiting_for = "the APR";
+  const driver::Result<wire::AprStatus> status =
+      co_await strand.host.app().cm.load_alternate_path(id, step.ports);
+  if (!status.ok()) co_return check_outcome(step.expect, status);
+  const std::string_view got = base::name_of(wire::kAprStatuses, status.value);
+  if (step.expect.is_any() || step.expect.name == got) co_return;
+  throw StepFailure(fmt::format("expected {}, got an APR with status {} ({})", step.expect.name,
+                                static_cast<int>(status.value), got));
+}
+
+sim::Task<> perform(Strand& strand, const WaitStep& step) {
+  EventLog& events = strand.host.events;
+  strand.waiting_for = fmt::format("the event {}", step.event.name);
+  const std::optional<std::string_view> name =
+      step.event.is_any() ? std::nullopt : std::optional(step.event.name);
+  const HostEvent* event = events.take_up_to(name, strand.host.strands.size() > 1);
+  while (event == nullptr) {
+    co_await events.arrival().wait();
+    event = events.take_up_to(name, strand.host.strands.size() > 1);
+  }
+  check_event(step.event, *event, event->cm);
 }
 
 }  // namespace rdmasim::scenarios

@@ -23,7 +23,7 @@ void Region::storing(std::uint64_t offset, base::ByteView bytes) {
   remember(offset, bytes.size());
   const std::uint64_t before = base::from_little_endian(buffer_.read(offset, bytes.size()).bytes());
   unclaimed_updates_.insert({offset, before, base::from_little_endian(bytes)});
-  if (unclaimed_updates_.size() > atomics_unfinished_) {
+  if (unclaimed_updates_.size() > atomics_unfinished_ && !check_.has_scripts()) {
     check_.report(
         host_, fmt::format("the word at offset {} was updated more often than atomics were posted", offset));
   }
@@ -78,13 +78,14 @@ void DataCheck::expect(std::uint64_t pattern, const Message& message) {
 }
 
 void DataCheck::check_immediate(fabric::NodeId host, std::uint32_t imm, std::uint64_t size) {
-  if (immediates_.contains({imm, size})) return;
+  if (has_scripts_ || immediates_.contains({imm, size})) return;
   report(host,
          fmt::format("a message of {} bytes came with immediate data {:#x}, which nobody sent", size, imm));
 }
 
 std::string_view DataCheck::fault_in_write(const Region& region, std::uint64_t offset,
                                            const base::Extent& data) {
+  if (is_scripted(data)) return {};
   const auto found = messages_.find(data.pattern);
   if (found == messages_.end() || !found->second.is_write) return "no write under way holds them";
   Message& write = found->second;
@@ -115,6 +116,7 @@ void DataCheck::check_placement(fabric::NodeId host, const Region& region, std::
 }
 
 std::string_view DataCheck::fault_in_send(const base::Payload& data, std::optional<std::uint32_t> imm) {
+  if (is_scripted(data.extent(0))) return {};
   const auto found = messages_.find(data.extent(0).pattern);
   if (found == messages_.end() || found->second.is_write) return "no send under way holds them";
   const std::uint64_t pattern = found->first;

@@ -74,7 +74,13 @@ class DataCheck {
     std::optional<fabric::NodeId> succeeded_on;  // of a send
   };
 
-  explicit DataCheck(Journal& journal) : journal_(journal) {}
+  // What a scripted host sends. Nobody has posted it, so with such a host its like goes unchecked: this
+  // pattern, given bytes, and immediates and atomics that no step explains.
+  static constexpr std::uint64_t kScriptedPattern = UINT64_MAX;
+
+  DataCheck(Journal& journal, bool has_scripts) : journal_(journal), has_scripts_(has_scripts) {}
+
+  bool has_scripts() const { return has_scripts_; }
 
   void expect(std::uint64_t pattern, const Message& message);
 
@@ -95,10 +101,14 @@ class DataCheck {
   }
 
  private:
+  bool is_scripted(const base::Extent& data) const {
+    return has_scripts_ && (data.pattern == kScriptedPattern || data.stored);
+  }
   std::string_view fault_in_write(const Region& region, std::uint64_t offset, const base::Extent& data);
   std::string_view fault_in_send(const base::Payload& data, std::optional<std::uint32_t> imm);
 
   Journal& journal_;
+  bool has_scripts_;
   // Reliable messages leave once they have arrived; unreliable ones stay, since they may come twice.
   std::unordered_map<std::uint64_t, Message> messages_;
   std::set<std::pair<std::uint32_t, std::uint64_t>> immediates_;  // each with its message's size

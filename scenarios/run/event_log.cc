@@ -1,42 +1,66 @@
 #include "scenarios/run/event_log.h"
 
-#include <utility>
+#include "models/base/text.h"
 
 namespace rdmasim::scenarios {
 
-HostEvent& EventLog::append(HostEvent event) {
-  journal_.add_event(host_, event.name, event.status);
-  arrival_.notify();
-  return events_.emplace_back(std::move(event));
-}
+using driver::CmEventType;
 
 void EventLog::add(const driver::CmEvent& event) {
-  HostEvent& added = append({base::name_of(driver::kCmEvents, event.type), event.status, event.private_data});
+  journal_.add_event(host_, event);
+  HostEvent& added = events_.emplace_back(HostEvent{base::name_of(driver::kCmEvents, event.type), event});
   Connection& connection = connections_[event.id];
   connection.events.push(&added);
-  if (event.type == driver::CmEventType::kDisconnected || event.type == driver::CmEventType::kRejected)
+  if (event.type == CmEventType::kDisconnected || event.type == CmEventType::kRejected)
     connection.end = &added;
+  arrival_.notify();
 }
 
 void EventLog::add(const driver::AsyncEvent& event) {
-  append({base::name_of(driver::kAsyncEvents, event.type)});
+  journal_.add_event(host_, event);
+  events_.push_back({base::name_of(driver::kAsyncEvents, event.type)});
+  arrival_.notify();
 }
 
-const HostEvent* EventLog::take_next() {
-  while (next_ < events_.size()) {
-    HostEvent& event = events_[next_++];
-    if (!std::exchange(event.consumed, true)) return &event;
+void EventLog::note_destroyed(driver::CmId connection) {
+  connections_[connection].destroyed = true;
+  arrival_.notify();
+}
+
+void EventLog::clear() {
+  events_.clear();
+  connections_.clear();
+  next_ = 0;
+}
+
+const HostEvent* EventLog::take_up_to(std::optional<std::string_view> name, bool leaves_others) {
+  while (next_ < events_.size() && events_[next_].consumed) ++next_;
+  for (std::size_t index = next_; index < events_.size(); ++index) {
+    HostEvent& event = events_[index];
+    const bool matches = !event.consumed && name.value_or(event.name) == event.name;
+    if (matches || !leaves_others) event.consumed = true;
+    if (matches) return &event;
   }
   return nullptr;
 }
 
+// Even one that a `wait` has consumed, since the step that drives the connection needs it too.
 const HostEvent* EventLog::take_next_of(driver::CmId connection) {
   sim::Fifo<HostEvent*>& own = connections_[connection].events;
-  while (!own.empty()) {
-    HostEvent* const event = own.pop();
-    if (!std::exchange(event->consumed, true)) return event;
-  }
-  return nullptr;
+  if (own.empty()) return nullptr;
+  own.front()->consumed = true;
+  return own.pop();
+}
+
+base::Bytes without_padding(base::Bytes data) {
+  while (!data.empty() && data.back() == 0) data.pop_back();
+  return data;
+}
+
+std::string describe_bytes(const base::Bytes& data) {
+  const base::Bytes content = without_padding(data);
+  const std::string text(content.begin(), content.end());
+  return base::printable(text) == text ? quoted(text) : "{hex: " + base::to_hex(content) + "}";
 }
 
 }  // namespace rdmasim::scenarios

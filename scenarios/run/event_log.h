@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "models/driver/completion.h"
@@ -15,13 +16,14 @@ namespace rdmasim::scenarios {
 
 struct HostEvent {
   std::string_view name;
-  int status = 0;
-  base::Bytes private_data;
+  driver::CmEvent cm;  // blank for an asynchronous event
   bool consumed = false;
+
+  bool is(driver::CmEventType type) const { return name == base::name_of(driver::kCmEvents, type); }
 };
 
 // A host's rdma_cm and asynchronous events in one order. `wait` reads them all; the steps that drive a
-// connection read that connection's. An event is consumed once.
+// connection read that connection's, and what they read is consumed.
 class EventLog {
  public:
   EventLog(Journal& journal, sim::EventQueue& queue, fabric::NodeId host)
@@ -29,29 +31,36 @@ class EventLog {
 
   void add(const driver::CmEvent& event);
   void add(const driver::AsyncEvent& event);
+  void note_destroyed(driver::CmId connection);
+  void clear();
   sim::Signal& arrival() { return arrival_; }
 
-  // Null if there is none yet.
-  const HostEvent* take_next();
+  // These are null if there is none yet. Branches that wait side by side leave each other's events.
+  const HostEvent* take_up_to(std::optional<std::string_view> name, bool leaves_others);
   const HostEvent* take_next_of(driver::CmId connection);
 
   // The connection's DISCONNECTED or REJECTED, consumed or not.
   const HostEvent* end_of(driver::CmId connection) { return connections_[connection].end; }
+  bool is_destroyed(driver::CmId connection) { return connections_[connection].destroyed; }
 
  private:
   struct Connection {
     sim::Fifo<HostEvent*> events;
     const HostEvent* end = nullptr;
+    bool destroyed = false;
   };
-
-  HostEvent& append(HostEvent event);
 
   Journal& journal_;
   fabric::NodeId host_;
   std::deque<HostEvent> events_;
-  std::size_t next_ = 0;
+  std::size_t next_ = 0;  // all before it are consumed
   std::map<driver::CmId, Connection> connections_;
   sim::Signal arrival_;
 };
+
+// The CM pads private data with zeros, and does not say how much of it the sender gave.
+base::Bytes without_padding(base::Bytes data);
+// As text if it is text, or else in hex.
+std::string describe_bytes(const base::Bytes& data);
 
 }  // namespace rdmasim::scenarios

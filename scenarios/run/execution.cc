@@ -2,40 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <utility>
+#include <algorithm>
 
-#include "models/base/text.h"
+#include "scenarios/run/listeners.h"
 #include "scenarios/run/perform.h"
 
 namespace rdmasim::scenarios {
 namespace {
 
 constexpr std::size_t kMostWaitersNamed = 20;
-
-sim::Task<> perform_all(HostState& host, const std::vector<Step>& steps);
-
-sim::Task<> perform(HostState& host, const SleepStep& step) {
-  host.waiting_for = fmt::format("{} to pass", base::format_time(step.duration));
-  co_await sim::Sleep(host.world.queue, step.duration);
-}
-
-sim::Task<> perform(HostState& host, const RepeatStep& step) {
-  // A loop of steps that never wait would otherwise be deaf to Ctrl-C.
-  constexpr std::uint64_t kRoundsBetweenBreaks = 1 << 16;
-  for (std::uint64_t round = 0; round < step.times && !step.steps.empty(); ++round) {
-    co_await perform_all(host, step.steps);
-    if (++host.rounds % kRoundsBetweenBreaks == 0) co_await sim::Sleep(host.world.queue, 0);
-  }
-}
-
-sim::Task<> perform_all(HostState& host, const std::vector<Step>& steps) {
-  const auto perform_action = [&host](const auto& action) { return perform(host, action); };
-  for (const Step& step : steps) {
-    host.step = &step;
-    host.waiting_for = "a firmware command";
-    co_await std::visit(perform_action, step.action);
-  }
-}
 
 }  // namespace
 
@@ -46,52 +21,90 @@ Execution::Execution(const Scenario& scenario, Backend& backend, Journal& journa
       running_(world_.queue),
       main_(world_.queue) {
   for (fabric::NodeId id = 0; id < hosts_.size(); ++id) {
-    if (!scenario.hosts[id].steps) continue;
+    const Host& host = scenario.hosts[id];
+    if (!host.steps && !host.nvme_target && host.crashes.empty()) continue;
     hosts_[id] = std::make_unique<HostState>(world_, hosts_, id);
-    prepare_connections(*hosts_[id], *scenario.hosts[id].steps);
+    // Its events are listed from the start, while the device comes up.
+    if (!host.scripted) hosts_[id]->begin_life();
   }
+  for (const StormShape& storm : scenario.storms) storms_.emplace_back(world_, storm);
   main_.add(run());
 }
 
 sim::Task<> Execution::run() {
   co_await world_.backend.start();
   for (const std::unique_ptr<HostState>& host : hosts_) {
-    if (host) running_.add(run_host(*host));
+    if (host && !lives_.contains(host->id)) start_host(*host, run_host(*host));
   }
   running_.add(traffic_.run());
+  for (Storm& storm : storms_) running_.add(storm.run());
+  co_await await_end();
+}
+
+sim::Task<> Execution::await_end() {
   co_await running_.join();
-  done_ = true;
+  for (const std::unique_ptr<HostState>& host : hosts_) {
+    if (host) host->set_periodic_timers(false);
+  }
+}
+
+void Execution::start_host(HostState& host, sim::Task<> life) {
+  sim::TaskGroup& tasks = lives_.try_emplace(host.id, world_.queue).first->second;
+  tasks.add(std::move(life));
+  running_.add(tasks.join());
 }
 
 sim::Task<> Execution::run_host(HostState& host) {
-  try {
-    co_await perform_all(host, *world_.scenario.hosts[host.id].steps);
-  } catch (const StepFailure& failure) {
-    world_.journal.fail(host.step->where, fmt::format("{}: {} at {}: {}", host.name(), host.step->keyword,
-                                                      base::format_time(world_.queue.now()), failure.what()));
-    world_.queue.stop();
+  if (!host.config().steps) co_return;
+  if (!host.config().scripted) host.listeners().count_answers(*host.config().steps);
+  co_await run_strand(host, *host.config().steps, nullptr);
+}
+
+sim::Task<> Execution::boot(HostState& host, sim::Time delay) {
+  if (delay == sim::kNever) co_return;
+  co_await sim::Sleep(world_.queue, delay);
+  co_await world_.backend.power_on(host.id);
+  host.begin_life();
+  co_await run_host(host);
+}
+
+void Execution::crash(fabric::NodeId host, sim::Time downtime) {
+  HostState& state = *hosts_[host];
+  if (const auto life = lives_.find(host); life != lives_.end()) life->second.cancel();
+  state.end_life();
+  start_host(state, boot(state, downtime));
+  if (!is_done()) return;
+  for (const std::unique_ptr<HostState>& other : hosts_) {
+    if (other) other->set_periodic_timers(true);
   }
-  host.step = nullptr;
+  main_.add(await_end());
 }
 
 void Execution::report_waiting(std::string_view why) {
-  std::vector<Traffic::Waiting> waiting;
+  std::vector<Waiting> waiting;
   for (const std::unique_ptr<HostState>& host : hosts_) {
-    if (!host || host->step == nullptr) continue;
-    const Step& step = *host->step;
-    waiting.push_back({step.where, fmt::format("{} waits in '{}' (line {}) for {}", host->name(),
-                                               step.keyword, step.where.line, host->waiting_for)});
+    if (!host) continue;
+    for (const Strand* strand : host->strands) {
+      if (strand->step == nullptr) continue;
+      const Step& step = *strand->step;
+      waiting.push_back({step.where, fmt::format("{} waits in '{}' (line {}) for {}", host->name(),
+                                                 step.keyword, step.where.line, strand->waiting_for)});
+    }
   }
-  for (Traffic::Waiting& flow : traffic_.unfinished()) waiting.push_back(std::move(flow));
+  for (Waiting& flow : traffic_.unfinished()) waiting.push_back(std::move(flow));
+  for (const Storm& storm : storms_) {
+    if (std::optional<Waiting> rest = storm.unfinished()) waiting.push_back(std::move(*rest));
+  }
 
   std::string message(why);
   for (std::size_t i = 0; i < std::min(waiting.size(), kMostWaitersNamed); ++i)
     message += (i == 0 ? ": " : "; ") + waiting[i].what;
   if (waiting.size() > kMostWaitersNamed)
     message += fmt::format("; and {} more", waiting.size() - kMostWaitersNamed);
-  if (waiting.empty())
-    message += done_ ? ": the steps are done, but packets or timers are still pending"
-                     : ": a device is still coming up";
+  if (waiting.empty()) {
+    message += is_done() ? ": the steps are done, but packets or timers are still pending"
+                         : ": a host is still coming up";
+  }
   world_.journal.fail(waiting.empty() ? world_.scenario.where : waiting.front().where, message);
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <string_view>
 
 #include "scenarios/run/host_state.h"
+#include "scenarios/run/storm.h"
 #include "scenarios/run/traffic.h"
 
 namespace rdmasim::scenarios {
@@ -11,26 +14,30 @@ namespace rdmasim::scenarios {
 // A scenario's steps and traffic, under way on a backend. Whoever owns it runs the backend's event queue.
 class Execution : sim::Pinned {
  public:
-  // A step that fails stops the queue, since all that would follow is its echo.
   Execution(const Scenario& scenario, Backend& backend, Journal& journal, std::uint64_t seed);
 
-  bool is_done() const { return done_; }
+  bool is_done() const { return main_.is_idle(); }
+  // Abandons the host's steps. When it comes back, they start again from the first.
+  void crash(fabric::NodeId host, sim::Time downtime);
 
   // Fails the run, saying `why` it ended and what each host and flow was waiting for.
   void report_waiting(std::string_view why);
-
   // Takes the completions that no step polled.
   void drain_completions();
   void check_all_received() { world_.data_check.check_all_received(); }
 
  private:
   sim::Task<> run();
+  sim::Task<> await_end();
+  sim::Task<> boot(HostState& host, sim::Time delay);
   sim::Task<> run_host(HostState& host);
+  void start_host(HostState& host, sim::Task<> life);
 
   World world_;
   Hosts hosts_;
   Traffic traffic_;
-  bool done_ = false;
+  std::deque<Storm> storms_;
+  std::map<fabric::NodeId, sim::TaskGroup> lives_;
   sim::TaskGroup running_;
   sim::TaskGroup main_;
 };

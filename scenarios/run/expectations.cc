@@ -99,13 +99,18 @@ void PacketSequence::judge(RunResult& result) const {
                                               expected_[reached_].text, after, near_miss_)});
 }
 
-void mark_expected_violations(const Expectations& expect, RunResult& result) {
+void mark_expected_violations(const Scenario& scenario, RunResult& result) {
+  const Expectations& expect = scenario.expect;
   for (RunResult::Violation& violation : result.violations) {
     const auto names_it = [&violation](const Name& rule) {
       return rule.text == base::name_of(traces::kRules, violation.rule);
     };
     violation.expected = std::any_of(expect.violations.begin(), expect.violations.end(), names_it);
   }
+  std::erase_if(result.violations, [&scenario](const RunResult::Violation& violation) {
+    return !violation.expected && scenario.hosts[violation.by].scripted &&
+           !traces::info_of(violation.rule).binds_scripts;
+  });
 }
 
 void judge_totals(const Scenario& scenario, RunResult& result) {

@@ -40,8 +40,9 @@ class PacketSequence {
   std::string near_miss_;
 };
 
-// Marks the violations that the scenario expects.
-void mark_expected_violations(const Expectations& expect, RunResult& result);
+// Marks the violations that the scenario expects, and drops the others by scripts of rules that do not bind
+// them.
+void mark_expected_violations(const Scenario& scenario, RunResult& result);
 
 // Everything under `expect` but the packet sequence.
 void judge_totals(const Scenario& scenario, RunResult& result);

@@ -30,8 +30,9 @@ std::uint32_t usual_input_modifier(const HostState& host, const HostQp* qp, Opco
   }
 }
 
-driver::Request request_for(HostState& host, const FwStep& step) {
-  const HostQp* const qp = step.qp.empty() ? host.latest_qp() : &host.qp(step.qp);
+driver::Request request_for(Strand& strand, const FwStep& step) {
+  HostState& host = strand.host;
+  const HostQp* const qp = step.qp.empty() ? strand.latest : &strand.qp(step.qp);
   driver::Request request{
       .opcode = step.command,
       .input_modifier = step.input_modifier.value_or(usual_input_modifier(host, qp, step.command)),
@@ -46,7 +47,7 @@ driver::Request request_for(HostState& host, const FwStep& step) {
     request.put(hca::TableSizes());
   } else if (hca::is_qp_command(step.command)) {
     hca::QpContext context;
-    if (qp != nullptr) context = host.app.firmware.full_context(qp->qpn, working_attributes(host, *qp, {}));
+    if (qp != nullptr) context = host.app().firmware.full_context(qp->qpn, working_attributes(host, *qp, {}));
     auto bytes = wire::encode(context);
     for (const FwStep::RawField& field : step.context) wire::write_bits(bytes, field.bits, field.value);
     request.put(hca::QpMailbox{step.optpar, wire::decode<hca::QpContext>(bytes)});
@@ -56,13 +57,14 @@ driver::Request request_for(HostState& host, const FwStep& step) {
 }
 
 sim::Task<> issue(HostState& host, driver::Request request, hca::Status& status) {
-  status = co_await host.app.firmware.execute_raw(request);
+  status = co_await host.app().firmware.execute_raw(request);
 }
 
 }  // namespace
 
-sim::Task<> perform(HostState& host, const FwStep& step) {
-  const driver::Request request = request_for(host, step);
+sim::Task<> perform(Strand& strand, const FwStep& step) {
+  HostState& host = strand.host;
+  const driver::Request request = request_for(strand, step);
   host.world.data_check.note_lost_completions();
   std::vector<hca::Status> statuses(step.count);
   sim::TaskGroup in_flight(host.world.queue);

@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "models/hca/contexts.h"
+#include "scenarios/run/listeners.h"
+#include "scenarios/run/nvme_programs.h"
+#include "scenarios/run/script.h"
 
 namespace rdmasim::scenarios {
 
@@ -19,13 +22,65 @@ HostState::HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node)
     : world(shared),
       hosts(all_hosts),
       id(node),
-      app(world.backend.application(id)),
-      transfers(world, id, app.verbs, "step data"),
       events(world.journal, world.queue, id),
       psns(world.random(id, "step PSNs")),
       published(world.queue),
-      background(world.queue) {
-  app.verbs.on_event([this](const driver::AsyncEvent& event) { on_event(event); });
+      listeners_(std::make_unique<Listeners>(*this)),
+      script_(config().scripted ? std::make_unique<Script>(world, id) : nullptr),
+      background_(world.queue) {}
+
+HostState::~HostState() = default;
+
+void HostState::begin_life() {
+  if (config().nvme_target) nvme_target_ = std::make_unique<NvmeTarget>(world, id);
+  app_.emplace(world.backend.new_application(id, true));
+  transfers_.emplace_back(world, id, app().verbs, fmt::format("step data {}", transfers_.size()));
+  if (!config().steps) return;
+  app().verbs.on_event([this](const driver::AsyncEvent& event) { on_event(event); });
+  app().cm.on_event([this](const driver::CmEvent& event) { on_event(event); });
+}
+
+void HostState::end_life() {
+  drain_completions();
+  world.data_check.note_lost_completions();
+  background_.cancel();
+  if (is_alive()) app().verbs.on_event(nullptr);
+  world.backend.power_off(id);
+  app_.reset();
+  nvme_.reset();
+  nvme_target_.reset();
+  listeners_->close_all();
+  events.clear();
+  latest_ = nullptr;
+  qps_.clear();
+  named_qps_.clear();
+  pds_.clear();
+  named_cqs_.clear();
+  named_srqs_.clear();
+  cqs_.clear();
+}
+
+NvmeHost& HostState::nvme() {
+  if (!nvme_) nvme_ = std::make_unique<NvmeHost>(world, id);
+  return *nvme_;
+}
+
+void HostState::set_periodic_timers(bool running) {
+  if (nvme_) nvme_->set_periodic_timers(running);
+  if (nvme_target_) nvme_target_->set_periodic_timers(running);
+}
+
+void HostState::on_event(const driver::CmEvent& event) {
+  if (event.type == driver::CmEventType::kConnectRequest) listeners_->on_request(event);
+  if (event.type == driver::CmEventType::kDisconnected && config().auto_disconnect)
+    background_.add(answer_disconnect(event.id));
+  // Last, so that a step that this wakes comes after the answer.
+  events.add(event);
+}
+
+sim::Task<> HostState::answer_disconnect(driver::CmId connection) {
+  co_await sim::Sleep(world.queue, 0);
+  co_await app().cm.disconnect(connection);
 }
 
 void HostState::on_event(const driver::AsyncEvent& event) {
@@ -39,7 +94,7 @@ void HostState::on_event(const driver::AsyncEvent& event) {
 
 std::uint32_t HostState::pd(const Name& name) {
   const auto [entry, is_new] = pds_.try_emplace(name.text);
-  if (is_new) entry->second = app.verbs.alloc_pd();
+  if (is_new) entry->second = app().verbs.alloc_pd();
   return entry->second;
 }
 
@@ -51,7 +106,7 @@ sim::Task<driver::Outcome> HostState::find_queues(const QpShape& shape, driver::
     constexpr std::uint32_t kDeepest = 1U << hca::kCaps.log_max_qp_size;
     const std::uint32_t both = std::min(shape.sq_depth, kDeepest) + std::min(shape.rq_depth, kDeepest);
     const driver::Result<std::uint32_t> cq =
-        co_await app.verbs.create_cq(shape.cq_depth.value_or(std::max(both, 1U)));
+        co_await app().verbs.create_cq(shape.cq_depth.value_or(std::max(both, 1U)));
     if (!cq.ok()) co_return driver::Outcome(cq);
     init.send_cq = cq.value;
     cqs_.push_back(cq.value);
@@ -60,7 +115,7 @@ sim::Task<driver::Outcome> HostState::find_queues(const QpShape& shape, driver::
   init.recv_cq = init.send_cq;
 
   if (!shape.srq.empty() && !named_srqs_.contains(shape.srq.text)) {
-    const driver::Result<std::uint32_t> srq = co_await app.verbs.create_srq(init.pd, shape.rq_depth);
+    const driver::Result<std::uint32_t> srq = co_await app().verbs.create_srq(init.pd, shape.rq_depth);
     if (!srq.ok()) co_return driver::Outcome(srq);
     named_srqs_[shape.srq.text] = srq.value;
   }
@@ -68,7 +123,7 @@ sim::Task<driver::Outcome> HostState::find_queues(const QpShape& shape, driver::
   co_return driver::Outcome();
 }
 
-sim::Task<driver::Outcome> HostState::create_qp(const QpShape& shape) {
+sim::Task<driver::Result<HostQp*>> HostState::create_qp(const QpShape& shape) {
   driver::QpInitAttr init{.type = shape.type,
                           .pd = pd(shape.pd),
                           .max_send_wr = shape.sq_depth,
@@ -77,29 +132,23 @@ sim::Task<driver::Outcome> HostState::create_qp(const QpShape& shape) {
                           .max_inline_data = shape.max_inline_data};
   const driver::Outcome queues = co_await find_queues(shape, init);
   if (!queues.ok()) co_return queues;
-  const driver::Result<std::uint32_t> made = app.verbs.create_qp(init);
+  const driver::Result<std::uint32_t> made = app().verbs.create_qp(init);
   if (!made.ok()) co_return driver::Outcome(made);
-  transfers.add_qp(made.value, init);
+  transfers().add_qp(made.value, init);
   latest_ = &qps_[made.value];
   latest_->qpn = made.value;
   latest_->init = init;
   name_qp(shape.name, *latest_);
   published.notify();
-  co_return driver::Outcome();
+  co_return latest_;
 }
 
 void HostState::name_qp(const Name& name, HostQp& qp) {
   if (!name.empty()) named_qps_[name.text] = &qp;
 }
 
-HostQp& HostState::qp(const Name& name) {
-  HostQp* const found = name.empty() ? latest_ : named_qps_[name.text];
-  if (found == nullptr) throw StepFailure("there is no such QP: the step that would have made it did not");
-  return *found;
-}
-
 bool HostState::poll_once(std::uint32_t cq) {
-  const std::optional<Finished> finished = transfers.poll(cq);
+  const std::optional<Finished> finished = transfers().poll(cq);
   if (!finished) return false;
   world.journal.result().completions.push_back({id, finished->completion, finished->value});
   HostQp& owner = qps_.at(finished->completion.qp_num);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -35,7 +36,6 @@ struct HostQp {
   std::optional<fabric::NodeId> peer_host;
   std::optional<std::uint32_t> peer_qpn;
   std::optional<driver::UdDestination> datagram_peer;
-
   // Completions taken from the CQ while polling for others, by queue, each with its place in the order.
   std::array<sim::Fifo<std::pair<std::uint64_t, Finished>>, 2> set_aside;
 };
@@ -52,45 +52,53 @@ struct PairOffer {
   bool done = false;
 };
 
-struct Listener {
-  std::uint64_t steps_left = 0;  // the accepts and rejects on this port that have not had their request yet
-  std::deque<driver::CmEvent> requests;
-};
-
 class HostState;
-using Hosts = std::vector<std::unique_ptr<HostState>>;  // by node; null for a host without steps
+class Listeners;
+class NvmeHost;
+class NvmeTarget;
+class Script;
+class Strand;
+using Hosts = std::vector<std::unique_ptr<HostState>>;  // by node; null for a host that only carries traffic
 
 // What a host's steps have made so far.
 class HostState : sim::Pinned {
  public:
   HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node);
+  ~HostState();
 
   World& world;
   const Hosts& hosts;
   const fabric::NodeId id;
-  Application app;
-  Transfers transfers;
   EventLog events;
   sim::Random psns;
-
+  // Regions and offers outlast a crash, since peers may still hold them.
   std::map<std::string, HostRegion> regions;
-  std::optional<std::uint32_t> latest_key;
   std::map<fabric::NodeId, std::deque<PairOffer>> offers;  // by peer, in order
-  std::map<std::uint16_t, Listener> listeners;
-  sim::Signal published;  // a new QP, region or offer, which other hosts may be waiting for
-
-  const Step* step = nullptr;  // the one that is running
-  std::string waiting_for;     // by that step, when it last had to wait
+  std::optional<std::uint32_t> latest_key;
+  sim::Signal published;       // a new QP, region or offer, which other hosts may be waiting for
+  std::list<Strand*> strands;  // that are running
   std::uint64_t rounds = 0;    // of all its loops
 
+  const Host& config() const { return world.scenario.hosts[id]; }
   const std::string& name() const { return world.scenario.name_of(id); }
 
-  std::uint32_t pd(const Name& name);
+  // A life lasts from a boot to a crash. A scripted host has none.
+  void begin_life();
+  void end_life();
+  bool is_alive() const { return app_.has_value(); }
+  Application& app() { return *app_; }
+  Transfers& transfers() { return transfers_.back(); }
+  Listeners& listeners() { return *listeners_; }
+  NvmeHost& nvme();
+  Script& script() { return *script_; }
+  // Whether timers that only ever set themselves again may run.
+  void set_periodic_timers(bool running);
 
-  sim::Task<driver::Outcome> create_qp(const QpShape& shape);
+  std::uint32_t pd(const Name& name);
+  sim::Task<driver::Result<HostQp*>> create_qp(const QpShape& shape);
   void name_qp(const Name& name, HostQp& qp);
   HostQp* latest_qp() { return latest_; }
-  HostQp& qp(const Name& name);  // the latest if the name is empty
+  HostQp* named_qp(const Name& name) { return named_qps_[name.text]; }
 
   // Takes one completion from a CQ and sets it aside for its QP. False if there is none.
   bool poll_once(std::uint32_t cq);
@@ -98,12 +106,20 @@ class HostState : sim::Pinned {
   void drain_completions();
 
   // What the application does by itself.
-  sim::TaskGroup background;
+  sim::TaskGroup& background() { return background_; }
 
  private:
   void on_event(const driver::AsyncEvent& event);
+  void on_event(const driver::CmEvent& event);
+  sim::Task<> answer_disconnect(driver::CmId connection);
   sim::Task<driver::Outcome> find_queues(const QpShape& shape, driver::QpInitAttr& init);
 
+  std::optional<Application> app_;
+  std::deque<Transfers> transfers_;  // by life; the data check may still refer to the earlier ones
+  std::unique_ptr<Listeners> listeners_;
+  std::unique_ptr<NvmeHost> nvme_;
+  std::unique_ptr<NvmeTarget> nvme_target_;
+  std::unique_ptr<Script> script_;
   std::map<std::uint32_t, HostQp> qps_;
   HostQp* latest_ = nullptr;
   std::map<std::string, HostQp*> named_qps_;
@@ -112,6 +128,7 @@ class HostState : sim::Pinned {
   std::map<std::string, std::uint32_t> named_srqs_;
   std::vector<std::uint32_t> cqs_;
   std::uint64_t completions_polled_ = 0;
+  sim::TaskGroup background_;
 };
 
 }  // namespace rdmasim::scenarios

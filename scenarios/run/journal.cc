@@ -15,23 +15,48 @@ std::uint64_t in_nanoseconds(sim::Time time) {
 
 }  // namespace
 
+Journal::Journal(const sim::EventQueue& queue, std::size_t hosts)
+    : queue_(queue), judge_(hosts, [this](traces::Finding finding) { add(std::move(finding)); }) {}
+
 void Journal::fail(const Location& where, std::string message) {
   result_.failures.push_back({where, std::move(message)});
 }
 
 void Journal::violate(traces::Rule rule, fabric::NodeId by, std::string message) {
-  std::vector<RunResult::Violation>& all = result_.violations;
-  const auto same_rule = [rule](const RunResult::Violation& other) { return other.rule == rule; };
-  if (std::count_if(all.begin(), all.end(), same_rule) >= kMostViolationsOfRule) return;
-  all.push_back({rule, by, queue_.now(), std::move(message)});
+  add(traces::Finding{rule, by, 0, queue_.now(), std::move(message)});
 }
 
-void Journal::add_event(fabric::NodeId host, std::string_view name, int status) {
-  result_.events.push_back({host, queue_.now(), name, status});
-  digest_.add(static_cast<std::uint64_t>(queue_.now()));
-  digest_.add(std::uint64_t{host} << 32 | static_cast<std::uint32_t>(status));
-  digest_.add(name);
+void Journal::add(traces::Finding finding) {
+  std::vector<RunResult::Violation>& all = result_.violations;
+  const auto same_rule = [&finding](const RunResult::Violation& other) { return other.rule == finding.rule; };
+  if (std::count_if(all.begin(), all.end(), same_rule) < kMostViolationsOfRule)
+    all.push_back({std::move(finding)});
+}
+
+void Journal::add(RunResult::Event event) {
+  digest_.add(static_cast<std::uint64_t>(event.time));
+  digest_.add(std::uint64_t{event.host} << 32 | static_cast<std::uint32_t>(event.status));
+  digest_.add(event.name);
+  result_.events.push_back(std::move(event));
   if (listener_) listener_(result_.events.back());
+}
+
+void Journal::add_event(fabric::NodeId host, const driver::AsyncEvent& event) {
+  add(RunResult::Event{host, queue_.now(), base::name_of(driver::kAsyncEvents, event.type)});
+}
+
+void Journal::add_event(fabric::NodeId host, const driver::CmEvent& event) {
+  add(RunResult::Event{host, queue_.now(), base::name_of(driver::kCmEvents, event.type), event.status,
+                       event.private_data, event.responder_resources, event.initiator_depth});
+}
+
+void Journal::add_connection_attempt(bool established, sim::Time started) {
+  Metrics& metrics = result_.metrics;
+  ++(established ? metrics.connections : metrics.connect_failures);
+  if (!established) return;
+  const std::uint64_t time = in_nanoseconds(queue_.now() - started);
+  setup_times_.add(time);
+  metrics.setup_max_ns = std::max(metrics.setup_max_ns, time);
 }
 
 void Journal::request_posted() {
@@ -47,6 +72,8 @@ void Journal::close() {
   metrics.sim_time_ns = in_nanoseconds(queue_.now());
   metrics.latency_p50_ns = latencies_.at(50);
   metrics.latency_p99_ns = latencies_.at(99);
+  metrics.setup_p50_ns = setup_times_.at(50);
+  metrics.setup_p99_ns = setup_times_.at(99);
   if (last_completion_ > first_post_) {
     __extension__ using Wide = unsigned __int128;
     const Wide bits = Wide{metrics.bytes_delivered} * 8;
@@ -57,6 +84,9 @@ void Journal::close() {
   std::stable_sort(result_.completions.begin(), result_.completions.end(), [](const auto& a, const auto& b) {
     return a.fields.completed_at < b.fields.completed_at;
   });
+  // An answer that never came is found out only at the end.
+  std::stable_sort(result_.violations.begin(), result_.violations.end(),
+                   [](const auto& a, const auto& b) { return a.time < b.time; });
   result_.digest = digest_.value();
 }
 

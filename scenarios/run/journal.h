@@ -4,27 +4,32 @@
 #include <functional>
 #include <string>
 
+#include "models/driver/rdma_cm.h"
 #include "scenarios/result.h"
 #include "scenarios/run/percentiles.h"
 #include "sim/event_queue.h"
 #include "sim/hash.h"
+#include "traces/judge.h"
 
 namespace rdmasim::scenarios {
 
 // Gathers a run's result as it goes.
-class Journal {
+class Journal : sim::Pinned {
  public:
-  explicit Journal(const sim::EventQueue& queue) : queue_(queue) {}
+  Journal(const sim::EventQueue& queue, std::size_t hosts);
 
   RunResult& result() { return result_; }
   sim::Hash& digest() { return digest_; }
+  traces::Judge& judge() { return judge_; }
 
   // Called for each event that is listed.
   void on_event(std::function<void(const RunResult::Event&)> listener) { listener_ = std::move(listener); }
 
   void fail(const Location& where, std::string message);
   void violate(traces::Rule rule, fabric::NodeId by, std::string message);
-  void add_event(fabric::NodeId host, std::string_view name, int status);
+  void add_event(fabric::NodeId host, const driver::AsyncEvent& event);
+  void add_event(fabric::NodeId host, const driver::CmEvent& event);
+  void add_connection_attempt(bool established, sim::Time started);
 
   void request_posted();
   void request_completed(sim::Time completed_at) {
@@ -42,11 +47,16 @@ class Journal {
   void close();
 
  private:
+  void add(traces::Finding finding);
+  void add(RunResult::Event event);
+
   const sim::EventQueue& queue_;
   RunResult result_;
   sim::Hash digest_;
   std::function<void(const RunResult::Event&)> listener_;
+  traces::Judge judge_;
   Percentiles latencies_;
+  Percentiles setup_times_;
   sim::Time first_post_ = sim::kNever;
   sim::Time last_completion_ = 0;
 };

@@ -1,36 +1,52 @@
+// Each of these carries out one kind of step, and throws StepFailure at an outcome that was not expected.
 #pragma once
 
-#include "scenarios/run/host_state.h"
+#include <vector>
 
-// Each of these carries out one kind of step, and throws StepFailure at an outcome that was not expected.
+#include "scenarios/run/strand.h"
+
 namespace rdmasim::scenarios {
 
-// resource_steps.cc
-sim::Task<> perform(HostState& host, const MrStep& step);
-sim::Task<> perform(HostState& host, const DeregMrStep& step);
-sim::Task<> perform(HostState& host, const QpStep& step);
-sim::Task<> perform(HostState& host, const ModifyQpStep& step);
-sim::Task<> perform(HostState& host, const QueryQpStep& step);
-sim::Task<> perform(HostState& host, const PairStep& step);
-sim::Task<> perform(HostState& host, const ArmCqStep& step);
-sim::Task<> perform(HostState& host, const ArmSrqStep& step);
+// control_steps.cc. A step that fails stops the queue, since all that would follow is its echo.
+sim::Task<> run_strand(HostState& host, const std::vector<Step>& steps, HostQp* latest_qp);
 
+// resource_steps.cc
+sim::Task<> perform(Strand& strand, const MrStep& step);
+sim::Task<> perform(Strand& strand, const DeregMrStep& step);
+sim::Task<> perform(Strand& strand, const QpStep& step);
+sim::Task<> perform(Strand& strand, const ModifyQpStep& step);
+sim::Task<> perform(Strand& strand, const QueryQpStep& step);
+sim::Task<> perform(Strand& strand, const PairStep& step);
+sim::Task<> perform(Strand& strand, const ArmCqStep& step);
+sim::Task<> perform(Strand& strand, const ArmSrqStep& step);
 // The attributes that would make a QP work, under the ones given.
 driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSettings& settings);
 
 // transfer_steps.cc
-sim::Task<> perform(HostState& host, const PostStep& step);
-sim::Task<> perform(HostState& host, const PollStep& step);
+sim::Task<> perform(Strand& strand, const PostStep& step);
+sim::Task<> perform(Strand& strand, const PollStep& step);
+sim::Task<HostRegion> await_region(Strand& strand, const RegionName& name);
 
 // connection_steps.cc
-sim::Task<> perform(HostState& host, const CmStep& step);
-sim::Task<> perform(HostState& host, const DisconnectStep& step);
-sim::Task<> perform(HostState& host, const WaitStep& step);
-
-// Before the first step: has the host react to rdma_cm events, and counts its accepts and rejects.
-void prepare_connections(HostState& host, const std::vector<Step>& steps);
+sim::Task<> perform(Strand& strand, const ConnectStep& step);
+sim::Task<> perform(Strand& strand, const AnswerStep& step);
+sim::Task<> perform(Strand& strand, const ListenStep& step);
+sim::Task<> perform(Strand& strand, const SidrListenStep& step);
+sim::Task<> perform(Strand& strand, const DisconnectStep& step);
+sim::Task<> perform(Strand& strand, const AbortStep& step);
+sim::Task<> perform(Strand& strand, const AltPathStep& step);
+sim::Task<> perform(Strand& strand, const WaitStep& step);
 
 // firmware_step.cc
-sim::Task<> perform(HostState& host, const FwStep& step);
+sim::Task<> perform(Strand& strand, const FwStep& step);
+
+// await_packet.cc and send_packet.cc
+sim::Task<> perform(Strand& strand, const AwaitPacketStep& step);
+sim::Task<> perform(Strand& strand, const SendPacketStep& step);
+
+// nvme_steps.cc
+sim::Task<> perform(Strand& strand, const NvmeConnectStep& step);
+sim::Task<> perform(Strand& strand, const NvmeIoStep& step);
+sim::Task<> perform(Strand& strand, const NvmeDisconnectStep& step);
 
 }  // namespace rdmasim::scenarios

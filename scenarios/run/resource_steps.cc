@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "scenarios/run/perform.h"
+#include "scenarios/run/script.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -9,14 +10,22 @@ namespace attr = driver::attr;
 using driver::Outcome;
 using driver::QpState;
 
+const QpSettings kNoSettings;
+
+fabric::NodeId peer_of(const HostState& host, const HostQp& qp, const QpSettings& settings) {
+  return settings.primary.host.value_or(qp.peer_host.value_or(host.id == 0 ? 1 : 0));
+}
+
 // What a peer must know to reach the QP.
 void remember_settings(HostQp& qp, const driver::QpAttr& attributes, driver::AttrMask mask) {
   if ((mask & attr::kPort) != 0) qp.port = attributes.port_num;
   if ((mask & attr::kQkey) != 0) qp.qkey = attributes.qkey;
 }
 
-sim::Task<const PairOffer*> await_offer(HostState& host, fabric::NodeId from, std::size_t index) {
-  host.waiting_for = fmt::format("{} to run 'pair' with {}", host.world.scenario.name_of(from), host.name());
+sim::Task<const PairOffer*> await_offer(Strand& strand, fabric::NodeId from, std::size_t index) {
+  HostState& host = strand.host;
+  strand.waiting_for =
+      fmt::format("{} to run 'pair' with {}", host.world.scenario.name_of(from), host.name());
   while (!host.hosts[from]) co_await host.published.wait();
   HostState& peer = *host.hosts[from];
   while (peer.offers[host.id].size() <= index) co_await peer.published.wait();
@@ -26,21 +35,23 @@ sim::Task<const PairOffer*> await_offer(HostState& host, fabric::NodeId from, st
 }  // namespace
 
 driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSettings& settings) {
-  const fabric::NodeId peer = settings.primary.host.value_or(qp.peer_host.value_or(host.id == 0 ? 1 : 0));
+  const fabric::NodeId peer = peer_of(host, qp, settings);
   // Hosts number their QPs alike, so a peer that has not made its QP yet will most likely give it this
   // number.
   const HostQp* const latest = host.hosts[peer] ? host.hosts[peer]->latest_qp() : nullptr;
-  const std::uint32_t peer_qpn = qp.peer_qpn.value_or(latest != nullptr ? latest->qpn : qp.qpn);
-  const QpSettings none;
+  const std::uint32_t likely_qpn = host.world.scenario.hosts[peer].scripted ? Script::kUsualQpn : qp.qpn;
+  const std::uint32_t peer_qpn = qp.peer_qpn.value_or(latest != nullptr ? latest->qpn : likely_qpn);
+
   // Two hosts may be cabled port to port, so a path stays on its side.
   return attributes_towards(host.world, {host.id, qp.qpn, 0, &settings, qp.port},
-                            {peer, peer_qpn, 0, &none, qp.port});
+                            {peer, peer_qpn, 0, &kNoSettings, qp.port});
 }
 
-sim::Task<> perform(HostState& host, const MrStep& step) {
+sim::Task<> perform(Strand& strand, const MrStep& step) {
+  HostState& host = strand.host;
   Region& region = host.world.add_region(host.id, step.size);
-  if (step.fill_pattern) host.transfers.fill(region.buffer());
-  const driver::Result<std::uint32_t> key = co_await host.app.verbs.reg_mr(
+  if (step.fill_pattern) host.transfers().fill(region.buffer());
+  const driver::Result<std::uint32_t> key = co_await host.app().verbs.reg_mr(
       host.pd(step.pd), region.buffer().address(), step.size, step.access | driver::access::kLocalWrite);
   check_outcome(step.expect, key);
   if (!key.ok()) co_return;
@@ -49,24 +60,26 @@ sim::Task<> perform(HostState& host, const MrStep& step) {
   host.published.notify();
 }
 
-sim::Task<> perform(HostState& host, const DeregMrStep& step) {
+sim::Task<> perform(Strand& strand, const DeregMrStep& step) {
+  HostState& host = strand.host;
   const auto region = host.regions.find(step.name.text);
   if (region == host.regions.end()) throw StepFailure("the region was never registered");
-  const Outcome outcome = co_await host.app.verbs.dereg_mr(region->second.key);
+  const Outcome outcome = co_await host.app().verbs.dereg_mr(region->second.key);
   check_outcome(step.expect, outcome);
 }
 
-sim::Task<> perform(HostState& host, const QpStep& step) {
-  const Outcome outcome = co_await host.create_qp(step.shape);
+sim::Task<> perform(Strand& strand, const QpStep& step) {
+  const Outcome outcome = co_await strand.create_qp(step.shape);
   check_outcome(step.expect, outcome);
 }
 
-sim::Task<> perform(HostState& host, const ModifyQpStep& step) {
-  HostQp& qp = host.qp(step.qp);
+sim::Task<> perform(Strand& strand, const ModifyQpStep& step) {
+  HostState& host = strand.host;
+  HostQp& qp = strand.qp(step.qp);
   const QpSettings& settings = step.settings;
   const driver::QpAttr attributes = working_attributes(host, qp, settings);
   const QpState from =
-      settings.has(attr::kCurState) ? attributes.cur_qp_state : host.app.verbs.qp_state(qp.qpn);
+      settings.has(attr::kCurState) ? attributes.cur_qp_state : host.app().verbs.qp_state(qp.qpn);
   const QpState to = settings.has(attr::kState) ? attributes.qp_state : from;
   const driver::AttrMask mask =
       (settings.mask | driver::attributes_for(from, to, qp.init.type).required) & ~step.omit;
@@ -74,19 +87,21 @@ sim::Task<> perform(HostState& host, const ModifyQpStep& step) {
     throw StepFailure("the device takes ack_req_freq only from RTR to RTS");
   }
 
-  const Outcome outcome = co_await host.app.verbs.modify_qp(qp.qpn, attributes, mask);
+  const Outcome outcome = co_await host.app().verbs.modify_qp(qp.qpn, attributes, mask);
   check_outcome(step.expect, outcome);
   if (!outcome.ok()) co_return;
   remember_settings(qp, attributes, mask);
-  if (settings.primary.host) qp.peer_host = settings.primary.host;
-  if (host.app.verbs.qp_state(qp.qpn) == QpState::kReset) {
-    host.transfers.forget_requests(qp.qpn);
+  if (settings.primary.host || (mask & attr::kAv) != 0) qp.peer_host = peer_of(host, qp, settings);
+  if (host.app().verbs.qp_state(qp.qpn) == QpState::kReset) {
+    host.transfers().forget_requests(qp.qpn);
     qp.set_aside = {};
   }
 }
 
-sim::Task<> perform(HostState& host, const QueryQpStep& step) {
-  const driver::Result<driver::QpAttr> attributes = co_await host.app.verbs.query_qp(host.qp(step.qp).qpn);
+sim::Task<> perform(Strand& strand, const QueryQpStep& step) {
+  HostState& host = strand.host;
+  const driver::Result<driver::QpAttr> attributes =
+      co_await host.app().verbs.query_qp(strand.qp(step.qp).qpn);
   check_outcome(step.expect, attributes);
   if (!attributes.ok()) co_return;
   for (const auto& [field, expected] : step.settings.given) {
@@ -97,18 +112,18 @@ sim::Task<> perform(HostState& host, const QueryQpStep& step) {
   }
 }
 
-sim::Task<> perform(HostState& host, const PairStep& step) {
-  driver::Verbs& verbs = host.app.verbs;
-  if (step.qp.empty() &&
-      (host.latest_qp() == nullptr || verbs.qp_state(host.latest_qp()->qpn) > QpState::kInit)) {
+sim::Task<> perform(Strand& strand, const PairStep& step) {
+  HostState& host = strand.host;
+  driver::Verbs& verbs = host.app().verbs;
+  if (step.qp.empty() && (strand.latest == nullptr || verbs.qp_state(strand.latest->qpn) > QpState::kInit)) {
     const QpShape usual;
-    const Outcome made = co_await host.create_qp(usual);
+    const Outcome made = co_await strand.create_qp(usual);
     if (!made.ok()) {
       check_outcome(step.expect, made);
       co_return;
     }
   }
-  HostQp& qp = host.qp(step.qp);
+  HostQp& qp = strand.qp(step.qp);
   host.name_qp(step.name, qp);
   remember_settings(qp, step.settings.values(), step.settings.mask);
 
@@ -117,7 +132,15 @@ sim::Task<> perform(HostState& host, const PairStep& step) {
   PairOffer& own =
       offers.emplace_back(PairOffer{{host.id, qp.qpn, psn, &step.settings, qp.port}, qp.init.type, qp.qkey});
   host.published.notify();
-  const PairOffer* const peer = co_await await_offer(host, step.with, offers.size() - 1);
+  // A script makes no offer, so it is taken to mirror this side.
+  const PairOffer of_script{
+      {step.with, Script::kUsualQpn, 0, &kNoSettings, qp.port}, own.type, own.qkey, true};
+  const PairOffer* peer = &of_script;
+  if (host.world.scenario.hosts[step.with].scripted) {
+    own.end.psn = 0;
+  } else {
+    peer = co_await await_offer(strand, step.with, offers.size() - 1);
+  }
   if (peer->type != own.type) {
     throw StepFailure(fmt::format("this QP is {}, but the peer's is {}",
                                   base::name_of(driver::kQpTypes, own.type),
@@ -135,19 +158,21 @@ sim::Task<> perform(HostState& host, const PairStep& step) {
   // Neither side goes on before both can receive.
   own.done = true;
   host.published.notify();
-  host.waiting_for = host.world.scenario.name_of(step.with) + " to finish its 'pair'";
+  strand.waiting_for = host.world.scenario.name_of(step.with) + " to finish its 'pair'";
   while (!peer->done) co_await host.hosts[step.with]->published.wait();
 }
 
-sim::Task<> perform(HostState& host, const ArmCqStep& step) {
-  host.app.verbs.req_notify_cq(host.qp(step.qp).init.recv_cq, step.solicited_only);
+sim::Task<> perform(Strand& strand, const ArmCqStep& step) {
+  HostState& host = strand.host;
+  host.app().verbs.req_notify_cq(strand.qp(step.qp).init.recv_cq, step.solicited_only);
   co_return;
 }
 
-sim::Task<> perform(HostState& host, const ArmSrqStep& step) {
-  const std::optional<std::uint32_t> srq = host.qp(step.qp).init.srq;
+sim::Task<> perform(Strand& strand, const ArmSrqStep& step) {
+  HostState& host = strand.host;
+  const std::optional<std::uint32_t> srq = strand.qp(step.qp).init.srq;
   if (!srq) throw StepFailure("the QP has no SRQ");
-  const Outcome outcome = co_await host.app.verbs.arm_srq(*srq, step.limit);
+  const Outcome outcome = co_await host.app().verbs.arm_srq(*srq, step.limit);
   check_outcome(step.expect, outcome);
 }
 

@@ -17,16 +17,10 @@ std::uint32_t depth_of(const FlowShape& shape) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(shape.depth, shape.count));
 }
 
-bool tolerates_errors(const Expectations& expect) {
-  return std::any_of(expect.metrics.begin(), expect.metrics.end(), [](const Expectations::Metric& bound) {
-    return bound.metric->member == &Metrics::qp_errors && bound.bounds.max.value_or(1) > 0;
-  });
-}
-
 }  // namespace
 
 Traffic::Host::Host(World& world, fabric::NodeId id)
-    : verbs(world.backend.traffic_verbs(id)),
+    : verbs(world.backend.new_application(id, false).verbs),
       transfers(world, id, verbs, "flow data"),
       psns(world.random(id, "flow PSNs")) {}
 
@@ -159,7 +153,7 @@ void Traffic::finish(FlowState& flow, std::string_view outcome, const std::strin
   const FlowShape& shape = *flow.flow->shape;
   // Only a call that fails comes with a detail, and that is no QP error.
   const std::string_view usual =
-      detail.empty() && tolerates_errors(world_.scenario.expect) ? Expected::kAny : "SUCCESS";
+      detail.empty() && world_.scenario.expect.allows_some(&Metrics::qp_errors) ? Expected::kAny : "SUCCESS";
   const std::string_view expected = shape.expect.name.empty() ? usual : shape.expect.name;
   if (expected == Expected::kAny || expected == outcome || ++failures_ > kMostFailures) return;
   world_.journal.fail(
@@ -167,7 +161,7 @@ void Traffic::finish(FlowState& flow, std::string_view outcome, const std::strin
                                outcome, flow.completed, shape.count, detail.empty() ? "" : ": ", detail));
 }
 
-std::vector<Traffic::Waiting> Traffic::unfinished() const {
+std::vector<Waiting> Traffic::unfinished() const {
   std::vector<Waiting> waiting;
   for (const FlowState& flow : flows_) {
     if (flow.over) continue;

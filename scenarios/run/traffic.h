@@ -19,10 +19,6 @@ class Traffic : sim::Pinned {
 
   sim::Task<> run();
 
-  struct Waiting {
-    Location where;
-    std::string what;
-  };
   std::vector<Waiting> unfinished() const;
 
  private:

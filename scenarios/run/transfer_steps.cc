@@ -1,23 +1,19 @@
 #include <fmt/core.h>
 
 #include "scenarios/run/perform.h"
+#include "scenarios/run/script.h"
 
 namespace rdmasim::scenarios {
 namespace {
 
 using driver::WorkCompletion;
 
-sim::Task<HostRegion> await_region(HostState& host, const RegionName& name) {
-  HostState& owner = *host.hosts[name.host];
-  while (!owner.regions.contains(name.name.text)) {
-    host.waiting_for = fmt::format("{} to register {}", owner.name(), quoted(name.name.text));
-    co_await owner.published.wait();
+sim::Task<driver::UdDestination> await_datagram_peer(Strand& strand, fabric::NodeId to) {
+  HostState& host = strand.host;
+  if (host.world.scenario.hosts[to].scripted) {
+    co_return driver::UdDestination{address_of(host.world, to, 1), Script::kUsualQpn, driver::QpAttr().qkey};
   }
-  co_return owner.regions.at(name.name.text);
-}
-
-sim::Task<driver::UdDestination> await_datagram_peer(HostState& host, fabric::NodeId to) {
-  host.waiting_for = host.world.scenario.name_of(to) + " to make a QP";
+  strand.waiting_for = host.world.scenario.name_of(to) + " to make a QP";
   while (!host.hosts[to]) co_await host.published.wait();
   HostState& peer = *host.hosts[to];
   while (peer.latest_qp() == nullptr) co_await peer.published.wait();
@@ -91,20 +87,31 @@ std::string mismatch(const HostState& host, const PollStep& step, const Finished
 
 }  // namespace
 
-sim::Task<> perform(HostState& host, const PostStep& step) {
-  const HostQp& qp = host.qp(step.qp);
-  Target target;
+sim::Task<HostRegion> await_region(Strand& strand, const RegionName& name) {
+  HostState& host = strand.host;
+  HostState& owner = *host.hosts[name.host];
+  while (!owner.regions.contains(name.name.text)) {
+    strand.waiting_for = fmt::format("{} to register {}", owner.name(), quoted(name.name.text));
+    co_await owner.published.wait();
+  }
+  co_return owner.regions.at(name.name.text);
+}
+
+sim::Task<> perform(Strand& strand, const PostStep& step) {
+  HostState& host = strand.host;
+  const HostQp& qp = strand.qp(step.qp);
+  Target target{.is_scripted = qp.peer_host && host.world.scenario.hosts[*qp.peer_host].scripted};
   if (step.remote) {
-    const HostRegion remote = co_await await_region(host, *step.remote);
+    const HostRegion remote = co_await await_region(strand, *step.remote);
     target.region = remote.region;
     target.key = remote.key;
   } else if (step.invalidate) {
-    const HostRegion invalidated = co_await await_region(host, *step.invalidate);
+    const HostRegion invalidated = co_await await_region(strand, *step.invalidate);
     target.key = invalidated.key;
   }
   if (qp.init.type == driver::QpType::kUd) {
     target.datagram = qp.datagram_peer;
-    if (step.to) target.datagram = co_await await_datagram_peer(host, *step.to);
+    if (step.to) target.datagram = co_await await_datagram_peer(strand, *step.to);
     if (target.datagram && step.remote_qkey) target.datagram->qkey = *step.remote_qkey;
   } else if (step.to || step.remote_qkey) {
     throw StepFailure("'to' and 'remote_qkey' are for UD, but this QP is connected");
@@ -112,15 +119,16 @@ sim::Task<> perform(HostState& host, const PostStep& step) {
 
   driver::Outcome outcome;
   for (std::uint64_t posted = 0; posted < step.count && outcome.ok(); ++posted) {
-    outcome = host.transfers.post(qp.qpn, step, target);
+    outcome = host.transfers().post(qp.qpn, step, target);
     if (!outcome.ok() && step.count > 1)
       outcome.why += fmt::format(" (request {} of {})", posted + 1, step.count);
   }
   check_outcome(step.expect, outcome);
 }
 
-sim::Task<> perform(HostState& host, const PollStep& step) {
-  HostQp& qp = host.qp(step.qp);
+sim::Task<> perform(Strand& strand, const PollStep& step) {
+  HostState& host = strand.host;
+  HostQp& qp = strand.qp(step.qp);
   if (step.empty) {
     const std::optional<Finished> finished = next_completion(host, qp, step.queue);
     if (finished) throw StepFailure("expected no completion, got " + describe_status(finished->completion));
@@ -131,9 +139,9 @@ sim::Task<> perform(HostState& host, const PollStep& step) {
         step.count == 1 ? "a completion" : fmt::format("completion {} of {}", number, step.count);
     std::optional<Finished> finished = next_completion(host, qp, step.queue);
     while (!finished) {
-      host.waiting_for = fmt::format("{} on QP {:#x}, which has {}", which, qp.qpn,
-                                     host.transfers.describe_outstanding(qp.qpn));
-      co_await host.app.verbs.cq_activity(qp.init.send_cq).wait();
+      strand.waiting_for = fmt::format("{} on QP {:#x}, which has {}", which, qp.qpn,
+                                       host.transfers().describe_outstanding(qp.qpn));
+      co_await host.app().verbs.cq_activity(qp.init.send_cq).wait();
       finished = next_completion(host, qp, step.queue);
     }
     const std::string difference = mismatch(host, step, *finished);

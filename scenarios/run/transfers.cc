@@ -121,7 +121,7 @@ driver::Outcome Transfers::post_send(std::uint32_t qpn, std::uint64_t id, Reques
   qp.sends.push(id);
   world_.journal.request_posted();
   request.region = target.region;
-  if (request.pattern != 0) {
+  if (request.pattern != 0 && !target.is_scripted) {
     world_.data_check.expect(request.pattern, {&qp.sender, step.size, step.imm, step.verb == Verb::kWrite,
                                                target.region, step.offset});
   }

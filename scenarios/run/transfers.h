@@ -15,6 +15,7 @@ struct Target {
   Region* region = nullptr;
   std::uint32_t key = 0;  // of the region, or of the one that a send invalidates
   std::optional<driver::UdDestination> datagram;
+  bool is_scripted = false;  // so that an acknowledgement vouches for nothing
 };
 
 // A completion with the request behind it known again.
@@ -44,6 +45,7 @@ class Transfers : sim::Pinned {
 
   // Fills memory with a pattern that nothing else has.
   void fill(base::Memory& memory);
+  std::uint64_t new_pattern() { return ++last_pattern_; }
 
  private:
   struct Request {

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <string>
 
 #include "scenarios/backend.h"
 #include "scenarios/run/data_check.h"
+#include "scenarios/run/disk.h"
 #include "scenarios/run/journal.h"
 #include "scenarios/scenario.h"
 #include "sim/random.h"
@@ -14,7 +18,13 @@ namespace rdmasim::scenarios {
 // What all steps and flows of a run share.
 struct World {
   World(const Scenario& loaded, Backend& on, Journal& into, std::uint64_t run_seed)
-      : scenario(loaded), backend(on), journal(into), queue(on.queue()), seed(run_seed), data_check(into) {}
+      : scenario(loaded),
+        backend(on),
+        journal(into),
+        queue(on.queue()),
+        seed(run_seed),
+        data_check(into, std::any_of(loaded.hosts.begin(), loaded.hosts.end(),
+                                     [](const Host& host) { return host.scripted; })) {}
 
   const Scenario& scenario;
   Backend& backend;
@@ -23,6 +33,7 @@ struct World {
   std::uint64_t seed;
   DataCheck data_check;
   std::deque<Region> regions;
+  std::map<fabric::NodeId, Disk> disks;
 
   sim::Random random(fabric::NodeId host, std::string_view purpose) const {
     return {seed, scenario.name_of(host), purpose};
@@ -31,6 +42,17 @@ struct World {
   Region& add_region(fabric::NodeId host, std::uint64_t size) {
     return regions.emplace_back(data_check, host, backend.memory(host), size);
   }
+  // Null if the host is no NVMe target.
+  Disk* disk_of(fabric::NodeId host) {
+    const std::optional<nvme::TargetConfig>& target = scenario.hosts[host].nvme_target;
+    return target ? &disks.try_emplace(host, target->namespace_size).first->second : nullptr;
+  }
+};
+
+// Something that is not done when a run ends.
+struct Waiting {
+  Location where;
+  std::string what;
 };
 
 }  // namespace rdmasim::scenarios

@@ -10,13 +10,17 @@ class Expander {
  public:
   void define(const std::string& name, const NodePtr& value) { params_[name] = expand(value); }
 
-  NodePtr expand(const NodePtr& node) {
-    if (node->is_scalar()) return expand_scalar(node);
+  // In a script's step, ${NAME.field} is left for the step.
+  NodePtr expand(const NodePtr& node, bool in_script = false) {
+    if (node->is_scalar()) return expand_scalar(node, in_script);
     // An aliased node is expanded once.
     if (const auto done = expanded_.find(node.get()); done != expanded_.end()) return done->second;
     Node copy = *node;
-    for (NodePtr& item : copy.items) item = expand(item);
-    for (Node::Entry& entry : copy.entries) entry.value = expand(entry.value);
+    for (NodePtr& item : copy.items) item = expand(item, in_script);
+    for (Node::Entry& entry : copy.entries) {
+      entry.value = expand(
+          entry.value, in_script || entry.key->text == "await_packet" || entry.key->text == "send_packet");
+    }
     return expanded_[node.get()] = make_node(std::move(copy));
   }
 
@@ -28,7 +32,7 @@ class Expander {
     user.fail(unknown_name("parameter", name, known));
   }
 
-  NodePtr expand_scalar(const NodePtr& node) {
+  NodePtr expand_scalar(const NodePtr& node, bool in_script) {
     const std::string& text = node->text;
     std::string result;
     std::size_t done = 0;
@@ -42,6 +46,11 @@ class Expander {
       const std::size_t end = text.find('}', start);
       if (end == std::string::npos) node->fail("'${' without its '}'");
       const std::string name = text.substr(start + 2, end - start - 2);
+      if (in_script && name.find('.') != std::string::npos && !params_.contains(name)) {
+        result += text.substr(start, end + 1 - start);
+        done = end + 1;
+        continue;
+      }
       const NodePtr& value = lookup(name, *node);
       if (start == 0 && end + 1 == text.size()) return value;
       if (!value->is_scalar())

@@ -1,0 +1,59 @@
+#include "backends/sim/scripted_host.h"
+
+#include "models/driver/cm_paths.h"
+#include "models/driver/qp_translation.h"
+
+namespace rdmasim::backends {
+namespace {
+
+// As a Linux host would have them.
+constexpr std::uint8_t kRoceAckTimeout = 17;
+constexpr std::uint8_t kInfinibandAckTimeout = 19;
+
+}  // namespace
+
+ScriptedHost::ScriptedHost(const Surroundings& around, fabric::NodeId id) : around_(around), id_(id) {
+  for (unsigned port = 1; port <= fabric::kPortsPerHost; ++port)
+    ports_.emplace_back(*this, around.fabric.port(id, port));
+}
+
+wire::Route ScriptedHost::route_for(const driver::AhAttr& address, std::uint8_t port) {
+  const fabric::Config& network = around_.scenario.network;
+  const driver::Platform platform{.stack = driver::kLinux,
+                                  .directory = around_.fabric.directory(),
+                                  .infiniband = network.is_infiniband()};
+  return hca::route_for(network, ports_[port - 1U].link.address(), driver::path_for(platform, address, port),
+                        driver::entropy_for(address, wire::kGsiQpn, wire::kGsiQpn));
+}
+
+wire::CmPath ScriptedHost::path_for(const driver::AhAttr& address, std::uint8_t port) {
+  const bool infiniband = around_.scenario.network.is_infiniband();
+  return driver::path_from(ports_[port - 1U].link, address,
+                           infiniband ? kInfinibandAckTimeout : kRoceAckTimeout, infiniband);
+}
+
+void ScriptedHost::send(std::uint8_t port, wire::Packet packet, const wire::Forgery& forgery) {
+  ports_[port - 1U].outgoing.push({std::move(packet), forgery});
+  ports_[port - 1U].link.wake();
+}
+
+bool ScriptedHost::Port::has_packet(fabric::LaneSet open) const {
+  return !outgoing.empty() && (open & fabric::lane_bit(outgoing.front().packet.route.lane())) != 0;
+}
+
+bool ScriptedHost::Port::next_packet(fabric::LaneSet open, wire::Packet& packet) {
+  if (!has_packet(open)) return false;
+  Outgoing next = outgoing.pop();
+  if (next.forgery != wire::Forgery()) link.forge(next.forgery);
+  packet = std::move(next.packet);
+  return true;
+}
+
+std::string_view ScriptedHost::Port::receive(const wire::Packet& packet) {
+  Referee& referee = host_.around_.referee;
+  if (wire::is_for_gsi(packet)) referee.mad_received(host_.id_);
+  if (host_.receiver_) host_.receiver_(packet, referee.arriving().source, referee.arriving().serial);
+  return {};
+}
+
+}  // namespace rdmasim::backends

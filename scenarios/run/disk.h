@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <unordered_map>
+
+#include "models/base/memory.h"
+
+namespace rdmasim::scenarios {
+
+// A target's namespace, which outlasts its crashes; and, apart from it, a record of what hosts have written
+// there, against which their reads are verified.
+class Disk {
+ public:
+  struct Read {
+    std::uint64_t offset = 0;
+    std::uint64_t began = 0;
+    base::Payload settled;  // what the range held then
+  };
+
+  explicit Disk(std::uint64_t size) : storage_(size), settled_(size) {}
+
+  base::Memory& storage() { return storage_; }
+
+  // Each write is a pattern of its own. One that never ends may take effect at any time.
+  void begin_write(std::uint64_t pattern, std::uint64_t offset, std::uint64_t length);
+  void end_write(std::uint64_t pattern);
+
+  Read begin_read(std::uint64_t offset, std::uint64_t length);
+  bool could_return(const Read& read, const base::Payload& data) const;
+
+ private:
+  struct Write {
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+    std::uint64_t ended = UINT64_MAX;
+    bool raced = false;  // with another to the same blocks, so that either may have come last
+  };
+
+  base::Memory storage_;
+  base::Memory settled_;  // by the writes that have ended
+  std::unordered_map<std::uint64_t, Write> writes_;
+  std::multimap<std::uint64_t, Write*> under_way_;  // by offset
+  std::uint64_t longest_write_ = 0;
+  std::uint64_t clock_ = 0;
+};
+
+}  // namespace rdmasim::scenarios

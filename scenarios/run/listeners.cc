@@ -1,0 +1,107 @@
+#include "scenarios/run/listeners.h"
+
+#include <algorithm>
+
+namespace rdmasim::scenarios {
+
+using driver::Result;
+using Listener = Listeners::Listener;
+
+wire::Gid ip_of(World& world, const Address& address) {
+  return address.host ? world.backend.address(*address.host, address.port).ip : address.ip;
+}
+
+driver::RejectParam reject_param(World& world, const Refusal& refusal, const base::Bytes& private_data) {
+  driver::RejectParam param{private_data, refusal.reason};
+  if (refusal.redirect) param.redirect = ip_of(world, *refusal.redirect);
+  return param;
+}
+
+void Listeners::count_answers(const std::vector<Step>& steps) {
+  steps_left_.clear();
+  count_answers(steps, 1);
+}
+
+void Listeners::count_answers(const std::vector<Step>& steps, std::uint64_t times) {
+  // More than any run gets through, and small enough to multiply and add.
+  constexpr std::uint64_t kCountless = std::uint64_t{1} << 31;
+  for (const Step& step : steps) {
+    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) {
+      count_answers(loop->steps, std::min(kCountless, times * std::min(kCountless, loop->times)));
+    } else if (const auto* const fork = std::get_if<ParallelStep>(&step.action)) {
+      for (const std::vector<Step>& branch : fork->branches) count_answers(branch, times);
+    } else if (const auto* const answer = std::get_if<AnswerStep>(&step.action)) {
+      steps_left_[{answer->shape.type, answer->port}] += times;
+    }
+  }
+}
+
+bool Listeners::has_steps_left(const Listener& listener) const {
+  const driver::ListenParam& ports = listener.ports;
+  return std::any_of(steps_left_.lower_bound({ports.type, ports.first_port}),
+                     steps_left_.upper_bound({ports.type, ports.last_port}),
+                     [](const auto& entry) { return entry.second > 0; });
+}
+
+Result<Listener*> Listeners::listen(const driver::ListenParam& ports) {
+  const Result<driver::CmId> id = host_.app().cm.listen(ports);
+  if (!id.ok()) return driver::Outcome(id);
+  return &(listeners_[id.value] = {id.value, ports});
+}
+
+Result<Listener*> Listeners::listener_for(const AnswerStep& step) {
+  for (auto& [id, listener] : listeners_) {
+    const driver::ListenParam& ports = listener.ports;
+    if (ports.type == step.shape.type && ports.first_port <= step.port && step.port <= ports.last_port)
+      return &listener;
+  }
+  return listen({step.shape.type, step.port, step.port});
+}
+
+driver::CmEvent Listeners::take_request(Listener& listener, const AnswerStep& step) {
+  driver::CmEvent request = std::move(listener.requests.front());
+  listener.requests.pop_front();
+  host_.app().cm.claim(request.id);
+  --steps_left_[{step.shape.type, step.port}];
+  if (!has_steps_left(listener)) host_.background().add(refuse_unwanted(listener));
+  return request;
+}
+
+void Listeners::on_request(const driver::CmEvent& request) {
+  Listener& listener = listeners_.at(request.listener);
+  if (listener.service != nullptr) {
+    host_.background().add(serve_datagram_request(listener, request.id));
+    return;
+  }
+  listener.requests.push_back(request);
+  if (listener.ports.type != driver::QpType::kUd && !has_steps_left(listener))
+    host_.background().add(refuse_unwanted(listener));
+}
+
+void Listeners::serve(Listener& listener, const SidrListenStep& step, std::uint32_t qpn) {
+  listener.service = &step;
+  listener.service_qpn = qpn;
+  for (; !listener.requests.empty(); listener.requests.pop_front()) on_request(listener.requests.front());
+}
+
+sim::Task<> Listeners::refuse_unwanted(Listener& listener) {
+  co_await sim::Sleep(host_.world.queue, 0);
+  for (; !listener.requests.empty(); listener.requests.pop_front())
+    host_.app().cm.reject(listener.requests.front().id, {});
+}
+
+sim::Task<> Listeners::serve_datagram_request(const Listener& listener, driver::CmId request) {
+  const SidrListenStep& step = *listener.service;
+  driver::RdmaCm& cm = host_.app().cm;
+  cm.claim(request);
+  co_await sim::Sleep(host_.world.queue, step.after);
+  if (step.refusal) {
+    cm.reject(request, reject_param(host_.world, *step.refusal, step.private_data));
+  } else {
+    const driver::ConnParam param{.private_data = step.private_data, .qp_num = listener.service_qpn};
+    co_await cm.accept(request, param);
+  }
+  cm.destroy(request);
+}
+
+}  // namespace rdmasim::scenarios

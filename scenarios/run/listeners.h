@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "scenarios/run/host_state.h"
+
+namespace rdmasim::scenarios {
+
+// A host's listening ports, and the requests that wait there for a step.
+class Listeners {
+ public:
+  struct Listener {
+    driver::CmId id = 0;
+    driver::ListenParam ports;
+    std::deque<driver::CmEvent> requests;
+    // Of a datagram service.
+    const SidrListenStep* service = nullptr;
+    std::uint32_t service_qpn = 0;
+  };
+
+  explicit Listeners(HostState& host) : host_(host) {}
+
+  // Before the first step: learns how many accepts and rejects each port will see.
+  void count_answers(const std::vector<Step>& steps);
+  driver::Result<Listener*> listen(const driver::ListenParam& ports);
+  // The listener that covers the step's port; a new one if there is none.
+  driver::Result<Listener*> listener_for(const AnswerStep& step);
+  driver::CmEvent take_request(Listener& listener, const AnswerStep& step);
+  void on_request(const driver::CmEvent& request);
+  // From now on the listener answers by itself, with that QP.
+  void serve(Listener& listener, const SidrListenStep& step, std::uint32_t qpn);
+  void close_all() { listeners_.clear(); }
+
+ private:
+  using Port = std::pair<driver::QpType, std::uint16_t>;
+
+  void count_answers(const std::vector<Step>& steps, std::uint64_t times);
+  bool has_steps_left(const Listener& listener) const;
+  sim::Task<> refuse_unwanted(Listener& listener);
+  sim::Task<> serve_datagram_request(const Listener& listener, driver::CmId request);
+
+  HostState& host_;
+  std::map<Port, std::uint64_t> steps_left_;  // that have not had their request yet
+  std::map<driver::CmId, Listener> listeners_;
+};
+
+driver::RejectParam reject_param(World& world, const Refusal& refusal, const base::Bytes& private_data);
+wire::Gid ip_of(World& world, const Address& address);
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,142 @@
+#include "scenarios/run/script.h"
+
+#include <fmt/core.h>
+
+#include "models/transport/segmentation.h"
+#include "models/wire/cm_other_messages.h"
+#include "models/wire/payload_fields.h"
+#include "scenarios/run/host_state.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using wire::message_in;
+using wire::PacketKind;
+using Conversation = Script::Conversation;
+
+void learn_from_mad(Conversation& talk, PacketKind kind, const wire::Mad& mad) {
+  talk.transaction_id = wire::transaction_of(mad);
+  if (kind == PacketKind::kCmReq) {
+    const auto req = message_in<wire::Req>(mad);
+    talk.ids.remote = req.local_comm_id;
+    talk.remote_qpn = req.local_qpn;
+    talk.request_psn = req.starting_psn;
+    talk.responder_resources = req.initiator_depth;
+    talk.initiator_depth = req.responder_resources;
+    talk.answering = wire::Answered::kReq;
+    if (wire::is_mtu_code(req.path_mtu)) talk.path_mtu = wire::mtu_bytes(req.path_mtu);
+  } else if (kind == PacketKind::kCmRep) {
+    const auto rep = message_in<wire::Rep>(mad);
+    // A repeated REP must not take the PSN back.
+    if (talk.ids.remote != rep.ids.local) talk.request_psn = rep.starting_psn;
+    talk.ids = {rep.ids.remote, rep.ids.local};
+    talk.remote_qpn = rep.local_qpn;
+    talk.answering = wire::Answered::kRep;
+  } else if (kind == PacketKind::kCmSidrReq) {
+    const auto req = message_in<wire::SidrReq>(mad);
+    talk.ids.remote = req.request_id;
+    talk.service_id = req.service_id;
+  } else if (kind == PacketKind::kCmSidrRep) {
+    const auto rep = message_in<wire::SidrRep>(mad);
+    talk.remote_qpn = rep.qpn;
+    talk.remote_qkey = rep.qkey;
+  } else if (kind == PacketKind::kCmDreq || kind == PacketKind::kCmLap || kind == PacketKind::kCmRtu) {
+    const auto theirs = message_in<wire::CommIds>(mad);
+    talk.ids = {theirs.remote, theirs.local};
+    talk.answering = wire::Answered::kOther;
+  }
+}
+
+}  // namespace
+
+std::optional<base::Bytes> bytes_in(const wire::Packet& packet, PacketKind kind, std::string_view field) {
+  const wire::BytesField* const place = wire::find_bytes_field(field, kind);
+  if (place == nullptr) return std::nullopt;
+  return packet.payload.slice(place->offset, place->size).bytes();
+}
+
+Script::Script(World& world, fabric::NodeId host)
+    : world_(world), host_(host), ports_(world.backend.raw_ports(host)), arrival_(world.queue) {
+  if (world.scenario.hosts.size() == 2) usual_peer_ = 1 - host;
+  ports_.on_packet([this](const wire::Packet& packet, fabric::NodeId from, std::uint64_t frame) {
+    inbox_.push_back({packet, wire::kind_of(packet), from, world_.queue.now(), frame});
+    arrival_.notify();
+  });
+}
+
+Conversation& Script::conversation(fabric::NodeId peer) {
+  return conversations_.try_emplace(peer, Conversation{.path_mtu = path_mtu_between(world_, host_, peer)})
+      .first->second;
+}
+
+void Script::note_awaited(const Seen& seen, const Name& as) {
+  if (!as.empty()) bound_[as.text] = seen;
+  usual_peer_ = seen.from;
+  Conversation& talk = conversation(seen.from);
+  const wire::Packet& packet = seen.packet;
+  if (wire::is_cm(seen.kind)) {
+    learn_from_mad(talk, seen.kind, *wire::mad_of(packet));
+  } else if (seen.kind == PacketKind::kUdSend) {
+    talk.remote_qpn = packet.deth.src_qp;
+    talk.remote_qkey = packet.deth.qkey;
+  } else if (!packet.info().is_response()) {
+    talk.response_psn = packet.bth.psn;
+    talk.read_left = seen.kind == PacketKind::kRcReadRequest ? packet.reth.dma_length : 0;
+    if (packet.info().ends()) talk.msn = (talk.msn + 1) & wire::kPsnMask;
+  }
+}
+
+void Script::note_sent(const wire::Packet& packet, PacketKind kind, fabric::NodeId to, const Name& as) {
+  if (!as.empty()) bound_[as.text] = {packet, wire::kind_of(packet), host_};
+  usual_peer_ = to;
+  Conversation& talk = conversation(to);
+  const std::optional<wire::Mad> mad = wire::mad_of(packet);
+  if (mad && kind == PacketKind::kCmReq) {
+    const auto req = message_in<wire::Req>(*mad);
+    if (talk.ids.local != req.local_comm_id) talk.ids = {req.local_comm_id, 0};
+    talk.local_qpn = req.local_qpn;
+    if (wire::is_mtu_code(req.path_mtu)) talk.path_mtu = wire::mtu_bytes(req.path_mtu);
+  } else if (mad && kind == PacketKind::kCmRep) {
+    talk.ids.local = message_in<wire::Rep>(*mad).ids.local;
+    talk.local_qpn = message_in<wire::Rep>(*mad).local_qpn;
+  } else if (kind == PacketKind::kRcReadResponse) {
+    talk.response_psn = (packet.bth.psn + 1) & wire::kPsnMask;
+    talk.read_left -= std::min(talk.read_left, packet.payload_size());
+  } else if (!wire::is_cm(kind) && !packet.info().is_response() && kind != PacketKind::kCnp) {
+    const std::uint32_t count = kind == PacketKind::kRcReadRequest
+                                    ? transport::packet_count(packet.reth.dma_length, talk.path_mtu)
+                                    : 1;
+    talk.request_psn = (packet.bth.psn + count) & wire::kPsnMask;
+  }
+}
+
+const Script::Seen& Script::bound_to(const Reference& reference) const {
+  const auto found = bound_.find(reference.packet.text);
+  if (found == bound_.end())
+    throw StepFailure(fmt::format("no packet is named {} yet", quoted(reference.packet.text)));
+  return found->second;
+}
+
+std::uint64_t Script::value_of(const ScriptNumber& number, std::uint64_t largest) const {
+  if (!number.reference) return number.literal;
+  const Reference& reference = *number.reference;
+  const Seen& seen = bound_to(reference);
+  const std::optional<std::uint64_t> value = wire::find_field(reference.field)->get(seen.packet, seen.kind);
+  if (!value)
+    throw StepFailure(
+        fmt::format("the packet named {} has no field {}", quoted(reference.packet.text), reference.field));
+  return (*value + static_cast<std::uint64_t>(reference.plus)) & largest;
+}
+
+base::Bytes Script::value_of(const ScriptValue<base::Bytes>& bytes) const {
+  if (!bytes.reference) return bytes.literal;
+  const Reference& reference = *bytes.reference;
+  const Seen& seen = bound_to(reference);
+  const std::optional<base::Bytes> value = bytes_in(seen.packet, seen.kind, reference.field);
+  if (!value)
+    throw StepFailure(
+        fmt::format("the packet named {} has no field {}", quoted(reference.packet.text), reference.field));
+  return without_padding(*value);
+}
+
+}  // namespace rdmasim::scenarios

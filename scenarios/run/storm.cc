@@ -1,0 +1,162 @@
+#include "scenarios/run/storm.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/text.h"
+#include "scenarios/run/qp_setup.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using driver::CmEventType;
+using driver::CmId;
+using driver::Outcome;
+
+constexpr std::size_t kWorkers = 16;
+
+}  // namespace
+
+Storm::Side::Side(World& world, fabric::NodeId its_host)
+    : host(its_host), app(world.backend.new_application(host, false)), workers(world.queue, kWorkers) {}
+
+Storm::Storm(World& world, const StormShape& shape)
+    : world_(world), shape_(shape), progress_(world.queue), tasks_(world.queue) {
+  sides_.emplace_back(world, shape.to);
+  for (const fabric::NodeId client : shape.clients) sides_.emplace_back(world, client);
+  for (Side& side : sides_)
+    side.app.cm.on_event([this, &side](const driver::CmEvent& event) { on_event(side, event); });
+}
+
+sim::Task<Outcome> Storm::prepare(Side& side) {
+  const driver::Result<std::uint32_t> cq = co_await side.app.verbs.create_cq(1);
+  side.init = {.pd = side.app.verbs.alloc_pd(),
+               .send_cq = cq.value,
+               .recv_cq = cq.value,
+               .max_send_wr = 1,
+               .max_recv_wr = 1};
+  if (!cq.ok() || is_client(side)) co_return Outcome(cq);
+  co_return Outcome(
+      side.app.cm.listen({.first_port = shape_.port, .last_port = shape_.port, .backlog = shape_.backlog}));
+}
+
+sim::Task<> Storm::run() {
+  for (Side& side : sides_) {
+    const Outcome outcome = co_await prepare(side);
+    if (outcome.ok()) continue;
+    world_.journal.fail(shape_.where, fmt::format("{} cannot take part in the storm: {}",
+                                                  world_.scenario.name_of(side.host), outcome.why));
+    is_over_ = true;
+    co_return;
+  }
+  co_await sim::Sleep(world_.queue, std::max<sim::Time>(0, shape_.start - world_.queue.now()));
+  const driver::ResolveParam server{.address = world_.backend.address(shape_.to, 1).ip, .port = shape_.port};
+  for (std::uint64_t number = 0; number < shape_.connections; ++number) {
+    if (number > 0 && shape_.interval > 0) co_await sim::Sleep(world_.queue, shape_.interval);
+    Side& client = sides_[1 + number % shape_.clients.size()];
+    client.connections[client.app.cm.resolve(server)].started = world_.queue.now();
+  }
+  while (settled_ < shape_.connections) co_await progress_.wait();
+  for (const auto& [side, id] : held_) tasks_.add(disconnect(*side, id, 0));
+  while (destroyed_ < shape_.connections) co_await progress_.wait();
+  is_over_ = true;
+  report_failures();
+}
+
+void Storm::on_event(Side& side, const driver::CmEvent& event) {
+  const std::string_view name = base::name_of(driver::kCmEvents, event.type);
+  switch (event.type) {
+    case CmEventType::kAddrResolved: break;
+    case CmEventType::kConnectRequest:
+    case CmEventType::kRouteResolved:
+      side.connections.try_emplace(event.id);
+      tasks_.add(set_up(side, event.id));
+      break;
+    case CmEventType::kEstablished: settle(side, event.id, {}); break;
+    case CmEventType::kDisconnected: tasks_.add(disconnect(side, event.id, 0)); break;
+    default: settle(side, event.id, name); tasks_.add(destroy(side, event.id));
+  }
+}
+
+sim::Task<> Storm::set_up(Side& side, CmId id) {
+  co_await sim::Sleep(world_.queue, 0);
+  sim::Semaphore::Turn turn(side.workers);
+  co_await turn;
+  // The peer may have given up meanwhile.
+  if (!side.connections.contains(id)) co_return;
+  side.app.cm.claim(id);
+  const driver::Result<std::uint32_t> qp = side.app.verbs.create_qp(side.init);
+  Outcome outcome = qp;
+  if (qp.ok()) {
+    side.connections.at(id).qpn = qp.value;
+    outcome = co_await side.app.cm.attach_qp(id, qp.value, false);
+  }
+  const driver::ConnParam param{.path_mtu = path_mtu_between(world_, side.host, shape_.to),
+                                .path = world_.scenario.path};
+  if (outcome.ok() && is_client(side)) {
+    outcome = side.app.cm.connect(id, param);
+  } else if (outcome.ok()) {
+    outcome = co_await side.app.cm.accept(id, param);
+  }
+  if (outcome.ok()) co_return;
+  settle(side, id, base::name_of(driver::kErrors, outcome.error));
+  tasks_.add(destroy(side, id));
+}
+
+// `failure` is empty if it is established.
+void Storm::settle(Side& side, CmId id, std::string_view failure) {
+  const auto connection = side.connections.find(id);
+  if (!is_client(side) || connection == side.connections.end() ||
+      std::exchange(connection->second.settled, true))
+    return;
+  world_.journal.add_connection_attempt(failure.empty(), connection->second.started);
+  if (!failure.empty()) {
+    ++failures_[failure];
+  } else if (shape_.hold) {
+    tasks_.add(disconnect(side, id, *shape_.hold));
+  } else {
+    held_.emplace_back(&side, id);
+  }
+  if (++settled_ == shape_.connections) progress_.notify();
+}
+
+sim::Task<> Storm::disconnect(Side& side, CmId id, sim::Time delay) {
+  co_await sim::Sleep(world_.queue, delay);
+  sim::Semaphore::Turn turn(side.workers);
+  co_await turn;
+  co_await side.app.cm.disconnect(id);
+}
+
+sim::Task<> Storm::destroy(Side& side, CmId id) {
+  co_await sim::Sleep(world_.queue, 0);
+  sim::Semaphore::Turn turn(side.workers);
+  co_await turn;
+  const auto connection = side.connections.extract(id);
+  if (!connection) co_return;
+  side.app.cm.destroy(id);
+  if (connection.mapped().qpn) co_await side.app.verbs.destroy_qp(*connection.mapped().qpn);
+  if (is_client(side) && ++destroyed_ == shape_.connections) progress_.notify();
+}
+
+void Storm::report_failures() {
+  if (failures_.empty() || shape_.tolerates_failures ||
+      world_.scenario.expect.allows_some(&Metrics::connect_failures))
+    return;
+  std::vector<std::string> counts;
+  for (const auto& [outcome, count] : failures_) counts.push_back(fmt::format("{} {}", count, outcome));
+  world_.journal.fail(
+      shape_.where,
+      fmt::format("the storm on {}: expected all {} connections to be established, got {}",
+                  world_.scenario.name_of(shape_.to), shape_.connections, base::join_words(counts)));
+}
+
+std::optional<Waiting> Storm::unfinished() const {
+  if (is_over_) return std::nullopt;
+  return Waiting{shape_.where,
+                 fmt::format("the storm on {} waits for {} connections to be set up and {} to end",
+                             world_.scenario.name_of(shape_.to), shape_.connections - settled_,
+                             shape_.connections - destroyed_)};
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "scenarios/run/world.h"
+#include "sim/semaphore.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::scenarios {
+
+// Many connections to one server, through the same rdma_cm, agents and firmware as a `connect` step. Each is
+// set up, held, disconnected, and destroyed with its QP once time-wait is over.
+class Storm : sim::Pinned {
+ public:
+  Storm(World& world, const StormShape& shape);
+
+  // Ends when the clients are done.
+  sim::Task<> run();
+  std::optional<Waiting> unfinished() const;
+
+ private:
+  struct Connection {
+    sim::Time started = 0;
+    std::optional<std::uint32_t> qpn;
+    bool settled = false;  // its set-up has succeeded or failed
+  };
+
+  // The program on one host.
+  struct Side {
+    Side(World& world, fabric::NodeId its_host);
+
+    fabric::NodeId host;
+    Application app;
+    driver::QpInitAttr init;
+    // Its threads: work beyond them waits, and on the server fills the backlog.
+    sim::Semaphore workers;
+    std::unordered_map<driver::CmId, Connection> connections;
+  };
+
+  bool is_client(const Side& side) const { return side.host != shape_.to; }
+  sim::Task<driver::Outcome> prepare(Side& side);
+  void on_event(Side& side, const driver::CmEvent& event);
+  sim::Task<> set_up(Side& side, driver::CmId id);
+  void settle(Side& side, driver::CmId id, std::string_view failure);
+  sim::Task<> disconnect(Side& side, driver::CmId id, sim::Time delay);
+  sim::Task<> destroy(Side& side, driver::CmId id);
+  void report_failures();
+
+  World& world_;
+  const StormShape& shape_;
+  std::deque<Side> sides_;  // the server first
+  std::vector<std::pair<Side*, driver::CmId>> held_;
+  std::uint64_t settled_ = 0;
+  std::uint64_t destroyed_ = 0;
+  std::map<std::string_view, std::uint64_t> failures_;
+  bool is_over_ = false;
+  sim::Signal progress_;
+  sim::TaskGroup tasks_;
+};
+
+}  // namespace rdmasim::scenarios

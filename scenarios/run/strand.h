@@ -1,0 +1,39 @@
+#pragma once
+
+#include <list>
+#include <string>
+
+#include "scenarios/run/host_state.h"
+
+namespace rdmasim::scenarios {
+
+// A host's steps, or one branch of a `parallel`, as they run.
+class Strand : sim::Pinned {
+ public:
+  Strand(HostState& its_host, HostQp* latest_qp)
+      : host(its_host), latest(latest_qp), place_(host.strands.insert(host.strands.end(), this)) {}
+  ~Strand() { host.strands.erase(place_); }
+
+  HostState& host;
+  HostQp* latest;              // the QP that it made last
+  const Step* step = nullptr;  // the one that is running; null while its branches run
+  std::string waiting_for;     // by that step, when it last had to wait
+
+  // The latest if the name is empty.
+  HostQp& qp(const Name& name) const {
+    HostQp* const found = name.empty() ? latest : host.named_qp(name);
+    if (found == nullptr) throw StepFailure("there is no such QP: the step that would have made it did not");
+    return *found;
+  }
+
+  sim::Task<driver::Outcome> create_qp(const QpShape& shape) {
+    const driver::Result<HostQp*> made = co_await host.create_qp(shape);
+    if (made.ok()) latest = made.value;
+    co_return driver::Outcome(made);
+  }
+
+ private:
+  std::list<Strand*>::iterator place_;
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,23 @@
+// The packet that a sound peer would send next, as the start for a scripted one.
+#pragma once
+
+#include "scenarios/run/script.h"
+
+namespace rdmasim::scenarios {
+
+struct PacketContext {
+  const Script::Conversation& talk;
+  const fabric::PortAddress& own;
+  const fabric::PortAddress& peer;
+  wire::Route route;
+  wire::CmPath path;
+  wire::CmPath alternate_path;
+  std::uint32_t remote_qpn = 0;
+};
+
+wire::Packet usual_mad(const PacketContext& context, wire::PacketKind kind);
+// Without `size`, a read response has what is left of the read, and a send or write 64 bytes.
+wire::Packet usual_transport_packet(const PacketContext& context, const SendPacketStep& step,
+                                    std::optional<std::uint32_t> size);
+
+}  // namespace rdmasim::scenarios

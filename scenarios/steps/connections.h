@@ -1,0 +1,78 @@
+// The steps that use rdma_cm.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/driver/rdma_cm.h"
+#include "scenarios/steps/verbs.h"
+
+namespace rdmasim::scenarios {
+
+// A host's port, or an IP address that may be nobody's.
+struct Address {
+  std::optional<fabric::NodeId> host;
+  std::uint8_t port = 1;
+  wire::Gid ip{};
+};
+
+// connect and sidr_query.
+struct ConnectStep {
+  Address to;
+  std::uint16_t port = 0;
+  driver::ConnParam param;
+  std::optional<std::uint32_t> path_mtu;
+  std::optional<std::uint8_t> sl;
+  sim::Time resolve_timeout = 0;
+  bool follow_redirects = false;
+  sim::Time abort_after = sim::kNever;
+  QpShape shape;
+  std::optional<PostStep> recv;
+  Expected expect;
+};
+
+struct Refusal {
+  wire::RejectReason reason = wire::RejectReason::kConsumer;
+  std::optional<Address> redirect;
+};
+
+// accept and reject.
+struct AnswerStep {
+  std::uint16_t port = 0;
+  sim::Time after = 0;
+  driver::ConnParam param;
+  std::optional<Refusal> refusal;
+  sim::Time abort_after = sim::kNever;
+  QpShape shape;
+  std::optional<PostStep> recv;
+  Expected expect;
+};
+
+struct ListenStep {
+  driver::ListenParam param;
+  Expected expect;
+};
+
+struct SidrListenStep {
+  std::uint16_t port = 0;
+  sim::Time after = 0;
+  base::Bytes private_data;
+  std::optional<Refusal> refusal;
+  QpShape shape{.type = driver::QpType::kUd};
+  std::optional<PostStep> recv;
+  Expected expect;
+};
+
+struct DisconnectStep : OnQp {};
+
+struct AbortStep : OnQp {};
+
+struct AltPathStep : OnQp {
+  driver::AlternatePorts ports;
+};
+
+struct WaitStep {
+  Expected event;
+};
+
+}  // namespace rdmasim::scenarios
