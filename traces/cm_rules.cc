@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "models/base/text.h"
 #include "models/wire/ip_cm.h"
@@ -51,7 +52,8 @@ void CmRules::sent(const Sighting& sighting, const wire::Mad& mad) {
   switch (sighting.kind) {
     case PacketKind::kCmReq: {
       const auto req = message_in<wire::Req>(mad);
-      connections_.try_emplace(key, Connection{.own = {req.local_guid, req.local_qpn, req.responder_resources,
+      connections_.try_emplace(key, Connection{.peer = sighting.to,
+                                               .own = {req.local_guid, req.local_qpn, req.responder_resources,
                                                        req.initiator_depth},
                                                .active = true});
       break;
@@ -85,12 +87,13 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
     case PacketKind::kCmRej:
       // One that gives up names the connection by its own ID alone.
       if (find(key) == nullptr && message_in<wire::Rej>(mad).reason == wire::RejectReason::kTimeout) {
-        const auto is_meant = [&](const auto& entry) {
-          return entry.first.first == sighting.to && entry.second.their_id == ids.local;
-        };
-        const auto meant =
-            std::find_if(connections_.lower_bound({sighting.to, 0}), connections_.end(), is_meant);
-        if (meant != connections_.end()) end(HostKey(meant->first));
+        std::vector<HostKey> meant;
+        for (const auto& [other, connection] : connections_) {
+          if (other.first == sighting.to && connection.peer == sighting.from &&
+              connection.their_id == ids.local)
+            meant.push_back(other);
+        }
+        for (const HostKey& other : meant) end(other);
       }
       end(key);
       break;
@@ -130,7 +133,7 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep) {
                          asked.responder_resources, asked.initiator_depth)});
   }
   end(key);
-  connections_[key] = {.theirs = asked, .their_id = rep.ids.remote};
+  connections_[key] = {.peer = sighting.to, .theirs = asked, .their_id = rep.ids.remote};
   on_connected_({sighting.from, rep.local_qpn, sighting.to, asked.qpn,
                  std::min(rep.responder_resources, asked.initiator_depth)});
 }
@@ -204,17 +207,15 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
 void CmRules::excuse(fabric::NodeId host) {
   rtus_owed_.excuse(host);
   dreqs_owed_.excuse(host);
-  for (auto entry = connections_.lower_bound({host, 0});
-       entry != connections_.end() && entry->first.first == host; ++entry) {
-    entry->second.unanswered_frame = 0;
+  for (auto& [key, connection] : connections_) {
+    if (key.first == host) connection.unanswered_frame = 0;
   }
 }
 
 void CmRules::forget(fabric::NodeId host) {
-  const auto is_its = [host](const auto& entry) { return std::get<0>(entry.first) == host; };
   erase_host(connections_, host);
-  std::erase_if(requests_, is_its);
-  std::erase_if(established_, is_its);
+  erase_host(requests_, host);
+  erase_host(established_, host);
 }
 
 void CmRules::finish(sim::Time overdue) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
+
 #include <optional>
 #include <tuple>
 
@@ -51,6 +51,7 @@ class CmRules {
   };
 
   struct Connection {
+    fabric::NodeId peer = 0;
     Offer own;
     Offer theirs;
     std::optional<std::uint32_t> their_id;
@@ -77,10 +78,10 @@ class CmRules {
 
   const Findings& report_;
   std::function<void(const ConnectedQp&)> on_connected_;
-  std::map<RequestKey, Request> requests_;  // until they are answered
+  sim::Lookup<RequestKey, Request> requests_;  // until they are answered
   RequestKey latest_request_;
-  std::map<HostKey, Connection> connections_;
-  std::map<PeerQpKey, std::uint32_t> established_;
+  sim::Lookup<HostKey, Connection> connections_;
+  sim::Lookup<PeerQpKey, std::uint32_t> established_;
   Duties rtus_owed_;
   Duties dreqs_owed_;
 };

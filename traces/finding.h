@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/fabric/pattern.h"
+#include "sim/lookup.h"
 #include "traces/rules.h"
 
 namespace rdmasim::traces {
@@ -27,9 +28,9 @@ using Findings = std::function<void(Finding)>;
 // A host and one of its numbers: a QPN or a communication ID.
 using HostKey = std::pair<fabric::NodeId, std::uint32_t>;
 
-template <class Value>
-void erase_host(std::map<HostKey, Value>& table, fabric::NodeId host) {
-  table.erase(table.lower_bound({host, 0}), table.upper_bound({host, UINT32_MAX}));
+// From a table whose keys start with a host.
+void erase_host(auto& table, fabric::NodeId host) {
+  std::erase_if(table, [host](const auto& entry) { return std::get<0>(entry.first) == host; });
 }
 
 // Answers that hosts owe, each with the finding that it becomes if it never comes.

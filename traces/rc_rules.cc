@@ -14,13 +14,14 @@ using wire::PacketKind;
 using wire::psn_distance;
 
 void RcRules::connected(const ConnectedQp& end) {
-  if (end.read_slots > 0) flows_[{end.host, end.qpn}].read_slots = end.read_slots;
+  read_slots_[{end.host, end.qpn}] = end.read_slots;
   responders_[{end.peer, end.peer_qpn}] = {end.host, end.qpn};
 }
 
 void RcRules::forget(const HostKey& qp) {
   latest_[qp.first] = {};
   flows_.erase(qp);
+  read_slots_.erase(qp);
   responders_.erase(qp);
   last_read_response_psn_.erase(qp);
 }
@@ -28,6 +29,7 @@ void RcRules::forget(const HostKey& qp) {
 void RcRules::forget(fabric::NodeId host) {
   latest_[host] = {};
   erase_host(flows_, host);
+  erase_host(read_slots_, host);
   erase_host(responders_, host);
   erase_host(last_read_response_psn_, host);
 }
@@ -42,6 +44,7 @@ RcRules::Flow& RcRules::flow_into(const Sighting& request) {
   if (!std::exchange(flow->has_begun, true)) {
     flow->requester = request.from;
     flow->first_psn = flow->next_psn = bth.psn;
+    if (const auto promise = read_slots_.extract({request.to, qpn})) flow->read_slots = promise.mapped();
   }
   return *flow;
 }

@@ -71,10 +71,12 @@ class RcRules {
   void sent_nak(const Sighting& sighting);
 
   const Findings& report_;
-  std::map<HostKey, Flow> flows_;                            // by responder
-  std::vector<std::pair<std::uint32_t, Flow*>> latest_;      // by host: the QP that received last
-  std::map<HostKey, HostKey> responders_;                    // by requester
-  std::map<HostKey, std::uint32_t> last_read_response_psn_;  // by requester
+  std::map<HostKey, Flow> flows_;                        // by responder
+  std::vector<std::pair<std::uint32_t, Flow*>> latest_;  // by host: the QP that received last
+  sim::Lookup<HostKey, HostKey> responders_;             // by requester
+  // What the CM has promised for QPs that have received nothing yet.
+  sim::Lookup<HostKey, std::uint8_t> read_slots_;
+  sim::Lookup<HostKey, std::uint32_t> last_read_response_psn_;  // by requester
   bool has_seen_rnr_nak_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <string_view>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 #include "models/cm/dialect.h"
@@ -15,6 +16,7 @@
 #include "models/cm/timing.h"
 #include "models/wire/cm_other_messages.h"
 #include "sim/fifo.h"
+#include "sim/lookup.h"
 #include "sim/time.h"
 
 namespace rdmasim::cm {
@@ -160,7 +162,7 @@ class Agent {
   std::string_view receive_by_ids(sim::Time now, const Peer& sender, const wire::Mad& mad);
   std::string_view offer(sim::Time now, Connection* connection, Input input, const wire::Mad& mad);
   Connection* find(wire::CommIds theirs);
-  Connection* find(const std::map<RemoteKey, Id>& table, RemoteKey key);
+  Connection* find(const sim::Lookup<RemoteKey, Id>& table, RemoteKey key);
   std::optional<wire::RejectReason> defect_of(const wire::Req& req, const Peer& sender) const;
   void refuse(const Peer& sender, const wire::Mad& mad, wire::RejectReason reason);
   void end_stale(sim::Time now, Connection& old);
@@ -171,9 +173,9 @@ class Agent {
   Identity identity_;
   std::uint32_t ids_used_ = 0;
   std::map<std::uint64_t, std::uint64_t> services_;  // first to last
-  std::map<Id, Connection> connections_;
-  std::map<RemoteKey, Id> by_remote_id_;
-  std::map<RemoteKey, Id> by_remote_qp_;
+  std::unordered_map<Id, Connection> connections_;
+  sim::Lookup<RemoteKey, Id> by_remote_id_;
+  sim::Lookup<RemoteKey, Id> by_remote_qp_;
   std::map<SidrKey, Id> sidr_requests_;
   std::set<std::pair<sim::Time, Id>> timers_;
   sim::Fifo<Outgoing> outgoing_;

@@ -69,7 +69,7 @@ Agent::Connection* Agent::find(wire::CommIds theirs) {
   return connection != nullptr && connection->ids.remote == theirs.local ? connection : nullptr;
 }
 
-Agent::Connection* Agent::find(const std::map<RemoteKey, Id>& table, RemoteKey key) {
+Agent::Connection* Agent::find(const sim::Lookup<RemoteKey, Id>& table, RemoteKey key) {
   const auto entry = table.find(key);
   return entry == table.end() ? nullptr : find(entry->second);
 }

@@ -32,7 +32,7 @@ CmConnectionPtr CmChannel::create(QpType type) {
   connection->channel = this;
   connection->id = ++last_id_;
   connection->type = type;
-  connections_.emplace_hint(connections_.end(), connection->id, connection);
+  connections_.emplace(connection->id, connection);
   return connection;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <unordered_map>
 
 #include "models/driver/cm_service.h"
 #include "models/driver/rdma_cm.h"
@@ -83,7 +83,7 @@ class CmChannel final : public RdmaCm, sim::Pinned {
   CmService& service_;
   Verbs& verbs_;
   std::function<void(const CmEvent&)> handler_;
-  std::map<CmId, CmConnectionPtr> connections_;
+  std::unordered_map<CmId, CmConnectionPtr> connections_;
   CmId last_id_ = 0;
   sim::Signal changed_;  // the state of some connection
   sim::TaskGroup background_;

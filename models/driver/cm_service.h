@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 
 #include "models/cm/agent.h"
 #include "models/driver/adapter.h"
@@ -72,8 +73,8 @@ class CmService final : private Adapter::Client, sim::Pinned {
   cm::Agent agent_;
   sim::Timer timer_;
   std::map<std::uint64_t, CmConnectionPtr> listeners_;
-  std::map<cm::Id, CmConnectionPtr> by_agent_id_;
-  std::map<std::uint32_t, CmConnectionPtr> by_qp_;
+  std::unordered_map<cm::Id, CmConnectionPtr> by_agent_id_;
+  std::unordered_map<std::uint32_t, CmConnectionPtr> by_qp_;
   sim::Fifo<CmConnectionPtr> queued_opens_;
   std::uint32_t opens_ = 0;
   std::array<std::uint64_t, 2> resolutions_{};  // by stage

@@ -1,6 +1,7 @@
 #include "models/driver/command_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/timer.h"
 
@@ -44,7 +45,9 @@ hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled)
   slot.status.reset();
   slot.token += kTokenUse;
   const base::ByteSpan inbox = slot.inbox.bytes();
-  std::fill(std::copy(request.inbox.begin(), request.inbox.end(), inbox.begin()), inbox.end(), 0);
+  // What an earlier, longer command left behind must not show.
+  std::fill_n(inbox.begin(), std::exchange(slot.inbox_used, request.inbox.size()), 0);
+  std::copy(request.inbox.begin(), request.inbox.end(), inbox.begin());
   toggle_ = !toggle_;
   polled_ = polled ? &slot : nullptr;
   const hca::Command command{.opcode = request.opcode,

@@ -41,6 +41,7 @@ class CommandQueue : sim::Pinned {
     std::uint16_t token;  // the slot's index, under a count of its uses
     DmaBuffer inbox;
     DmaBuffer outbox;
+    std::size_t inbox_used = 0;
     bool busy = false;
     std::optional<hca::Status> status;
     sim::Signal progress;

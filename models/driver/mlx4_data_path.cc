@@ -152,7 +152,8 @@ std::optional<WorkCompletion> Mlx4Verbs::poll_cq(std::uint32_t cq) {
 
 // A device that has been reset writes no more CQEs, so the driver makes up the flushes.
 std::optional<WorkCompletion> Mlx4Verbs::flush_in_software(std::uint32_t cq) {
-  for (auto& [qpn, qp] : qps_) {
+  for (const std::uint32_t qpn : unflushed_qps_) {
+    Qp& qp = qps_.at(qpn);
     for (auto [queue, its_cq] :
          {std::pair(&qp.sends, qp.init.send_cq), std::pair(&qp.receives, qp.init.recv_cq)}) {
       if (its_cq != cq || queue->wr_ids.empty()) continue;

@@ -203,6 +203,7 @@ sim::Task<Outcome> Mlx4Verbs::destroy_qp(std::uint32_t qpn) {
   Outcome outcome = co_await modify_qp(qpn, reset, attr::kState);
   if (!outcome.ok() && !qps_.at(qpn).lost) co_return outcome;
   qps_.erase(qpn);
+  unflushed_qps_.erase(qpn);
   adapter_.give_back_qpn(qpn);
   co_return Outcome();
 }
@@ -311,6 +312,7 @@ void Mlx4Verbs::on_device_lost() {
   regions_.clear();
   for (auto& [qpn, qp] : qps_) {
     qp.lost = true;
+    if (!qp.sends.wr_ids.empty() || !qp.receives.wr_ids.empty()) unflushed_qps_.insert(qpn);
     qp.shadow.state = QpState::kErr;
   }
   for (auto& [srqn, srq] : srqs_) srq.lost = true;

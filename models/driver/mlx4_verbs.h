@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "models/driver/adapter.h"
@@ -120,7 +121,8 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   Adapter& adapter_;
   bool traced_;
   std::function<void(const AsyncEvent&)> handler_;
-  std::map<std::uint32_t, Qp> qps_;
+  std::unordered_map<std::uint32_t, Qp> qps_;
+  std::set<std::uint32_t> unflushed_qps_;  // lost, and may still have requests
   std::map<std::uint32_t, Cq> cqs_;
   std::map<std::uint32_t, Srq> srqs_;
   std::set<std::uint32_t> regions_;  // by index, since a key can change

@@ -13,14 +13,24 @@ namespace {
 
 using Names = std::set<std::string>;
 
-void collect_regions(const std::vector<Step>& steps, Names& names) {
+template <class Visit>
+void for_each_step(const std::vector<Step>& steps, const Visit& visit) {
   for (const Step& step : steps) {
-    if (const auto* const mr = std::get_if<MrStep>(&step.action)) names.insert(mr->name.text);
-    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) collect_regions(loop->steps, names);
+    visit(step);
+    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) for_each_step(loop->steps, visit);
     if (const auto* const fork = std::get_if<ParallelStep>(&step.action)) {
-      for (const std::vector<Step>& branch : fork->branches) collect_regions(branch, names);
+      for (const std::vector<Step>& branch : fork->branches) for_each_step(branch, visit);
     }
   }
+}
+
+bool ever_crashes(const Host& host) {
+  bool crashes = !host.crashes.empty();
+  if (host.steps)
+    for_each_step(*host.steps, [&crashes](const Step& step) {
+      crashes |= std::holds_alternative<CrashStep>(step.action);
+    });
+  return crashes;
 }
 
 void check_known(const Name& name, const Names& known, std::string_view what) {
@@ -237,8 +247,14 @@ void check_hosts_have_stacks(const Scenario& scenario) {
     for (const fabric::NodeId host : {flow.from, flow.to}) check_has_stack(scenario, host, flow.shape->where);
   }
   for (const StormShape& storm : scenario.storms) {
-    check_has_stack(scenario, storm.to, storm.where);
-    for (const fabric::NodeId host : storm.clients) check_has_stack(scenario, host, storm.where);
+    std::vector<fabric::NodeId> hosts = storm.clients;
+    hosts.push_back(storm.to);
+    for (const fabric::NodeId host : hosts) {
+      check_has_stack(scenario, host, storm.where);
+      if (!ever_crashes(scenario.hosts[host])) continue;
+      throw InputError(storm.where,
+                       fmt::format("{} crashes, and a storm's hosts cannot", quoted(scenario.name_of(host))));
+    }
   }
 }
 
@@ -248,7 +264,10 @@ void check_references(const Scenario& scenario) {
   check_hosts_have_stacks(scenario);
   std::vector<Names> regions(scenario.hosts.size());
   for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
-    if (scenario.hosts[host].steps) collect_regions(*scenario.hosts[host].steps, regions[host]);
+    const auto collect = [&names = regions[host]](const Step& step) {
+      if (const auto* const mr = std::get_if<MrStep>(&step.action)) names.insert(mr->name.text);
+    };
+    if (scenario.hosts[host].steps) for_each_step(*scenario.hosts[host].steps, collect);
   }
   for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
     if (scenario.hosts[host].steps)

@@ -58,7 +58,9 @@ sim::Task<> Storm::run() {
     client.connections[client.app.cm.resolve(server)].started = world_.queue.now();
   }
   while (settled_ < shape_.connections) co_await progress_.wait();
-  for (const auto& [side, id] : held_) tasks_.add(disconnect(*side, id, 0));
+  for (Side& side : sides_) {
+    for (std::size_t worker = 0; worker < kWorkers; ++worker) tasks_.add(release_held(side));
+  }
   while (destroyed_ < shape_.connections) co_await progress_.wait();
   is_over_ = true;
   report_failures();
@@ -116,7 +118,7 @@ void Storm::settle(Side& side, CmId id, std::string_view failure) {
   } else if (shape_.hold) {
     tasks_.add(disconnect(side, id, *shape_.hold));
   } else {
-    held_.emplace_back(&side, id);
+    side.held.push(id);
   }
   if (++settled_ == shape_.connections) progress_.notify();
 }
@@ -126,6 +128,10 @@ sim::Task<> Storm::disconnect(Side& side, CmId id, sim::Time delay) {
   sim::Semaphore::Turn turn(side.workers);
   co_await turn;
   co_await side.app.cm.disconnect(id);
+}
+
+sim::Task<> Storm::release_held(Side& side) {
+  while (!side.held.empty()) co_await side.app.cm.disconnect(side.held.pop());
 }
 
 sim::Task<> Storm::destroy(Side& side, CmId id) {

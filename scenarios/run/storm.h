@@ -39,6 +39,7 @@ class Storm : sim::Pinned {
     // Its threads: work beyond them waits, and on the server fills the backlog.
     sim::Semaphore workers;
     std::unordered_map<driver::CmId, Connection> connections;
+    sim::Fifo<driver::CmId> held;  // until all are set up
   };
 
   bool is_client(const Side& side) const { return side.host != shape_.to; }
@@ -47,13 +48,14 @@ class Storm : sim::Pinned {
   sim::Task<> set_up(Side& side, driver::CmId id);
   void settle(Side& side, driver::CmId id, std::string_view failure);
   sim::Task<> disconnect(Side& side, driver::CmId id, sim::Time delay);
+  static sim::Task<> release_held(Side& side);
   sim::Task<> destroy(Side& side, driver::CmId id);
   void report_failures();
 
   World& world_;
   const StormShape& shape_;
   std::deque<Side> sides_;  // the server first
-  std::vector<std::pair<Side*, driver::CmId>> held_;
+
   std::uint64_t settled_ = 0;
   std::uint64_t destroyed_ = 0;
   std::map<std::string_view, std::uint64_t> failures_;

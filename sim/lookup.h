@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <unordered_map>
+
+#include "sim/hash.h"
+
+namespace rdmasim::sim {
+
+// For a pair or tuple of integers. Keys that count up in their last member stay neighbours.
+struct TupleHash {
+  template <class Tuple>
+  std::size_t operator()(const Tuple& key) const noexcept {
+    std::uint64_t hash = 0;
+    std::apply([&hash](auto... members) { ((hash = mix(hash) + members), ...); }, key);
+    return hash;
+  }
+};
+
+// A table with such keys, for when there may be hundreds of thousands. Its order must never show in a result.
+template <class Key, class Value>
+using Lookup = std::unordered_map<Key, Value, TupleHash>;
+
+}  // namespace rdmasim::sim
