@@ -66,7 +66,7 @@ def test_a_failure_says_why(change, cause):
 
 
 def test_a_broken_rule_fails_the_run_unless_it_is_expected():
-    path = LIBRARY / "drivers/length-on-error-quirk.yaml"
+    path = LIBRARY / "quirks/cqe.reads-length-on-error.yaml"
     violation, = document("run", path, "--set", "expect.violations=[]", status=1)["violations"]
     assert (violation["rule"], violation["by"], violation["frame"]) == ("cqe.invalid-field-read", "host", 0)
     assert violation["message"] and not violation["expected"]

@@ -70,7 +70,7 @@ def test_an_error_completion_is_reported_with_its_qp():
 
 
 def test_states_that_agree_get_no_remark():
-    text = rdmasim("run", LIBRARY / "drivers/length-on-error-correct.yaml").stdout
+    text = rdmasim("run", LIBRARY / "quirks/cqe.reads-length-on-error-fixed.yaml").stdout
     assert "Error completion" in text
     assert "The states differ" not in text
 
