@@ -12,10 +12,13 @@ WARNING = 0x600000
 def dissect(path, *fields):
     """A dict of fields for each frame. Asserts that tshark finds no fault with the file or a frame."""
     names = list(dict.fromkeys(["frame.protocols", "_ws.malformed", "_ws.expert.severity", *fields]))
-    # RPC over RDMA guesses at payloads, and fails on some that are not its own.
+    # NVMe's private data shows only in a second pass.
+    # RPC over RDMA and SDP guess at payloads, and fail on some that are not their own.
     # RoCEv2 leaves the UDP checksum zero, also over IPv6.
-    command = ["tshark", "-n", "-r", path, "--disable-protocol", "rpcordma", "-o", "ip.check_checksum:TRUE",
-               "-o", "udp.ignore_ipv6_zero_checksum:TRUE", "-T", "fields", *(f"-e{name}" for name in names)]
+    command = ["tshark", "-2", "-n", "-r", path,
+               "--disable-protocol", "rpcordma", "--disable-protocol", "infiniband_sdp",
+               "-o", "ip.check_checksum:TRUE", "-o", "udp.ignore_ipv6_zero_checksum:TRUE",
+               "-T", "fields", *(f"-e{name}" for name in names)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 0, done.stderr
     rows = [dict(zip(names, line.split("\t"))) for line in done.stdout.splitlines()]

@@ -26,6 +26,58 @@ def test_a_bad_scenario_is_refused_with_its_place(scenario, text, line, column, 
     assert cause in error["message"]
 
 
+STEPS = "hosts: {a: {steps: [%s]}}"
+SCRIPT = "hosts: {a: {scripted: true, steps: [%s]}}"
+FAULTS = "{hosts: {a: {}}, faults: [%s]}"
+
+
+# A caret marks the place that the message must name.
+@pytest.mark.parametrize("marked, cause", [
+    (STEPS % "listen: {port: 9, last_port: ^8}", "'last_port' is below 'port'"),
+    (STEPS % "listen: {port: 9, backlog: ^0}", "out of range"),
+    (STEPS % f"connect: {{to: h0, port: 1, private_data: ^{'x' * 57}}}", "room for 56"),
+    (STEPS % f"accept: {{port: 1, private_data: ^{'x' * 197}}}", "room for 196"),
+    (STEPS % f"reject: {{port: 1, private_data: ^{'x' * 149}}}", "room for 148"),
+    (STEPS % f"sidr_query: {{to: h0, port: 1, private_data: ^{'x' * 181}}}", "room for 180"),
+    (STEPS % f"sidr_listen: {{port: 1, private_data: ^{'x' * 137}}}", "room for 136"),
+    (STEPS % "connect: {to: h0, port: 1, type: ^UD}", "unknown connection type 'UD'"),
+    (STEPS % "reject: {port: 1, redirect: ^b}", "unknown host 'b'"),
+    (STEPS % "^load_alt_path", "needs a QP"),
+    (STEPS % "crash, ^qp", "'reboot' brings the host back"),
+    (STEPS % "parallel: [^qp, qp]", "list"),
+    (STEPS % "parallel: [[^reboot], [qp]]", "cannot be in a branch"),
+    (STEPS % "^nvme_read", "no nvme_connect comes before it"),
+    (STEPS % "nvme_connect: h0, nvme_read: {size: ^100}", "512"),
+    (STEPS % "nvme_connect: h0, nvme_read: {controller: ^x}", "unknown controller 'x'"),
+    (STEPS % "nvme_connect: {to: h0, queue_size: ^8}", "from 16 to 1024"),
+    (STEPS % "nvme_connect: {to: h0, expect: ^INVALID_QUID}", "did you mean 'INVALID_QID'?"),
+    (STEPS % "^await_packet: cm.REQ", "'scripted: true'"),
+    (SCRIPT % "^qp", "needs a stack"),
+    (SCRIPT % "send_packet: {packet: cm.RTU, reason: ^1}", "cm.RTU has no field 'reason'; it is in cm.REJ"),
+    (SCRIPT % "send_packet: {packet: cm.REQ, local_qpn: ^0x1000000}", "from 0 to 16777215"),
+    (SCRIPT % "send_packet: {packet: cm.REP, local_qpn: ^'${req.local_qpn}'}", "earlier packet 'req'"),
+    (SCRIPT % "await_packet: {packet: cm.REQ, as: req}, await_packet: {psn: ^'${req.local_qp}'}",
+     "did you mean 'local_qpn'?"),
+    (SCRIPT % "await_packet: {absent: ^true}", "needs a time in 'within'"),
+    (SCRIPT % "await_packet: {within: ^{min: 2s, max: 1s}}", "'min' is above 'max'"),
+    ("hosts: {a: {scripted: true, nvme_target: ^{}}}", "no stack"),
+    ("hosts: {a: {nvme_target: {inline_data_size: ^1MiB}}}", "16KiB"),
+    ("hosts: {a: {cm: {max_retries: ^16}}}", "from 0 to 15"),
+    ("hosts: {a: {quirks: [^cm.ignore-duplicate-rep]}}", "did you mean 'cm.ignores-duplicate-rep'?"),
+    ("hosts: {a: {quirks: [^rc.go-back-0: {slots: 2}]}}", "has no parameters"),
+    ("traffic: [^{pattern: connection_storm, to: h0}]", "needs the key 'connections'"),
+    ("traffic: [{pattern: connection_storm, to: h0, connections: 1, size: ^1}]", "no use for 'size'"),
+    (FAULTS % "rewrite: {packet: cm.RTU, set: {reason: ^1}}", "cm.RTU has no field 'reason'"),
+    (FAULTS % "rewrite: {packet: cm.REQ, set: {retry_count: ^8}}", "from 0 to 7"),
+    (FAULTS % "crash: {host: ^b, at: 1s}", "unknown host 'b'"),
+])
+def test_a_bad_key_of_connections_nvme_or_scripts_is_refused_with_its_place(scenario, marked, cause):
+    path = scenario(marked.replace("^", ""))
+    message = rdmasim("run", path, status=2, binary=SANITIZE).stderr
+    assert message.startswith(f"{path}:1:{marked.index('^') + 1}: ")
+    assert cause in message
+
+
 @pytest.mark.parametrize("arguments, cause", [
     (["valdate", TOUR], "did you mean 'validate'?"),
     (["run"], "FILE"),

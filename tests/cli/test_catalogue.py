@@ -35,6 +35,8 @@ def test_validate_takes_set_and_runs_nothing():
     ("command-statuses", "BAD_QP_STATE"),
     ("errors", "EINVAL"),
     ("rejects", "28"),
+    ("apr-statuses", "IS_CURRENT"),
+    ("nvme-statuses", "INVALID_CNTLID"),
     ("naks", "0x62"),
     ("metrics", "goodput_gbps"),
 ])

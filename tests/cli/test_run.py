@@ -33,6 +33,21 @@ def test_json_has_the_promised_fields():
     assert (metrics["bytes_delivered"], metrics["drops"], metrics["retransmits"]) == (20480, 1, 3)
 
 
+@pytest.mark.parametrize("name, host, event, given, length", [
+    ("private-data", "server", "CONNECT_REQUEST", b"hello", 56),
+    ("private-data", "client", "ESTABLISHED", b"\xc0\xff\xee", 196),
+    ("reject", "client", "REJECTED", b"busy", 148),
+    ("no-listener", "client", "REJECTED", b"", 148),
+    ("sidr", "server", "CONNECT_REQUEST", b"", 180),
+    ("sidr", "client", "ESTABLISHED", b"welcome", 136),
+    ("sidr-refusals", "client", "UNREACHABLE", b"", 136),
+])
+def test_an_event_has_the_whole_field_of_private_data(name, host, event, given, length):
+    events = document("run", LIBRARY / f"cm/{name}.yaml")["events"]
+    first = next(entry for entry in events if (entry["host"], entry["event"]) == (host, event))
+    assert (first["private_data"], first["private_data_len"]) == (given.ljust(length, b"\0").hex(), length)
+
+
 def test_a_completion_in_error_has_no_opcode_or_length():
     failed = document("run", LIBRARY / "events/out-of-bounds.yaml")["completions"][-1]
     assert (failed["status"], failed["vendor_err"]) == ("REM_ACCESS_ERR", 0x88)

@@ -1,0 +1,46 @@
+"""What a scripted host says when a packet is not the one that it awaits."""
+import pytest
+
+from program import document, rdmasim
+
+# The step under test is on line 6. The REQ leaves at 2 us, and takes just over 1 us.
+SERVER = """
+hosts:
+  client: {steps: [connect: {to: server, port: 7471, initiator_depth: 4, private_data: hello, expect: any}]}
+  server:
+    scripted: true
+    steps:
+      - await_packet: {%s}
+"""
+
+
+@pytest.mark.parametrize("step, phrases", [
+    ("packet: cm.REQ, initiator_depth: 8, next: true", ["frame 1", "initiator_depth: expected 8, got 4"]),
+    ("packet: cm.REQ, port: 4420, within: 1ms",
+     ["within 1 ms", "frame 1", "port: expected 4420 (0x1144), got 7471 (0x1d2f)"]),
+    ("packet: cm.REQ, retry_count: {min: 1, max: 6}", ["stuck", "retry_count: expected from 1 to 6, got 7"]),
+    ("packet: cm.REQ, private_data: howdy, next: true", ["private_data: expected", "howdy", "got", "hello"]),
+    ("packet: cm.REP, next: true", ["packet: expected cm.REP, got cm.REQ"]),
+    ("packet: cm.REQ, within: 1us", ["expected cm.REQ within 1 us, but nothing came"]),
+    ("packet: cm.REQ, within: {min: 1ms, max: 2ms}", ["frame 1 came too early", "at least 1 ms"]),
+    ("packet: cm.REQ, absent: true, within: 1ms", ["expected no such packet, got frame 1"]),
+])
+def test_a_mismatch_shows_the_field_what_was_expected_and_what_came(scenario, step, phrases):
+    path = scenario(SERVER % step)
+    failure, = document("run", path, status=1)["failures"]
+    assert [phrase for phrase in phrases if phrase not in failure["message"]] == []
+    assert failure["line"] == 6
+    assert failure["message"] in rdmasim("run", path, status=1).stdout
+
+
+def test_a_mismatch_with_a_bound_value_shows_that_value(scenario):
+    path = scenario("""
+        hosts:
+          client:
+            scripted: true
+            steps:
+              - send_packet: {packet: cm.REQ, initiator_depth: 4, as: req}
+              - await_packet: {packet: cm.REP, responder_resources: "${req.initiator_depth + 1}", next: true}
+          server: {steps: [accept: {port: 7471}]}
+        """)
+    assert "responder_resources: expected 5, got 4" in rdmasim("run", path, status=1).stdout
