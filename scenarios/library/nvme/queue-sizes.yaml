@@ -1,4 +1,4 @@
-description: A queue of 1024 entries is lowered to 128 by default, to 256 at most, to 128 with metadata, and to 16 at least
+description: A queue of 1024 entries is lowered to 128 by default, 256 at most, 128 with metadata and 16 at least
 hosts:
   host:
     steps:
