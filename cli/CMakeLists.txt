@@ -1,7 +1,8 @@
 add_compile_options(${RDMASIM_COLD_OPTIONS})
 
 rdmasim_library(cli
-  SOURCES catalogue.cc console.cc json_report.cc progress.cc run_command.cc text_report.cc validate_command.cc
+  SOURCES catalogue.cc console.cc json_report.cc progress.cc run_command.cc tables_page.cc text_report.cc
+          validate_command.cc
   USES rdmasim::backends)
 
 add_executable(rdmasim allocator.cc main.cc)

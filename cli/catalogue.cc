@@ -18,6 +18,7 @@ struct Item {
   std::string subject;
   std::string name;
   std::string meaning;
+  std::string_view rule = {};  // that a quirk breaks
 };
 
 template <class Table>
@@ -39,7 +40,7 @@ std::vector<Item> all_items() {
   for (const base::QuirkInfo& quirk : base::kQuirks) {
     const std::string rule = quirk.rule.empty() ? "" : fmt::format(" It breaks {}.", quirk.rule);
     items.push_back({"quirks", std::string(quirk.name),
-                     fmt::format("{}{} Source: {}.", quirk.meaning, rule, quirk.source)});
+                     fmt::format("{}{} Source: {}.", quirk.meaning, rule, quirk.source), quirk.rule});
   }
   add(items, "rules", traces::kRules);
   add(items, "profiles", scenarios::kProfiles);
@@ -72,6 +73,7 @@ Exit show(const std::vector<Item>& items, const std::string& json_key, bool json
   std::size_t width = 0;
   for (const Item& item : items) {
     entries.push_back({{"name", item.name}, {"subject", item.subject}, {"meaning", item.meaning}});
+    if (!item.rule.empty()) entries.back()["rule"] = item.rule;
     width = std::max(width, item.name.size());
   }
   if (json) {

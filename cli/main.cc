@@ -111,9 +111,17 @@ class CommandLine {
   }
 
   void add_catalogue() {
-    add_command("list", "Say what exists", "quirks", [this] { return list(name_, run_.json); })
-        .add_option("SUBJECT", name_, CLI::detail::join(list_subjects(), ", "))
-        ->required();
+    CLI::App& listing = add_command("list", "Say what exists", "quirks", [this] {
+      if (markdown_) return print_tables_page();
+      if (name_.empty())
+        throw scenarios::InputError({}, "list needs a subject: " + CLI::detail::join(list_subjects(), ", "));
+      return list(name_, run_.json);
+    });
+    CLI::Option* const subject =
+        listing.add_option("SUBJECT", name_, CLI::detail::join(list_subjects(), ", "));
+    listing.add_flag("--markdown", markdown_, "Print the page of quirks, rules and CM states")
+        ->excludes(subject)
+        ->excludes("--json");
     add_command("explain", "Say what a quirk, rule, status, event or reject code means", "RNR_RETRY_EXC_ERR",
                 [this] { return explain(name_, run_.json); })
         .add_option("NAME", name_, "Any name that `list` shows")

@@ -22,6 +22,9 @@ struct Application {
   driver::RawFirmware& firmware;
 };
 
+// Whose application it is. The result lists the commands of the first two, and what steps have flushed.
+enum class Owner : std::uint8_t { kSteps, kNvmeHost, kBackground };
+
 // A scripted host's ports, with nothing between them and the script.
 class RawPorts {
  public:
@@ -43,8 +46,7 @@ class Backend {
   // Ends when every host's device is up, or has failed to come up.
   virtual sim::Task<> start() = 0;
 
-  // The commands of an application that is `listed` go into the result.
-  virtual Application new_application(fabric::NodeId host, bool listed) = 0;
+  virtual Application new_application(fabric::NodeId host, Owner owner) = 0;
   virtual RawPorts& raw_ports(fabric::NodeId scripted_host) = 0;
   virtual base::HostMemory& memory(fabric::NodeId host) = 0;
   virtual const fabric::Directory& directory() = 0;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -36,7 +37,12 @@ class Hash {
     add(bytes.size());
     for (std::size_t at = 0; at < bytes.size(); at += 8) {
       std::uint64_t word = 0;
-      for (std::size_t i = at; i < at + 8 && i < bytes.size(); ++i) word = word << 8 | bytes[i];
+      if (at + sizeof(word) <= bytes.size()) {
+        std::memcpy(&word, &bytes[at], sizeof(word));
+        word = std::endian::native == std::endian::little ? __builtin_bswap64(word) : word;
+      } else {
+        for (std::size_t i = at; i < bytes.size(); ++i) word = word << 8 | bytes[i];
+      }
       add(word);
     }
   }

@@ -15,7 +15,7 @@ using wire::CommIds;
 using wire::message_in;
 using wire::PacketKind;
 
-// An RTU that follows a repeated REP this closely may have crossed it.
+// A message that follows a repeated REP this closely may have been queued before that came.
 constexpr sim::Time kAtOnce = 10 * sim::kMillisecond;
 
 // Whether rdma_cm can hand it to a listener at all.
@@ -66,6 +66,7 @@ void CmRules::sent(const Sighting& sighting, const wire::Mad& mad) {
       break;
     case PacketKind::kCmDreq:
       dreqs_owed_.settle(key);
+      rtus_owed_.settle_if_since(key, sighting.time - kAtOnce);
       end(key);
       break;
     default: break;

@@ -51,7 +51,7 @@ constexpr base::Named<Style> kCmFields[] = {{Style::kDecimal, "port"},
 
 constexpr base::Named<Style> kNvmeRequestFields[] = {
     {Style::kDecimal, "qid"}, {Style::kDecimal, "hsqsize"}, {Style::kDecimal, "cntlid"}};
-constexpr base::Named<Style> kCapsuleFields[] = {{Style::kDecimal, "command_id"},
+constexpr base::Named<Style> kCapsuleFields[] = {{Style::kHex, "command_id"},
                                                  {Style::kDecimal, "sqsize"},
                                                  {Style::kHex, "property"},
                                                  {Style::kDecimal, "slba"},
@@ -115,7 +115,7 @@ std::string describe_capsule(const wire::Packet& packet) {
   }
   const std::optional<wire::NvmeResponse> response = wire::nvme_response_in(packet);
   if (!response) return {};
-  return fmt::format(" [NVMe {} command_id={}]", base::name_of(wire::kNvmeStatuses, response->status),
+  return fmt::format(" [NVMe {} command_id={:#x}]", base::name_of(wire::kNvmeStatuses, response->status),
                      response->command_id);
 }
 

@@ -40,6 +40,10 @@ class Duties {
     open_.try_emplace({finding.by, number}, std::move(finding));
   }
   void settle(const HostKey& key) { open_.erase(key); }
+  void settle_if_since(const HostKey& key, sim::Time time) {
+    if (const auto duty = open_.find(key); duty != open_.end() && duty->second.time >= time)
+      open_.erase(duty);
+  }
   void excuse(fabric::NodeId host) { erase_host(open_, host); }
 
   void report_those_before(sim::Time time, const Findings& report) {

@@ -99,13 +99,14 @@ void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
 }
 
 void Ladder::lost(std::uint64_t serial, const fabric::Loss& loss) {
-  ++losses_[loss.reason.empty() ? "dropped by a fault" : loss.reason];
+  ++losses_[{loss.by_receiver, loss.reason.empty() ? "dropped by a fault" : loss.reason}];
   const auto found = row_of_frame_.find(serial);
   if (found == row_of_frame_.end()) return;
   Row& row = rows_[found->second];
   row.lost = true;
   row.notable = true;
-  if (!loss.reason.empty()) row.text += fmt::format("  [lost: {}]", loss.reason);
+  if (!loss.reason.empty())
+    row.text += fmt::format("  [{}: {}]", loss.by_receiver ? "discarded" : "lost", loss.reason);
 }
 
 void Ladder::note(sim::Time time, NodeId host, std::string text) {
@@ -124,7 +125,8 @@ std::vector<const Ladder::Row*> Ladder::rows_to_show() const {
 
 std::string Ladder::render_losses() const {
   std::string text;
-  for (const auto& [reason, count] : losses_) text += fmt::format("Lost {}: {}\n", count, reason);
+  for (const auto& [cause, count] : losses_)
+    text += fmt::format("{} {}: {}\n", cause.first ? "Discarded" : "Lost", count, cause.second);
   return text;
 }
 

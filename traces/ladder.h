@@ -54,7 +54,8 @@ class Ladder final : public fabric::Tap {
   std::vector<Row> rows_;
   std::uint64_t row_count_ = 0;
   std::map<std::uint64_t, std::size_t> row_of_frame_;
-  std::map<std::string_view, std::uint64_t> losses_;
+  std::map<std::pair<bool, std::string_view>, std::uint64_t>
+      losses_;  // by whether the receiver refused it, and why
 };
 
 }  // namespace rdmasim::traces

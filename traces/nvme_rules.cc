@@ -66,11 +66,12 @@ void NvmeRules::sent_send(const Sighting& sighting) {
   if (entry == queues_.end() || entry->second.host != sighting.from) return;
   const std::optional<wire::NvmeCommand> command = wire::nvme_command_in(sighting.packet);
   if (!command) return;
-  const Queue& queue = entry->second;
+  Queue& queue = entry->second;
   Association& association = associations_[{sighting.from, sighting.to}];
   if (command->is(wire::FabricsType::kPropertyGet) &&
       wire::decode<wire::PropertyArguments>(command->arguments).offset ==
-          wire::nvme_property::kCapabilities) {
+          wire::nvme_property::kCapabilities &&
+      !std::exchange(queue.has_asked_for_cap, true)) {
     association.asking_for_cap = {queue.qpn, command->id};
   }
   if (!command->is(wire::FabricsType::kConnect)) return;

@@ -33,6 +33,7 @@ class NvmeRules {
     std::uint32_t qpn = 0;
     std::uint16_t hsqsize = 0;
     std::uint64_t frame = 0;  // of its REQ
+    bool has_asked_for_cap = false;
   };
 
   // A host, and the node of its target.

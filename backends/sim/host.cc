@@ -53,8 +53,8 @@ sim::Task<> Host::power_on() {
   return bring_up();
 }
 
-scenarios::Application Host::new_application(bool listed) {
-  Program& program = software().programs.emplace_back(software().cm, listed);
+scenarios::Application Host::new_application(scenarios::Owner owner) {
+  Program& program = software().programs.emplace_back(software().cm, owner);
   return {program.verbs, program.cm, program.verbs};
 }
 
@@ -98,7 +98,10 @@ void Host::record_failure(const hca::Entry& entry) {
     // Raw commands can make a QP that the driver knows nothing of.
     driver::QpState belief = driver::QpState::kReset;
     for (const Program& program : software().programs) {
-      if (program.verbs.owns_qp(qpn)) belief = program.verbs.qp_state(qpn);
+      if (!program.verbs.owns_qp(qpn)) continue;
+      belief = program.verbs.qp_state(qpn);
+      // NVMe flushes its receives whenever it closes a queue.
+      if (belief == driver::QpState::kErr && program.owner != scenarios::Owner::kSteps) return;
     }
     failure = failures.insert(failures.end(), {id_, now, *device_.peek_qp(qpn), belief});
   }

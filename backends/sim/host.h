@@ -37,7 +37,7 @@ class Host final : private hca::Monitor, private driver::Monitor, sim::Pinned {
   void power_off();
   sim::Task<> power_on();
 
-  scenarios::Application new_application(bool listed);
+  scenarios::Application new_application(scenarios::Owner owner);
   base::HostMemory& memory() { return memory_; }
   hca::Device& device() { return device_; }
   std::size_t cm_id_count() const { return is_on_ ? lives_.back().cm.id_count() : 0; }
@@ -45,7 +45,12 @@ class Host final : private hca::Monitor, private driver::Monitor, sim::Pinned {
 
  private:
   struct Program {
-    Program(driver::CmService& service, bool listed) : verbs(service.adapter(), listed), cm(service, verbs) {}
+    Program(driver::CmService& service, scenarios::Owner its_owner)
+        : owner(its_owner),
+          verbs(service.adapter(), owner != scenarios::Owner::kBackground),
+          cm(service, verbs) {}
+
+    scenarios::Owner owner;
 
     driver::Mlx4Verbs verbs;
     driver::CmChannel cm;

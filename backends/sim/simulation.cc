@@ -62,8 +62,8 @@ class Simulation final : public scenarios::Backend {
   }
 
   sim::EventQueue& queue() override { return queue_; }
-  scenarios::Application new_application(NodeId host, bool listed) override {
-    return hosts_[host]->new_application(listed);
+  scenarios::Application new_application(NodeId host, scenarios::Owner owner) override {
+    return hosts_[host]->new_application(owner);
   }
   scenarios::RawPorts& raw_ports(NodeId host) override { return scripted_hosts_.at(host); }
   base::HostMemory& memory(NodeId host) override { return hosts_[host]->memory(); }

@@ -102,7 +102,7 @@ void HostPort::receive_packet(Frame frame) {
       tap->delivered(*frame.cargo, host_of(frame.cargo->destination), medium().queue.now());
   } else {
     ++medium().counters.discards;
-    for (Tap* tap : medium().taps) tap->lost(frame.cargo->serial, {refusal});
+    for (Tap* tap : medium().taps) tap->lost(frame.cargo->serial, {.reason = refusal, .by_receiver = true});
   }
   medium().pool.give_back(frame.cargo);
 }

@@ -12,6 +12,7 @@ namespace rdmasim::fabric {
 struct Loss {
   std::string_view reason;
   bool by_fault = false;
+  bool by_receiver = false;
 };
 
 // Watches packets and changes nothing.

@@ -91,7 +91,7 @@ bool NetworkPort::next_packet(fabric::LaneSet open, wire::Packet& packet) {
 }
 
 std::string_view NetworkPort::receive(const wire::Packet& packet) {
-  if (!is_open()) return "the adapter's port is not running";
+  if (!is_open()) return "the host or its adapter's port is down";
   if (packet.bth.version != 0) return "an unknown transport version";
   if (wire::is_for_gsi(packet) && resources_->has_special_qps) {
     if (packet.deth.qkey != wire::kGsiQkey) return "wrong Q_Key";

@@ -11,6 +11,9 @@ namespace rdmasim::nvme {
 
 using wire::NvmeSgl;
 
+// As in Linux, a command ID is a slot's index under a count of its uses.
+constexpr unsigned kIndexBits = 12;
+
 sim::Task<std::string> HostQueue::serve() {
   const Link::Receiver receiver = [this](const base::Payload& capsule) { on_capsule(capsule); };
   std::string why = co_await link_.serve(receiver);
@@ -24,12 +27,14 @@ void HostQueue::on_capsule(const base::Payload& capsule) {
     return;
   }
   const auto response = wire::decode<wire::NvmeResponse>(capsule.bytes());
-  if (response.command_id >= slots_.size() || !std::exchange(slots_[response.command_id].awaited, false)) {
+  const std::size_t index = response.command_id % (1U << kIndexBits);
+  if (index >= slots_.size() ||
+      std::exchange(slots_[index].awaited_id, std::nullopt) != response.command_id) {
     link_.fail(fmt::format("a response came for command {}, which is not outstanding", response.command_id));
     return;
   }
-  slots_[response.command_id].response = response;
-  slots_[response.command_id].answered.notify();
+  slots_[index].response = response;
+  slots_[index].answered.notify();
 }
 
 std::uint16_t HostQueue::take_slot() {
@@ -56,7 +61,7 @@ sim::Task<HostQueue::Reply> HostQueue::execute_in(std::uint16_t index, Request r
   Slot& slot = slots_[index];
   driver::Verbs& verbs = environment_.verbs;
   wire::NvmeCommand& command = request.command;
-  command.id = index;
+  command.id = static_cast<std::uint16_t>(slot.uses++ << kIndexBits | index);
   const auto length = static_cast<std::uint32_t>(request.data.size()) + request.length_to_fetch;
   const bool in_capsule = !request.data.empty() && length <= limits_.in_capsule_data;
 
@@ -81,7 +86,7 @@ sim::Task<HostQueue::Reply> HostQueue::execute_in(std::uint16_t index, Request r
   }
   base::Payload capsule = payload_of(command);
   if (in_capsule) capsule.append(request.data);
-  slot.awaited = true;
+  slot.awaited_id = command.id;
   slot.response.reset();
   link_.send(capsule);
 

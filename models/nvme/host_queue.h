@@ -48,7 +48,8 @@ class HostQueue : sim::Pinned {
     explicit Slot(sim::EventQueue& queue) : answered(queue) {}
 
     std::optional<std::uint32_t> key;
-    bool awaited = false;
+    std::uint16_t uses = 0;
+    std::optional<std::uint16_t> awaited_id;
     std::optional<wire::NvmeResponse> response;
     sim::Signal answered;
   };
@@ -61,7 +62,7 @@ class HostQueue : sim::Pinned {
   Link& link_;
   Limits limits_;
   sim::Semaphore room_;
-  std::deque<Slot> slots_;  // by command ID
+  std::deque<Slot> slots_;
   std::vector<std::uint16_t> free_slots_;
 };
 

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
@@ -101,7 +103,15 @@ void add_type(Record<T>& record) {
 template <class T>
 void add_private_data(Record<T>& record, std::size_t room) {
   const auto set = [](T& step, base::Bytes bytes) { step.param.private_data = std::move(bytes); };
-  record.key("private_data", set, data(room), "At most " + std::to_string(room) + " bytes");
+  record
+      .key("private_data", set, data(UINT8_MAX),
+           fmt::format("At most {} bytes; with more, the call gives EINVAL", room))
+      .finally([room](const T& step, const Node& node, const Scope& /*scope*/) {
+        const std::size_t size = step.param.private_data.size();
+        if (size <= room || step.expect.is_any() || step.expect.name == "EINVAL") return;
+        node.at_or_self("private_data")
+            .fail(fmt::format("private_data: this is {} bytes, but there is room for {}", size, room));
+      });
 }
 
 template <class T>

@@ -110,7 +110,8 @@ template <class T>
 Type<std::vector<T>> one_or_more(Type<T> item) {
   const Type<std::vector<T>> list = list_of(item);
   return {choice_of({item.shape, list.shape}), [item, list](const Node& node, const Scope& scope) {
-            return node.is_scalar() ? std::vector<T>{item.read(node, scope)} : list.read(node, scope);
+            return node.is_scalar() || node.is_map() ? std::vector<T>{item.read(node, scope)}
+                                                     : list.read(node, scope);
           }};
 }
 

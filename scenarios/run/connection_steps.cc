@@ -192,6 +192,7 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
     outcome = host.app().cm.reject(id, reject_param(host.world, *step.refusal, step.param.private_data));
     const HostEvent seen{base::name_of(driver::kCmEvents, request.type), request};
     if (outcome.ok()) co_return check_event(step.expect, seen, request);
+    host.app().cm.reject(id, {});
   } else if (is_open) {
     outcome = co_await accept(strand, step, request);
   }

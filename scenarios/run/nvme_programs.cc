@@ -5,19 +5,19 @@
 namespace rdmasim::scenarios {
 namespace {
 
-nvme::Environment new_environment(World& world, fabric::NodeId host, bool listed) {
-  const Application app = world.backend.new_application(host, listed);
+nvme::Environment new_environment(World& world, fabric::NodeId host, Owner owner) {
+  const Application app = world.backend.new_application(host, owner);
   return {world.queue, world.backend.memory(host), app.verbs, app.cm};
 }
 
 }  // namespace
 
 NvmeTarget::NvmeTarget(World& world, fabric::NodeId host)
-    : target_(new_environment(world, host, false), *world.scenario.hosts[host].nvme_target,
+    : target_(new_environment(world, host, Owner::kBackground), *world.scenario.hosts[host].nvme_target,
               world.disk_of(host)->storage()) {}
 
 NvmeHost::NvmeHost(World& world, fabric::NodeId host)
-    : world_(world), host_(host), environment_(new_environment(world, host, true)) {
+    : world_(world), host_(host), environment_(new_environment(world, host, Owner::kNvmeHost)) {
   environment_.cm.on_event([this](const driver::CmEvent& event) {
     world_.journal.add_event(host_, event);
     environment_.deliver(event);

@@ -19,7 +19,9 @@ constexpr std::size_t kWorkers = 16;
 }  // namespace
 
 Storm::Side::Side(World& world, fabric::NodeId its_host)
-    : host(its_host), app(world.backend.new_application(host, false)), workers(world.queue, kWorkers) {}
+    : host(its_host),
+      app(world.backend.new_application(host, Owner::kBackground)),
+      workers(world.queue, kWorkers) {}
 
 Storm::Storm(World& world, const StormShape& shape)
     : world_(world), shape_(shape), progress_(world.queue), tasks_(world.queue) {

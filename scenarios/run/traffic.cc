@@ -20,7 +20,7 @@ std::uint32_t depth_of(const FlowShape& shape) {
 }  // namespace
 
 Traffic::Host::Host(World& world, fabric::NodeId id)
-    : verbs(world.backend.new_application(id, false).verbs),
+    : verbs(world.backend.new_application(id, Owner::kBackground).verbs),
       transfers(world, id, verbs, "flow data"),
       psns(world.random(id, "flow PSNs")) {}
 
