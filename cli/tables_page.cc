@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "models/base/quirks.h"
 #include "models/base/text.h"
 #include "models/cm/state_table.h"

@@ -37,6 +37,11 @@ std::string describe(const Scenario& scenario, const RunResult::QpFailure& failu
   text += fmt::format("  QP context of {:#x}\n", failure.context.local_qpn);
   for (const std::string& line : traces::describe_context(failure.context))
     text += fmt::format("    {}\n", line);
+  if (failure.context.migration == hca::Migration::kRearm) {
+    text +=
+        "  The QP had an alternate path but was not armed: that takes a packet from a peer that has the path "
+        "too.\n";
+  }
   const driver::QpState device_state = driver::verbs_state(failure.context.state);
   if (device_state != failure.driver_state) {
     text += fmt::format(

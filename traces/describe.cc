@@ -51,11 +51,9 @@ constexpr base::Named<Style> kCmFields[] = {{Style::kDecimal, "port"},
 
 constexpr base::Named<Style> kNvmeRequestFields[] = {
     {Style::kDecimal, "qid"}, {Style::kDecimal, "hsqsize"}, {Style::kDecimal, "cntlid"}};
-constexpr base::Named<Style> kCapsuleFields[] = {{Style::kHex, "command_id"},
-                                                 {Style::kDecimal, "sqsize"},
-                                                 {Style::kHex, "property"},
-                                                 {Style::kDecimal, "slba"},
-                                                 {Style::kDecimal, "nlb"}};
+constexpr base::Named<Style> kCapsuleFields[] = {{Style::kHex, "command_id"}, {Style::kDecimal, "qid"},
+                                                 {Style::kDecimal, "sqsize"}, {Style::kHex, "property"},
+                                                 {Style::kDecimal, "slba"},   {Style::kDecimal, "nlb"}};
 
 std::string describe_fields(std::span<const base::Named<Style>> fields, const wire::Packet& packet,
                             PacketKind kind) {
@@ -92,6 +90,11 @@ std::string explain_cm_message(const wire::Packet& packet, PacketKind kind) {
       const bool is_nvme = req.service_id == service_id_of(wire::PortSpace::kTcp, wire::kNvmePort);
       return (is_nvme ? describe_fields(kNvmeRequestFields, packet, kind) : "") +
              (req.has_alternate() ? " (with an alternate path)" : "");
+    }
+    case PacketKind::kCmMra: {
+      constexpr std::string_view kAnswered[] = {"REQ", "REP", "LAP", "unknown message"};
+      return fmt::format(" (for the {})",
+                         kAnswered[static_cast<std::size_t>(wire::message_in<wire::Mra>(mad).answered)]);
     }
     case PacketKind::kCmRej: return explain_rej(wire::message_in<wire::Rej>(mad));
     case PacketKind::kCmApr:

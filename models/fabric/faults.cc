@@ -6,6 +6,7 @@
 
 #include "models/base/text.h"
 #include "models/fabric/port.h"
+#include "models/wire/payload_fields.h"
 
 namespace rdmasim::fabric {
 namespace {
@@ -25,6 +26,8 @@ std::string describe(const PacketFault& fault) {
   std::string text = "rewritten with";
   for (const FieldValue& change : fault.changes)
     text += fmt::format(" {}={:#x}", change.field->name(), change.value);
+  for (const FieldBytes& change : fault.changed_bytes)
+    text += fmt::format(" {}={}", change.field, base::to_hex(change.value));
   return text;
 }
 
@@ -78,6 +81,8 @@ void FaultInjector::apply(Port& port, Frame frame) {
     dropped = dropped || fault.action == Action::kDrop;
     if (fault.action == Action::kDelay && delay == nullptr) delay = &fault;
     if (fault.action == Action::kCorrupt) cargo.flipped_bit = choose_bit(cargo.packet, armed->random);
+    for (const FieldBytes& change : fault.changed_bytes)
+      wire::set_bytes(cargo.packet, change.field, change.value);
     for (const FieldValue& change : fault.changes) change.field->set(cargo.packet, change.value);
   }
 

@@ -31,6 +31,7 @@ struct PacketFault {
   sim::Time by = 0;
   std::optional<Pattern> until;
   std::vector<FieldValue> changes;
+  std::vector<FieldBytes> changed_bytes;
   std::string identity;  // names its random stream; independent of the other faults
 };
 

@@ -95,8 +95,12 @@ void HostPort::receive_packet(Frame frame) {
     drop(frame, {"larger than the link MTU"});
     return;
   }
-  std::string_view refusal = frame.cargo->is_forged ? read_forged(*frame.cargo) : "";
-  if (refusal.empty()) refusal = adapter_->receive(frame.cargo->packet);
+  if (const std::string_view defect = frame.cargo->is_forged ? read_forged(*frame.cargo) : "";
+      !defect.empty()) {
+    drop(frame, {defect});
+    return;
+  }
+  const std::string_view refusal = adapter_->receive(frame.cargo->packet);
   if (refusal.empty()) {
     for (Tap* tap : medium().taps)
       tap->delivered(*frame.cargo, host_of(frame.cargo->destination), medium().queue.now());

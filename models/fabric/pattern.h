@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "models/fabric/topology.h"
@@ -28,12 +29,19 @@ struct FieldRange {
   std::uint64_t max = UINT64_MAX;
 };
 
+// A CM message's address or string of bytes.
+struct FieldBytes {
+  std::string field;
+  base::Bytes value;
+};
+
 // Selects packets, for faults and expectations alike. What it leaves unset matches anything.
 struct Pattern {
   std::optional<wire::PacketKind> kind;
   std::optional<NodeId> from;
   std::optional<NodeId> to;
   std::vector<FieldRange> fields;
+  std::vector<FieldBytes> bytes;
 
   bool matches(const SentPacket& sent) const;
 };

@@ -1,5 +1,7 @@
 #include "models/wire/payload_fields.h"
 
+#include <algorithm>
+
 #include "models/wire/cm_other_messages.h"
 #include "models/wire/ip_cm.h"
 #include "models/wire/nvme_capsules.h"
@@ -130,6 +132,27 @@ const BytesField* find_bytes_field(std::string_view name, PacketKind kind) {
     if (field.kind == kind && field.name == name) return &field;
   }
   return nullptr;
+}
+
+base::Bytes without_padding(base::Bytes data) {
+  while (!data.empty() && data.back() == 0) data.pop_back();
+  return data;
+}
+
+std::optional<base::Bytes> get_bytes(const Packet& packet, PacketKind kind, std::string_view name) {
+  const BytesField* const field = find_bytes_field(name, kind);
+  if (field == nullptr) return std::nullopt;
+  return without_padding(packet.payload.slice(field->offset, field->size).bytes());
+}
+
+bool set_bytes(Packet& packet, std::string_view name, base::Bytes value) {
+  const BytesField* const field = find_bytes_field(name, kind_of(packet));
+  if (field == nullptr || value.size() > field->size) return false;
+  value.resize(field->size);
+  base::Bytes mad = packet.payload.bytes();
+  std::copy(value.begin(), value.end(), mad.data() + field->offset);
+  packet.payload = base::Payload::copy_of(mad);
+  return true;
 }
 
 }  // namespace rdmasim::wire

@@ -219,7 +219,9 @@ Type<AnswerStep> reject_step() {
   };
   Record<AnswerStep> record = answer_keys("reject", driver::kRejectPrivateData, "REJ");
   record.key("redirect", set_redirect, address(), "Where the client should go instead")
-      .key("reason", set_reason, bits(16), "By default 28, or 24 with a redirect; 25 gives the GID alone");
+      .key("reason", set_reason, bits(16), "By default 28, or 24 with a redirect; 25 gives the GID alone")
+      .key("recv", &AnswerStep::recv, early_receives(),
+           "Has no effect; it lets a `reject` stand in for an `accept`");
   return with_cm_outcome(record, CmEventType::kConnectRequest).type({.refusal = Refusal()});
 }
 
@@ -262,7 +264,11 @@ Type<SidrListenStep> sidr_listen_step() {
       .by_default("0")
       .key("reject", set_refusal, boolean(), "Answer with status 2")
       .by_default("false")
-      .key("redirect", set_redirect, address(), "Answer with status 4, and this address");
+      .key("redirect", set_redirect, address(), "Answer with status 4, and this address")
+      .finally([](const SidrListenStep& /*step*/, const Node& node, const Scope& /*scope*/) {
+        if (node.find("reject") && node.find("redirect"))
+          node.at_or_self("redirect").fail("give 'reject' or 'redirect', not both");
+      });
   add_qp(record);
   return with_errno(record).type();
 }

@@ -149,7 +149,7 @@ class HostChecker {
   void check(const NvmeConnectStep& step) {
     not_itself(step.to);
     made_.has_controller = true;
-    made_.controllers.insert(step.name.text);
+    if (!step.name.empty()) made_.controllers.insert(step.name.text);
   }
 
   void check(const NvmeIoStep& step) { use_controller(step.controller); }

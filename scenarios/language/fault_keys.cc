@@ -15,14 +15,27 @@ using Action = PacketFault::Action;
 constexpr base::Named<driver::ResolutionStage> kResolutionStages[] = {
     {driver::ResolutionStage::kAddress, "address"}, {driver::ResolutionStage::kRoute, "route"}};
 
-Type<std::vector<fabric::FieldValue>> field_changes() {
-  using Changes = std::vector<fabric::FieldValue>;
-  Record<Changes> record("rewritable field");
+// Of the fault that it gives, only the changes count.
+Type<PacketFault> field_changes() {
+  Record<PacketFault> record("rewritable field");
   for (const wire::Field& field : wire::packet_fields()) {
-    const auto add = [&field](Changes& changes, std::uint64_t value) { changes.push_back({&field, value}); };
+    const auto add = [&field](PacketFault& fault, std::uint64_t value) {
+      fault.changes.push_back({&field, value});
+    };
     if (field.writable()) record.key(field.name(), add, field_value(field), "");
   }
+  for (const std::string& field : bytes_field_names()) {
+    const auto add = [field](PacketFault& fault, base::Bytes value) {
+      fault.changed_bytes.push_back({field, std::move(value)});
+    };
+    record.key(field, add, bytes_value(field), "");
+  }
   return record.type();
+}
+
+void take_changes(PacketFault& fault, PacketFault given) {
+  fault.changes = std::move(given.changes);
+  fault.changed_bytes = std::move(given.changed_bytes);
 }
 
 // Made of what the fault selects, so that neither another fault nor a new probability changes its draws.
@@ -46,7 +59,9 @@ void check_packet_fault(const PacketFault& fault, const Node& node) {
     node.fail("delay needs the key 'by' or 'until'");
   if (fault.action != Action::kRewrite) return;
   const Node& set = node.at_or_self("set");
-  if (fault.changes.empty()) set.fail("'set' needs at least one field");
+  if (set.entries.empty()) set.fail("'set' needs at least one field");
+  for (const auto& [field, value] : fault.changed_bytes)
+    check_bytes_fit(field, value.size(), fault.pattern.kind, set.at_or_self(field));
   for (const auto& change : fault.changes)
     check_field_occurs(*change.field, fault.pattern, set.at_or_self(change.field->name()));
 }
@@ -67,7 +82,7 @@ Type<Fault> packet_fault(Action action, const std::string& keyword) {
   }
   if (action == Action::kRewrite) {
     record
-        .key("set", &PacketFault::changes, field_changes(),
+        .key("set", take_changes, field_changes(),
              "New values of transport, CM or NVMe fields; the CRCs are made good")
         .required();
   }

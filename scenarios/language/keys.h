@@ -22,6 +22,12 @@ Type<std::uint64_t> field_value(const wire::Field& field);
 
 // Throws unless packets that match the pattern can have the field.
 void check_field_occurs(const wire::Field& field, const fabric::Pattern& pattern, const Node& where);
+// The CM's addresses and strings of bytes. The check throws unless packets of that kind have room for so
+// many.
+std::vector<std::string> bytes_field_names();
+Type<base::Bytes> bytes_value(const std::string& field);
+void check_bytes_fit(const std::string& field, std::size_t size, std::optional<wire::PacketKind> kind,
+                     const Node& where);
 
 // Null for `any`.
 Type<std::optional<wire::PacketKind>> packet_name();

@@ -1,6 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "models/base/text.h"
+#include "models/wire/cm_messages.h"
+#include "models/wire/payload_fields.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/scalars.h"
 
@@ -34,7 +39,15 @@ Record<Pattern> describe_pattern() {
     };
     record.key(field.name(), narrow, bounds_of(field_value(field)), "A field of " + carriers_of(field));
   }
+  for (const std::string& field : bytes_field_names()) {
+    const auto narrow = [field](Pattern& pattern, base::Bytes value) {
+      pattern.bytes.push_back({field, std::move(value)});
+    };
+    record.key(field, narrow, bytes_value(field), "A field of some CM messages");
+  }
   return record.finally([](const Pattern& pattern, const Node& node, const Scope& /*scope*/) {
+    for (const auto& [field, value] : pattern.bytes)
+      check_bytes_fit(field, value.size(), pattern.kind, node.at_or_self(field));
     for (const fabric::FieldRange& range : pattern.fields) {
       check_field_occurs(*range.field, pattern, node.at_or_self(range.field->name()));
     }
@@ -63,6 +76,35 @@ void check_field_occurs(const wire::Field& field, const Pattern& pattern, const 
   if (!pattern.kind || field.occurs_in(*pattern.kind)) return;
   where.fail(fmt::format("{} has no field {}; it is in {}", base::name_of(wire::kPacketKinds, *pattern.kind),
                          quoted(field.name()), carriers_of(field)));
+}
+
+std::vector<std::string> bytes_field_names() {
+  std::set<std::string> names;
+  for (const wire::BytesField& field : wire::bytes_fields()) names.insert(field.name);
+  return {names.begin(), names.end()};
+}
+
+Type<base::Bytes> bytes_value(const std::string& field) {
+  const auto is_this_address = [&field](const wire::BytesField& other) {
+    return other.name == field && other.is_address;
+  };
+  if (std::none_of(wire::bytes_fields().begin(), wire::bytes_fields().end(), is_this_address))
+    return data(wire::kCmMessageSize);
+  return text().then([](const std::string& given, const Node& node) {
+    const std::optional<wire::Gid> gid = wire::parse_ip(given);
+    if (!gid) node.fail(quoted(given) + " is not a GID or an IP address");
+    return base::Bytes(gid->begin(), gid->end());
+  });
+}
+
+void check_bytes_fit(const std::string& field, std::size_t size, std::optional<wire::PacketKind> kind,
+                     const Node& where) {
+  if (!kind) return;
+  const wire::BytesField* const place = wire::find_bytes_field(field, *kind);
+  if (place == nullptr)
+    where.fail(fmt::format("{} has no field {}", base::name_of(wire::kPacketKinds, *kind), quoted(field)));
+  if (size > place->size)
+    where.fail(fmt::format("this is {} bytes, but there is room for {}", size, place->size));
 }
 
 const Record<Pattern>& pattern_keys() {

@@ -1,10 +1,7 @@
 #include <fmt/core.h>
 
-#include <set>
-
 #include "models/base/text.h"
-#include "models/wire/cm_messages.h"
-#include "models/wire/payload_fields.h"
+
 #include "scenarios/language/step_parts.h"
 
 namespace rdmasim::scenarios {
@@ -14,12 +11,6 @@ using wire::PacketKind;
 using ScriptBytes = ScriptValue<base::Bytes>;
 
 constexpr std::size_t kMostDataBytes = wire::kLargestPathMtu;
-
-std::vector<std::string> bytes_field_names() {
-  std::set<std::string> names;
-  for (const wire::BytesField& field : wire::bytes_fields()) names.insert(field.name);
-  return {names.begin(), names.end()};
-}
 
 std::vector<std::string> number_field_names() {
   std::vector<std::string> names;
@@ -64,15 +55,7 @@ Type<ScriptNumber> number_or_reference(const Type<std::uint64_t>& literal) {
 }
 
 Type<ScriptBytes> bytes_or_reference(const std::string& field) {
-  const auto named = [&field](const wire::BytesField& other) { return other.name == field; };
-  const bool is_address =
-      std::find_if(wire::bytes_fields().begin(), wire::bytes_fields().end(), named)->is_address;
-  const Type<base::Bytes> address = text().then([](const std::string& given, const Node& node) {
-    const std::optional<wire::Gid> gid = wire::parse_ip(given);
-    if (!gid) node.fail(quoted(given) + " is not a GID or an IP address");
-    return base::Bytes(gid->begin(), gid->end());
-  });
-  const Type<base::Bytes> literal = is_address ? address : data(wire::kCmMessageSize);
+  const Type<base::Bytes> literal = bytes_value(field);
   return {literal.shape, [literal](const Node& node, const Scope& scope) {
             return is_reference(node)
                        ? ScriptBytes{.reference = read_reference(node, bytes_field_names(), false)}
@@ -93,18 +76,8 @@ void add_bytes_fields(Record<Step>& record) {
 
 void check_bytes_fields(const std::vector<GivenBytes>& fields, std::optional<PacketKind> kind,
                         const Node& node) {
-  for (const GivenBytes& given : fields) {
-    if (!kind) continue;
-    const wire::BytesField* const place = wire::find_bytes_field(given.field, *kind);
-    const Node& where = node.at_or_self(given.field);
-    if (place == nullptr)
-      where.fail(
-          fmt::format("{} has no field {}", base::name_of(wire::kPacketKinds, *kind), quoted(given.field)));
-    if (given.value.literal.size() > place->size) {
-      where.fail(
-          fmt::format("this is {} bytes, but there is room for {}", given.value.literal.size(), place->size));
-    }
-  }
+  for (const GivenBytes& given : fields)
+    check_bytes_fit(given.field, given.value.literal.size(), kind, node.at_or_self(given.field));
 }
 
 Type<AwaitPacketStep::Range> range_of(const wire::Field& field) {
@@ -191,7 +164,8 @@ Type<AwaitPacketStep> await_packet_step() {
       .key("to", ignore, host(), "The scripted host itself, as a pattern may say")
       .key("within", set_window, window(),
            "How long after the step starts it must come, at the latest or between two times")
-      .key("as", &Step::as, name(), "A name, so that later steps can use `${NAME.field}`")
+      .key("as", &Step::as, name(),
+           "A name, so that later steps can use `${NAME.field}` and `${NAME.field + 1}`")
       .key("next", &Step::next, boolean(),
            "It must be the very next packet; otherwise others are passed over")
       .by_default("false")
@@ -217,7 +191,8 @@ Type<SendPacketStep> send_packet_step() {
       .key("packet", &Step::kind, packet_name().then(sendable), "The packet's name")
       .required()
       .key("to", &Step::to, host(), "By default the peer of the script's last packet, or the only other host")
-      .key("as", &Step::as, name(), "A name, so that later steps can use `${NAME.field}`")
+      .key("as", &Step::as, name(),
+           "A name, so that later steps can use `${NAME.field}` and `${NAME.field + 1}`")
       .key("adapter_port", &Step::adapter_port, integer(1, 2), "The port that it leaves by, and goes to")
       .by_default("1")
       .key("sl", &Step::sl, bits(4), "The service level; with a VLAN, the priority")

@@ -128,7 +128,14 @@ Type<std::vector<Step>> inner_steps() {
 }
 
 Type<ParallelStep> parallel_step() {
-  return list_of(inner_steps()).then([](std::vector<std::vector<Step>> branches, const Node& /*node*/) {
+  const Type<std::vector<Step>> steps = inner_steps();
+  const Type<std::vector<Step>> branch{
+      steps.shape, [steps](const Node& node, const Scope& scope) {
+        if (!node.is_list())
+          node.fail("each branch of 'parallel' is a list of steps, but this is " + node.described());
+        return steps.read(node, scope);
+      }};
+  return list_of(branch).then([](std::vector<std::vector<Step>> branches, const Node& /*node*/) {
     return ParallelStep{std::move(branches)};
   });
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "models/base/text.h"
+#include "models/wire/payload_fields.h"
 #include "scenarios/run/perform.h"
 #include "scenarios/run/script.h"
 #include "sim/timer.h"
@@ -42,8 +43,8 @@ std::string field_mismatch(const Script& script, const AwaitPacketStep& step, co
   }
   for (const GivenBytes& given : step.bytes) {
     const base::Bytes expected = script.value_of(given.value);
-    const std::optional<base::Bytes> got = bytes_in(seen.packet, seen.kind, given.field);
-    if (got && without_padding(*got) == without_padding(expected)) continue;
+    const std::optional<base::Bytes> got = wire::get_bytes(seen.packet, seen.kind, given.field);
+    if (got == wire::without_padding(expected)) continue;
     return fmt::format("{}: expected {}, got {}", given.field, describe_bytes(expected),
                        got ? describe_bytes(*got) : "no such field");
   }

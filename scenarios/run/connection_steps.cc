@@ -2,6 +2,7 @@
 
 #include "models/base/text.h"
 #include "models/wire/ip_cm.h"
+#include "models/wire/payload_fields.h"
 #include "scenarios/run/listeners.h"
 #include "scenarios/run/perform.h"
 #include "sim/timer.h"
@@ -40,7 +41,7 @@ void check_event(const Expected& expected, const HostEvent& event, const driver:
     throw StepFailure(fmt::format("expected {}{}, got {}", expected.name, status, describe(event)));
   }
   if (expected.private_data &&
-      without_padding(*expected.private_data) != without_padding(sent.private_data)) {
+      wire::without_padding(*expected.private_data) != wire::without_padding(sent.private_data)) {
     throw StepFailure(fmt::format("expected private data {}, got {}", describe_bytes(*expected.private_data),
                                   describe_bytes(sent.private_data)));
   }

@@ -46,6 +46,15 @@ sim::Task<> perform(Strand& strand, const CrashStep& step) {
   host.begin_life();
 }
 
+bool takes_any_outcome(const Step& step) {
+  return std::visit(
+      [](const auto& action) {
+        if constexpr (requires { action.expect; }) return action.expect.is_any();
+        return false;
+      },
+      step.action);
+}
+
 sim::Task<> perform_all(Strand& strand, const std::vector<Step>& steps) {
   const auto perform_action = [&strand](const auto& action) { return perform(strand, action); };
   for (const Step& step : steps) {
@@ -53,7 +62,12 @@ sim::Task<> perform_all(Strand& strand, const std::vector<Step>& steps) {
     if (strand.host.world.queue.is_stopped()) break;
     strand.step = &step;
     strand.waiting_for = "a firmware command";
-    co_await std::visit(perform_action, step.action);
+    try {
+      co_await std::visit(perform_action, step.action);
+    } catch (const NothingToActOn&) {
+      // It may come from a step inside this one.
+      if (strand.step != &step || !takes_any_outcome(step)) throw;
+    }
   }
 }
 

@@ -1,19 +1,25 @@
 #include "scenarios/run/event_log.h"
 
 #include "models/base/text.h"
+#include "models/wire/payload_fields.h"
 
 namespace rdmasim::scenarios {
 
 using driver::CmEventType;
 
-void EventLog::add(const driver::CmEvent& event) {
+void EventLog::add_foreign(const driver::CmEvent& event) {
   journal_.add_event(host_, event);
-  HostEvent& added = events_.emplace_back(HostEvent{base::name_of(driver::kCmEvents, event.type), event});
+  events_.push_back({base::name_of(driver::kCmEvents, event.type), event});
+  arrival_.notify();
+}
+
+void EventLog::add(const driver::CmEvent& event) {
+  add_foreign(event);
+  HostEvent& added = events_.back();
   Connection& connection = connections_[event.id];
   connection.events.push(&added);
   if (event.type == CmEventType::kDisconnected || event.type == CmEventType::kRejected)
     connection.end = &added;
-  arrival_.notify();
 }
 
 void EventLog::add(const driver::AsyncEvent& event) {
@@ -52,13 +58,8 @@ const HostEvent* EventLog::take_next_of(driver::CmId connection) {
   return own.pop();
 }
 
-base::Bytes without_padding(base::Bytes data) {
-  while (!data.empty() && data.back() == 0) data.pop_back();
-  return data;
-}
-
 std::string describe_bytes(const base::Bytes& data) {
-  const base::Bytes content = without_padding(data);
+  const base::Bytes content = wire::without_padding(data);
   const std::string text(content.begin(), content.end());
   return base::printable(text) == text ? quoted(text) : "{hex: " + base::to_hex(content) + "}";
 }

@@ -31,6 +31,8 @@ class EventLog {
 
   void add(const driver::CmEvent& event);
   void add(const driver::AsyncEvent& event);
+  // Of another of the host's applications, whose IDs are its own. Only `wait` sees it.
+  void add_foreign(const driver::CmEvent& event);
   void note_destroyed(driver::CmId connection);
   void clear();
   sim::Signal& arrival() { return arrival_; }
@@ -58,8 +60,6 @@ class EventLog {
   sim::Signal arrival_;
 };
 
-// The CM pads private data with zeros, and does not say how much of it the sender gave.
-base::Bytes without_padding(base::Bytes data);
 // As text if it is text, or else in hex.
 std::string describe_bytes(const base::Bytes& data);
 

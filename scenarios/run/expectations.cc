@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "models/base/text.h"
+#include "models/wire/payload_fields.h"
+#include "scenarios/run/event_log.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -85,6 +87,11 @@ void PacketSequence::note_near_miss(const fabric::SentPacket& sent) {
     difference = value ? fmt::format("{} {} ({:#x})", range.field->name(), *value, *value)
                        : "no " + range.field->name();
     break;
+  }
+  for (const auto& [field, value] : pattern.bytes) {
+    const std::optional<base::Bytes> got = wire::get_bytes(sent.packet, sent.kind, field);
+    if (got && *got != wire::without_padding(value))
+      difference = fmt::format("{} {}", field, describe_bytes(*got));
   }
   near_miss_ = fmt::format("; the first of that name, frame {}, had {}", sent.serial, difference);
 }

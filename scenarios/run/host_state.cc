@@ -61,7 +61,7 @@ void HostState::end_life() {
 }
 
 NvmeHost& HostState::nvme() {
-  if (!nvme_) nvme_ = std::make_unique<NvmeHost>(world, id);
+  if (!nvme_) nvme_ = std::make_unique<NvmeHost>(world, id, events);
   return *nvme_;
 }
 

@@ -24,6 +24,12 @@ class StepFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What a step acts on was never made, since an earlier step was allowed to fail.
+class NothingToActOn : public StepFailure {
+ public:
+  using StepFailure::StepFailure;
+};
+
 // Throws StepFailure unless the call ended as expected.
 void check_outcome(const Expected& expected, const driver::Outcome& outcome);
 

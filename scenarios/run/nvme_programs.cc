@@ -16,10 +16,10 @@ NvmeTarget::NvmeTarget(World& world, fabric::NodeId host)
     : target_(new_environment(world, host, Owner::kBackground), *world.scenario.hosts[host].nvme_target,
               world.disk_of(host)->storage()) {}
 
-NvmeHost::NvmeHost(World& world, fabric::NodeId host)
+NvmeHost::NvmeHost(World& world, fabric::NodeId host, EventLog& events)
     : world_(world), host_(host), environment_(new_environment(world, host, Owner::kNvmeHost)) {
-  environment_.cm.on_event([this](const driver::CmEvent& event) {
-    world_.journal.add_event(host_, event);
+  environment_.cm.on_event([this, &events](const driver::CmEvent& event) {
+    events.add_foreign(event);
     environment_.deliver(event);
   });
 }

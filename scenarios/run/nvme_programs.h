@@ -7,6 +7,7 @@
 
 #include "models/nvme/controller.h"
 #include "models/nvme/target.h"
+#include "scenarios/run/event_log.h"
 #include "scenarios/run/world.h"
 
 namespace rdmasim::scenarios {
@@ -31,7 +32,7 @@ class NvmeHost : sim::Pinned {
     nvme::Controller controller;
   };
 
-  NvmeHost(World& world, fabric::NodeId host);
+  NvmeHost(World& world, fabric::NodeId host, EventLog& events);
 
   Association& add(const NvmeConnectStep& step);
   // It becomes the latest.

@@ -26,7 +26,7 @@ void check_ending(const NvmeExpected& expected, const Ending& ending) {
 Association& association_of(HostState& host, const Name& name) {
   Association* const association = host.nvme().find(name);
   if (association == nullptr)
-    throw StepFailure("there is no such controller: the nvme_connect that would have made it failed");
+    throw NothingToActOn("there is no such controller: the nvme_connect that would have made it failed");
   return *association;
 }
 

@@ -18,6 +18,12 @@ void learn_from_mad(Conversation& talk, PacketKind kind, const wire::Mad& mad) {
   talk.transaction_id = wire::transaction_of(mad);
   if (kind == PacketKind::kCmReq) {
     const auto req = message_in<wire::Req>(mad);
+    // A further connection gets an ID and a QP of its own.
+    if (talk.ids.remote != 0 && talk.ids.remote != req.local_comm_id) {
+      ++talk.ids.local;
+      ++talk.local_qpn;
+      talk.msn = 0;
+    }
     talk.ids.remote = req.local_comm_id;
     talk.remote_qpn = req.local_qpn;
     talk.request_psn = req.starting_psn;
@@ -48,12 +54,6 @@ void learn_from_mad(Conversation& talk, PacketKind kind, const wire::Mad& mad) {
 }
 
 }  // namespace
-
-std::optional<base::Bytes> bytes_in(const wire::Packet& packet, PacketKind kind, std::string_view field) {
-  const wire::BytesField* const place = wire::find_bytes_field(field, kind);
-  if (place == nullptr) return std::nullopt;
-  return packet.payload.slice(place->offset, place->size).bytes();
-}
 
 Script::Script(World& world, fabric::NodeId host)
     : world_(world), host_(host), ports_(world.backend.raw_ports(host)), arrival_(world.queue) {
@@ -132,11 +132,11 @@ base::Bytes Script::value_of(const ScriptValue<base::Bytes>& bytes) const {
   if (!bytes.reference) return bytes.literal;
   const Reference& reference = *bytes.reference;
   const Seen& seen = bound_to(reference);
-  const std::optional<base::Bytes> value = bytes_in(seen.packet, seen.kind, reference.field);
+  const std::optional<base::Bytes> value = wire::get_bytes(seen.packet, seen.kind, reference.field);
   if (!value)
     throw StepFailure(
         fmt::format("the packet named {} has no field {}", quoted(reference.packet.text), reference.field));
-  return without_padding(*value);
+  return *value;
 }
 
 }  // namespace rdmasim::scenarios

@@ -74,8 +74,4 @@ class Script : sim::Pinned {
   std::optional<fabric::NodeId> usual_peer_;
 };
 
-// An address or a string of bytes in a CM message; none if that kind has no such field.
-std::optional<base::Bytes> bytes_in(const wire::Packet& packet, wire::PacketKind kind,
-                                    std::string_view field);
-
 }  // namespace rdmasim::scenarios

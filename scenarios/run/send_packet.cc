@@ -29,16 +29,6 @@ PacketContext context_for(HostState& host, const SendPacketStep& step, fabric::N
           remote_qpn_of(host, to)};
 }
 
-void set_bytes(wire::Packet& packet, const wire::BytesField& field, base::Bytes value) {
-  if (value.size() > field.size)
-    throw StepFailure(
-        fmt::format("{} has room for {} bytes, but this is {}", field.name, field.size, value.size()));
-  value.resize(field.size);
-  base::Bytes mad = packet.payload.bytes();
-  std::copy(value.begin(), value.end(), mad.begin() + static_cast<std::ptrdiff_t>(field.offset));
-  packet.payload = base::Payload::copy_of(mad);
-}
-
 // The opcode decides which headers there are, so it goes first. The headers of a MAD or capsule decide what
 // the rest of it means, so they go after it: the reverse of the fields' order.
 void set_fields(wire::Packet& packet, const Script& script, const SendPacketStep& step) {
@@ -77,8 +67,10 @@ sim::Task<> perform(Strand& strand, const SendPacketStep& step) {
     packet.reth.va = packet.atomic.va = remote.region->buffer().address() + step.offset;
     packet.reth.rkey = packet.atomic.rkey = remote.key;
   }
-  for (const GivenBytes& given : step.bytes)
-    set_bytes(packet, *wire::find_bytes_field(given.field, step.kind), script.value_of(given.value));
+  for (const GivenBytes& given : step.bytes) {
+    if (!wire::set_bytes(packet, given.field, script.value_of(given.value)))
+      throw StepFailure("the value is too long for " + given.field);
+  }
   set_fields(packet, script, step);
   if (wire::is_cm(step.kind) && size) {
     base::Bytes mad = packet.payload.bytes();

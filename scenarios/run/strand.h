@@ -22,7 +22,8 @@ class Strand : sim::Pinned {
   // The latest if the name is empty.
   HostQp& qp(const Name& name) const {
     HostQp* const found = name.empty() ? latest : host.named_qp(name);
-    if (found == nullptr) throw StepFailure("there is no such QP: the step that would have made it did not");
+    if (found == nullptr)
+      throw NothingToActOn("there is no such QP: the step that would have made it did not");
     return *found;
   }
 

@@ -135,7 +135,7 @@ std::optional<std::uint64_t> Transfers::verify_send(const Qp& qp, const Request&
   const PostStep& step = *request.step;
   DataCheck& check = world_.data_check;
   if (request.pattern != 0 && qp.sender.reliable) check.check_delivered(host_, request.pattern);
-  if (request.pattern != 0 || request.region == nullptr) return std::nullopt;
+  if (request.pattern != 0 || (request.region == nullptr && step.verb == Verb::kRead)) return std::nullopt;
 
   const base::Payload got = content_of(*request.buffer, request.list);
   if (step.verb == Verb::kRead) {
@@ -150,7 +150,7 @@ std::optional<std::uint64_t> Transfers::verify_send(const Qp& qp, const Request&
   const std::uint64_t before = base::from_little_endian(got.bytes());
   std::uint64_t after = before + step.swap_add;
   if (step.verb == Verb::kCmpSwap) after = before == step.compare ? step.swap_add : before;
-  if (!request.region->claim_update(step.offset, before, after)) {
+  if (request.region != nullptr && !request.region->claim_update(step.offset, before, after)) {
     check.report(host_,
                  fmt::format("an atomic returned {}, but the word at offset {} never went from that to {}",
                              before, step.offset, after));
