@@ -6,7 +6,10 @@ add_executable(rdmasim_tests
   backends/fabric_test.cc
   backends/simulation_test.cc
   models/base/base_test.cc
-  models/cm/agent_test.cc
+  models/cm/matching_test.cc
+  models/cm/random_input_test.cc
+  models/cm/state_table_test.cc
+  models/cm/timers_test.cc
   models/driver/data_path_test.cc
   models/driver/modify_qp_test.cc
   models/hca/commands_test.cc
@@ -16,7 +19,8 @@ add_executable(rdmasim_tests
   scenarios/library_test.cc
   scenarios/loader_test.cc
   scenarios/verdict_test.cc
-  sim/engine_test.cc)
+  sim/engine_test.cc
+  support/cm_rig.cc)
 target_link_libraries(rdmasim_tests PRIVATE rdmasim::backends GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -2,13 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <iterator>
 #include <string>
 #include <vector>
 
 #include "models/wire/cm_messages.h"
 #include "models/wire/crc.h"
+#include "models/wire/ip_cm.h"
+#include "tests/support/captures.h"
 #include "tests/support/random_bytes.h"
 
 namespace rdmasim::wire {
@@ -16,6 +16,7 @@ namespace {
 
 using base::Bytes;
 using base::ByteView;
+using test::frames_in;
 
 constexpr Framing kFramings[] = {Framing::kRoceIpv4, Framing::kRoceIpv6, Framing::kIbLocal,
                                  Framing::kIbGlobal};
@@ -93,22 +94,6 @@ std::vector<std::uint64_t> fields_of(const Packet& packet) {
   for_each_extension_header(packet,
                             [&add]<class Header>(const Header& header) { Header::layout(header, add); });
   return fields;
-}
-
-// The IPv4 frames of a little-endian pcap file.
-std::vector<Bytes> frames_in(const std::string& name) {
-  constexpr std::size_t kFileHeader = 24;
-  constexpr std::size_t kRecordHeader = 16;
-  std::ifstream in(RDMASIM_SOURCE_DIR "/tests/captures/" + name, std::ios::binary);
-  const Bytes file(std::istreambuf_iterator<char>(in), {});
-  std::vector<Bytes> frames;
-  for (std::size_t at = kFileHeader; at < file.size();) {
-    const std::size_t size = base::from_little_endian(ByteView(file).subspan(at + 8, 4));
-    const ByteView frame = ByteView(file).subspan(at + kRecordHeader, size);
-    if (read_bits(frame, whole(12, 2)) == 0x0800) frames.emplace_back(frame.begin(), frame.end());
-    at += kRecordHeader + size;
-  }
-  return frames;
 }
 
 template <class Message>
@@ -217,7 +202,7 @@ TEST(RealFrames, ComeOutAsTheyWentIn) {
 TEST(RealFrames, ReqHasItsFields) {
   const auto req = rping_message<Req>(0);
   EXPECT_EQ(req.local_comm_id, 0x15c7444cU);
-  EXPECT_EQ(req.service_id, tcp_service_id(0x1c06));
+  EXPECT_EQ(req.service_id, 0x01061c06U);
   EXPECT_EQ(req.local_guid, 0xfffe000002U);
   EXPECT_EQ(req.local_qpn, 0x11U);
   EXPECT_EQ(req.responder_resources, 1);
