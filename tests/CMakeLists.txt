@@ -4,6 +4,7 @@ include(GoogleTest)
 
 add_executable(rdmasim_tests
   backends/fabric_test.cc
+  backends/linux_agreement_test.cc
   backends/simulation_test.cc
   models/base/base_test.cc
   models/cm/matching_test.cc
@@ -15,6 +16,7 @@ add_executable(rdmasim_tests
   models/hca/commands_test.cc
   models/hca/layouts_test.cc
   models/transport/engines_test.cc
+  models/wire/cm_layouts_test.cc
   models/wire/codec_test.cc
   scenarios/library_test.cc
   scenarios/loader_test.cc
