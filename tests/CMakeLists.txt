@@ -15,13 +15,16 @@ add_executable(rdmasim_tests
   models/driver/modify_qp_test.cc
   models/hca/commands_test.cc
   models/hca/layouts_test.cc
+  models/nvme/subsystem_test.cc
   models/transport/engines_test.cc
   models/wire/cm_layouts_test.cc
   models/wire/codec_test.cc
+  scenarios/disk_test.cc
   scenarios/library_test.cc
   scenarios/loader_test.cc
   scenarios/verdict_test.cc
   sim/engine_test.cc
+  sim/semaphore_test.cc
   support/cm_rig.cc)
 target_link_libraries(rdmasim_tests PRIVATE rdmasim::backends GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

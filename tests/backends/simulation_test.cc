@@ -77,5 +77,18 @@ TEST(Simulation, RecordingChangesNoResult) {
   }
 }
 
+TEST(NvmeTarget, RefusesWithStatus6WhenItCannotMakeTheQp) {
+  test::LastSent rej(wire::PacketKind::kCmRej);
+  const scenarios::RunResult result = test::run(R"(
+hosts:
+  client: {steps: [nvme_connect: {to: server, hrqsize: 65535, expect: NO_RSC}]}
+  server: {nvme_target: {}}
+)",
+                                                {}, {.taps = {&rej}});
+  EXPECT_EQ(test::complaints(result), "");
+  // The REJ's private data starts at 84, with the record format and the status.
+  EXPECT_EQ(rej.packet.payload.slice(24 + 84, 4).bytes(), (base::Bytes{0, 0, 6, 0}));
+}
+
 }  // namespace
 }  // namespace rdmasim::backends
