@@ -25,7 +25,11 @@ add_executable(rdmasim_tests
   scenarios/verdict_test.cc
   sim/engine_test.cc
   sim/semaphore_test.cc
-  support/cm_rig.cc)
+  support/cm_rig.cc
+  traces/cm_rules_test.cc
+  traces/nvme_rules_test.cc
+  traces/rc_rules_test.cc
+  traces/sound_hosts_test.cc)
 target_link_libraries(rdmasim_tests PRIVATE rdmasim::backends GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

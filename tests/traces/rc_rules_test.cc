@@ -1,0 +1,142 @@
+#include <gtest/gtest.h>
+
+#include "tests/support/judge_rig.h"
+
+namespace rdmasim::traces {
+namespace {
+
+constexpr std::uint8_t kSendOnly = 0x04, kWriteFirst = 0x06, kWriteMiddle = 0x07, kWriteLast = 0x08;
+constexpr std::uint8_t kRead = 0x0c, kReadResponseOnly = 0x10, kAcknowledge = 0x11;
+constexpr std::uint8_t kAck = 0x1f, kSequenceNak = 0x60, kInvalidRequestNak = 0x61;
+// Timer code 14 asks for 1.28 ms.
+constexpr std::uint8_t kRnrNak = 0x20 + 14;
+constexpr sim::Time kRnrWait = 1280 * sim::kMicrosecond;
+
+// The client is the requester. Its writes have four packets of 1 KiB.
+struct RcRule : testing::Test, test::JudgeRig {
+  RcRule() { establish(); }
+
+  void request(std::uint8_t opcode, std::uint32_t psn, std::uint32_t size = 1024) {
+    carry(kClient, {.bth = {.opcode = opcode, .dest_qp = kServerQpn, .psn = psn},
+                    .payload = base::Payload(base::Extent::zeros(opcode == kRead ? 0 : size)),
+                    .reth = {.dma_length = opcode == kRead ? size : 4096}});
+  }
+
+  static wire::Packet response(std::uint8_t opcode, std::uint32_t psn, std::uint8_t syndrome = kAck) {
+    return {.bth = {.opcode = opcode, .dest_qp = kClientQpn, .psn = psn}, .aeth = {syndrome}};
+  }
+  void acknowledge(std::uint32_t psn, std::uint8_t syndrome) {
+    carry(kServer, response(kAcknowledge, psn, syndrome));
+  }
+
+  void read(std::uint32_t psn) {
+    request(kRead, psn);
+    carry(kServer, response(kReadResponseOnly, psn));
+  }
+
+  void resend_after_rnr_nak(sim::Time wait) {
+    request(kSendOnly, 10);
+    acknowledge(10, kRnrNak);
+    now += wait;
+    request(kSendOnly, 10);
+  }
+
+  void replay_a_read_inside_a_write() {
+    read(10);
+    request(kWriteFirst, 11);
+    read(10);
+  }
+
+  void refuse_the_last_of_reads(std::uint32_t count) {
+    for (std::uint32_t psn = 1; psn <= count; ++psn) request(kRead, psn);
+    for (std::uint32_t psn = 1; psn < count; ++psn) carry(kServer, response(kReadResponseOnly, psn));
+    acknowledge(count, kInvalidRequestNak);
+  }
+
+  void lose_the_third_packet_of_a_write() {
+    request(kWriteFirst, 10);
+    request(kWriteMiddle, 11);
+    request(kWriteLast, 13);
+  }
+};
+
+TEST_F(RcRule, AResendMustWaitOutTheRnrTimer) {
+  resend_after_rnr_nak(kRnrWait - 1);
+  EXPECT_EQ(verdict(), "client: rc.resent-during-rnr-wait");
+}
+
+TEST_F(RcRule, AResendMayComeAsTheRnrTimerEnds) {
+  resend_after_rnr_nak(kRnrWait);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, ALostRnrNakBindsNobody) {
+  request(kSendOnly, 10);
+  lose(kServer, response(kAcknowledge, 10, kRnrNak));
+  request(kSendOnly, 10);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, AWriteMustSurviveAReplayedRead) {
+  replay_a_read_inside_a_write();
+  request(kWriteMiddle, 12);
+  acknowledge(12, kInvalidRequestNak);
+  EXPECT_EQ(verdict(), "server: rc.replay-broke-write");
+}
+
+TEST_F(RcRule, AShortPacketMayBeRefusedAfterAReplayedRead) {
+  replay_a_read_inside_a_write();
+  request(kWriteMiddle, 12, 1000);
+  acknowledge(12, kInvalidRequestNak);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, ADuplicateMustNotBeAcknowledgedWithAReadsPsn) {
+  request(kSendOnly, 10);
+  read(11);
+  request(kSendOnly, 10);
+  acknowledge(11, kAck);
+  EXPECT_EQ(verdict(), "server: rc.ack-of-read");
+}
+
+TEST_F(RcRule, AcksMayLieOnEitherSideOfARead) {
+  request(kSendOnly, 10);
+  read(11);
+  request(kSendOnly, 10);
+  acknowledge(10, kAck);
+  request(kSendOnly, 12);
+  acknowledge(12, kAck);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, AnAdvertisedReadMustBeTaken) {
+  refuse_the_last_of_reads(4);
+  EXPECT_EQ(verdict(), "server: rc.advertised-read-refused");
+}
+
+TEST_F(RcRule, OneReadMoreMayBeRefused) {
+  refuse_the_last_of_reads(5);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, ANakMustNotGoBackToTheStartOfTheMessage) {
+  lose_the_third_packet_of_a_write();
+  acknowledge(10, kSequenceNak);
+  EXPECT_EQ(verdict(), "server: rc.nak-behind-received");
+}
+
+TEST_F(RcRule, ANakMayAskForTheLostPacket) {
+  lose_the_third_packet_of_a_write();
+  acknowledge(12, kSequenceNak);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, AResetQpOwesNothingToItsPast) {
+  lose_the_third_packet_of_a_write();
+  judge.qp_reset(kServer, kServerQpn);
+  acknowledge(10, kSequenceNak);
+  EXPECT_EQ(verdict(), "");
+}
+
+}  // namespace
+}  // namespace rdmasim::traces
