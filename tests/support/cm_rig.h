@@ -9,6 +9,11 @@
 
 namespace rdmasim::test {
 
+// Unlike `using enum`, a using-directive may be repeated in the unit that clang-tidy makes of a folder.
+namespace cm_inputs {
+using enum cm::Input;
+}  // namespace cm_inputs
+
 // A CM agent on InfiniBand, with one connection of interest. The test plays its consumer and its peer.
 struct CmRig {
   static constexpr std::uint64_t kService = 0x01061144;

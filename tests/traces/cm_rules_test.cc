@@ -62,6 +62,21 @@ TEST_F(CmRule, ARepAfterTheDreqNeedsNoAnswer) {
   EXPECT_EQ(verdict(), "");
 }
 
+TEST_F(CmRule, ADreqThatCrossesTheRepExcusesTheRtu) {
+  establish();
+  carry(kServer, mad(rep()));
+  carry(kClient, mad(wire::Dreq{kClientIds}));
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(CmRule, ALateDreqDoesNotExcuseTheRtu) {
+  establish();
+  carry(kServer, mad(rep()));
+  now += sim::kSecond;
+  carry(kClient, mad(wire::Dreq{kClientIds}));
+  EXPECT_EQ(verdict(), "client: cm.rtu-not-repeated");
+}
+
 TEST_F(CmRule, ACrashExcusesWhatWasOwed) {
   establish();
   carry(kServer, mad(rep()));

@@ -8,7 +8,7 @@
 namespace rdmasim::cm {
 namespace {
 
-using enum Input;
+using namespace test::cm_inputs;
 using test::CmRig;
 using wire::MadHeader;
 using wire::make_mad;

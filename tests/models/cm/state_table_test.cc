@@ -16,7 +16,7 @@ namespace rdmasim::cm {
 namespace {
 
 using enum State;
-using enum Input;
+using namespace test::cm_inputs;
 using test::CmRig;
 
 using History = std::vector<Input>;

@@ -6,7 +6,7 @@
 namespace rdmasim::cm {
 namespace {
 
-using enum Input;
+using namespace test::cm_inputs;
 using sim::kMillisecond;
 using test::CmRig;
 
