@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "models/base/text.h"
 #include "models/wire/ip_cm.h"
@@ -35,14 +34,18 @@ CmRules::Connection* CmRules::find(const HostKey& key) {
 
 void CmRules::establish(const HostKey& key, Connection& connection) {
   connection.established = true;
+  if (!connection.active) awaiting_rtu_.erase({key.first, connection.peer, connection.their_id.value_or(0)});
   established_[{key.first, connection.theirs.guid, connection.theirs.qpn}] = key.second;
 }
 
 void CmRules::end(const HostKey& key) {
   const Connection* const connection = find(key);
   if (connection == nullptr) return;
-  if (connection->established)
+  if (connection->established) {
     established_.erase({key.first, connection->theirs.guid, connection->theirs.qpn});
+  } else if (!connection->active) {
+    awaiting_rtu_.erase({key.first, connection->peer, connection->their_id.value_or(0)});
+  }
   connections_.erase(key);
 }
 
@@ -88,13 +91,8 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
     case PacketKind::kCmRej:
       // One that gives up names the connection by its own ID alone.
       if (find(key) == nullptr && message_in<wire::Rej>(mad).reason == wire::RejectReason::kTimeout) {
-        std::vector<HostKey> meant;
-        for (const auto& [other, connection] : connections_) {
-          if (other.first == sighting.to && connection.peer == sighting.from &&
-              connection.their_id == ids.local)
-            meant.push_back(other);
-        }
-        for (const HostKey& other : meant) end(other);
+        const auto meant = awaiting_rtu_.find({sighting.to, sighting.from, ids.local});
+        if (meant != awaiting_rtu_.end()) end({sighting.to, meant->second});
       }
       end(key);
       break;
@@ -135,6 +133,7 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep) {
   }
   end(key);
   connections_[key] = {.peer = sighting.to, .theirs = asked, .their_id = rep.ids.remote};
+  awaiting_rtu_[{sighting.from, sighting.to, rep.ids.remote}] = rep.ids.local;
   on_connected_({sighting.from, rep.local_qpn, sighting.to, asked.qpn,
                  std::min(rep.responder_resources, asked.initiator_depth)});
 }
@@ -205,15 +204,10 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
                    refused->qpn, sighting.serial)});
 }
 
-void CmRules::excuse(fabric::NodeId host) {
+void CmRules::forget(fabric::NodeId host) {
   rtus_owed_.excuse(host);
   dreqs_owed_.excuse(host);
-  for (auto& [key, connection] : connections_) {
-    if (key.first == host) connection.unanswered_frame = 0;
-  }
-}
-
-void CmRules::forget(fabric::NodeId host) {
+  erase_host(awaiting_rtu_, host);
   erase_host(connections_, host);
   erase_host(requests_, host);
   erase_host(established_, host);

@@ -30,7 +30,7 @@ class CmRules {
   void received(const Sighting& sighting, const wire::Mad& mad);
   // The REQ that was received last has reached an application.
   void request_reported();
-  void excuse(fabric::NodeId host);
+  // What a host sends into a dead adapter is never seen, so nothing can be held against it.
   void forget(fabric::NodeId host);
   void finish(sim::Time overdue);
 
@@ -81,6 +81,7 @@ class CmRules {
   sim::Lookup<RequestKey, Request> requests_;  // until they are answered
   RequestKey latest_request_;
   sim::Lookup<HostKey, Connection> connections_;
+  sim::Lookup<RequestKey, std::uint32_t> awaiting_rtu_;
   sim::Lookup<PeerQpKey, std::uint32_t> established_;
   Duties rtus_owed_;
   Duties dreqs_owed_;

@@ -47,14 +47,9 @@ void Judge::qp_reset(fabric::NodeId host, std::uint32_t qpn) {
 }
 
 void Judge::device_reset(fabric::NodeId host) {
-  cm_.excuse(host);
+  cm_.forget(host);
   rc_.forget(host);
   nvme_.forget(host);
-}
-
-void Judge::crashed(fabric::NodeId host) {
-  device_reset(host);
-  cm_.forget(host);
 }
 
 void Judge::finish(sim::Time now, bool ran_out) {

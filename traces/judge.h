@@ -20,9 +20,8 @@ class Judge : sim::Pinned {
 
   void request_reported() { cm_.request_reported(); }
   void qp_reset(fabric::NodeId host, std::uint32_t qpn);
-  // What the host's device had yet to send is lost, and its QPs are.
+  // By a reset or a crash, what the host's device had yet to send is lost, and its QPs are.
   void device_reset(fabric::NodeId host);
-  void crashed(fabric::NodeId host);
   NvmeRules& nvme() { return nvme_; }
 
   // A run that was cut short leaves its last questions open.

@@ -43,7 +43,7 @@ void Host::power_off() {
   software().cm.power_off();
   for (Program& program : software().programs) program.cm.power_off();
   software().adapter.power_off();
-  judge().crashed(id_);
+  judge().device_reset(id_);
 }
 
 sim::Task<> Host::power_on() {

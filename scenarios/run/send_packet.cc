@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/wire/nvme_capsules.h"
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/perform.h"
 #include "scenarios/run/usual_packets.h"
@@ -29,12 +30,43 @@ PacketContext context_for(HostState& host, const SendPacketStep& step, fabric::N
           remote_qpn_of(host, to)};
 }
 
+template <class Capsule>
+base::Payload payload_of(const Capsule& capsule) {
+  base::Bytes bytes(Capsule::kSize);
+  wire::encode(capsule, bytes);
+  return base::Payload::copy_of(bytes);
+}
+
+// A send that names NVMe fields, and gives no data to find them in, starts as a blank capsule that has them.
+void supply_capsule(wire::Packet& packet, const SendPacketStep& step) {
+  const auto has_every_field = [&step](const wire::Packet& candidate) {
+    return std::all_of(step.fields.begin(), step.fields.end(),
+                       [&](const auto& given) { return given.field->get(candidate, step.kind).has_value(); });
+  };
+  if (step.kind != wire::PacketKind::kRcSend || step.data || has_every_field(packet)) return;
+  const auto fabrics = [](wire::FabricsType type) {
+    return payload_of(wire::NvmeCommand{.nsid = static_cast<std::uint32_t>(type)});
+  };
+  wire::Packet candidate = packet;
+  for (const base::Payload& blank :
+       {payload_of(wire::NvmeCommand{.opcode = wire::NvmeOpcode::kRead}),
+        fabrics(wire::FabricsType::kConnect), fabrics(wire::FabricsType::kPropertyGet),
+        payload_of(wire::NvmeResponse())}) {
+    candidate.payload = blank;
+    if (!has_every_field(candidate)) continue;
+    packet = candidate;
+    return;
+  }
+}
+
 // The opcode decides which headers there are, so it goes first. The headers of a MAD or capsule decide what
-// the rest of it means, so they go after it: the reverse of the fields' order.
+// the rest of it means, so they go after it: the reverse of the fields' order, and the attribute last of all.
 void set_fields(wire::Packet& packet, const Script& script, const SendPacketStep& step) {
   std::vector<SendPacketStep::Given> fields(step.fields.rbegin(), step.fields.rend());
   std::stable_partition(fields.begin(), fields.end(),
                         [](const auto& given) { return given.field->name() == "opcode"; });
+  std::stable_partition(fields.begin(), fields.end(),
+                        [](const auto& given) { return given.field->name() != "attribute_id"; });
   for (const auto& [field, value] : fields) {
     if (field->set(packet, script.value_of(value, field->mask()))) continue;
     throw StepFailure(
@@ -71,6 +103,7 @@ sim::Task<> perform(Strand& strand, const SendPacketStep& step) {
     if (!wire::set_bytes(packet, given.field, script.value_of(given.value)))
       throw StepFailure("the value is too long for " + given.field);
   }
+  supply_capsule(packet, step);
   set_fields(packet, script, step);
   if (wire::is_cm(step.kind) && size) {
     base::Bytes mad = packet.payload.bytes();

@@ -31,6 +31,7 @@ def test_the_readme_shows_real_output():
     assert rdmasim("run", TOUR).stdout in blocks(ROOT / "README.md", "text")
 
 
-def test_the_reference_is_current():
-    page = (ROOT / "docs/scenario-reference.md").read_text(encoding="utf-8")
-    assert page == rdmasim("schema", "--markdown").stdout, "run ./dev format"
+@pytest.mark.parametrize("name, command", [("scenario-reference", "schema"), ("tables", "list")])
+def test_a_generated_page_is_current(name, command):
+    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+    assert page == rdmasim(command, "--markdown").stdout, "run ./dev format"

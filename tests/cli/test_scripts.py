@@ -44,3 +44,33 @@ def test_a_mismatch_with_a_bound_value_shows_that_value(scenario):
           server: {steps: [accept: {port: 7471}]}
         """)
     assert "responder_resources: expected 5, got 4" in rdmasim("run", path, status=1).stdout
+
+
+def test_a_capsule_is_built_from_its_fields(scenario):
+    # Opcode 0x18 is Keep Alive, and status 0x0c, a sequence error, is what it earns ahead of a Connect.
+    rdmasim("run", scenario("""
+        hosts:
+          target: {nvme_target: {}}
+          host:
+            scripted: true
+            steps:
+              - send_packet: {packet: cm.REQ, port: 4420, hsqsize: 31, hrqsize: 32}
+              - await_packet: {packet: cm.REP, crqsize: 32}
+              - send_packet: cm.RTU
+              - send_packet: {packet: rc.SEND, nvme_opcode: 0x18, command_id: 3}
+              - await_packet: {packet: rc.SEND, command_id: 3, nvme_status: 0x0c}
+              - send_packet: rc.ACK
+        """))
+
+
+def test_a_foreign_attribute_goes_with_other_header_fields(scenario):
+    result = document("run", scenario("""
+        hosts:
+          server: {steps: [listen: {port: 7471}]}
+          client:
+            scripted: true
+            steps:
+              - send_packet: {packet: cm.REQ, transaction_id: 9, attribute_id: 0x30}
+              - await_packet: {packet: cm.REP, absent: true, within: 1ms}
+        """))
+    assert "cm.REQ" not in result["count"]

@@ -80,7 +80,7 @@ TEST_F(CmRule, ALateDreqDoesNotExcuseTheRtu) {
 TEST_F(CmRule, ACrashExcusesWhatWasOwed) {
   establish();
   carry(kServer, mad(rep()));
-  judge.crashed(kClient);
+  judge.device_reset(kClient);
   EXPECT_EQ(verdict(), "");
 }
 

@@ -13,3 +13,4 @@ hosts:
       - accept: {port: 7471}
 expect:
   count: {cm.REQ: 2, cm.REP: 1}
+  metrics: {drops: 1}
