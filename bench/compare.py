@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-SCENARIO = Path(__file__).resolve().parent / "scenarios" / "permutation.yaml"
+SCENARIOS = Path(__file__).resolve().parent / "scenarios"
 MTU = 4096
 LINKS_PER_PATH = 6
 
@@ -47,6 +47,7 @@ SCALED = [
     Workload("128 hosts, 200 MB each", 8, 200_000_000),
     Workload("8192 hosts, 1 MB each", 32, 1_000_000),
 ]
+STORMS = [25_000, 100_000]
 
 
 def measure(command: list[str]) -> Usage:
@@ -64,9 +65,14 @@ def run_rdmasim(build: Path, workload: Workload) -> tuple[float, Usage]:
     settings = [f"k={workload.k}", f"size={workload.size}"]
     if workload.ack_every_packet:
         settings.append("ack_req_freq=0")
-    usage = measure([str(build / "rdmasim"), "run", str(SCENARIO), "--json",
+    usage = measure([str(build / "rdmasim"), "run", str(SCENARIOS / "permutation.yaml"), "--json",
                      *(f"--set={setting}" for setting in settings)])
     return json.loads(usage.output)["metrics"]["data_packet_hops"] / usage.seconds, usage
+
+
+def run_storm(build: Path, connections: int) -> Usage:
+    return measure([str(build / "rdmasim"), "run", str(SCENARIOS / "storm.yaml"),
+                    f"--set=connections={connections}"])
 
 
 def run_htsim(binary: Path, workload: Workload) -> float:
@@ -108,6 +114,11 @@ def compare(build: Path, htsim: Path | None, workload: Workload, rounds: int) ->
             f"| {ratios(ours, peer)} | {ratios(ours, chain)} | {memory:.0f} |")
 
 
+def cost(name: str, usages: list[Usage]) -> str:
+    seconds = statistics.median(usage.seconds for usage in usages)
+    return f"| {name} | {seconds:.2f} | {max(usage.mebibytes for usage in usages):.0f} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the release build's folder")
@@ -124,9 +135,10 @@ def main() -> None:
     print("\n| Workload | CPU seconds | MiB |\n|---|---|---|")
     for workload in SCALED:
         usages = [run_rdmasim(build, workload)[1] for _ in range(arguments.rounds)]
-        seconds = statistics.median(usage.seconds for usage in usages)
-        memory = max(usage.mebibytes for usage in usages)
-        print(f"| {workload.name} | {seconds:.2f} | {memory:.0f} |", flush=True)
+        print(cost(workload.name, usages), flush=True)
+    for connections in STORMS:
+        usages = [run_storm(build, connections) for _ in range(arguments.rounds)]
+        print(cost(f"Storm of {connections:,} connections, 1% loss", usages), flush=True)
 
 
 if __name__ == "__main__":

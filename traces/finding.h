@@ -36,9 +36,7 @@ void erase_host(auto& table, fabric::NodeId host) {
 // Answers that hosts owe, each with the finding that it becomes if it never comes.
 class Duties {
  public:
-  void add(std::uint32_t number, Finding finding) {
-    open_.try_emplace({finding.by, number}, std::move(finding));
-  }
+  void add(std::uint32_t number, const Finding& finding) { open_.try_emplace({finding.by, number}, finding); }
   void settle(const HostKey& key) { open_.erase(key); }
   void settle_if_since(const HostKey& key, sim::Time time) {
     if (const auto duty = open_.find(key); duty != open_.end() && duty->second.time >= time)

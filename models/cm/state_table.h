@@ -71,7 +71,7 @@ inline constexpr auto kTransitions = [] {
       {{kSendRej}, kAwaitingRtu, Do::kSend, kTimeWait, kLinux},
       {{kSendRej}, kDeciding, Do::kSendAndKeep, kRejSent, kIllumos},
       {{kSendRej}, kAwaiting, Do::kSendAndKeep, kRejSent, kIllumos},
-      {{kDiscard}, {kReqReceived, kSidrReqReceived}, Do::kNothing, kIdle},
+      {{kDiscard}, {kReqReceived}, Do::kNothing, kIdle},
       {{kDiscard}, {kMraReqSent}, Do::kSendConsumerRej, kIdle},
       {{kRetriesOut}, kAwaiting, Do::kReport, kIdle, kLinux},
       {{kRetriesOut}, kAwaiting, Do::kGiveUp, kRejSent, kIllumos},
@@ -113,7 +113,7 @@ inline constexpr auto kTransitions = [] {
       {{kNewSidrReq}, {kIdle}, Do::kReport, kSidrReqReceived},
       {{kSendSidrRep}, {kSidrReqReceived}, Do::kSend, kIdle, kLinux},
       {{kSendSidrRep}, {kSidrReqReceived}, Do::kSendAndKeep, kSidrRepSent, kIllumos},
-      {{kDestroy}, {kSidrReqReceived}, Do::kRefuseSidr, kIdle},
+      {{kDestroy, kDiscard}, {kSidrReqReceived}, Do::kRefuseSidr, kIdle},
       {{kDuplicateSidrReq}, {kSidrRepSent}, Do::kRepeat, kSame, kIllumos},
       {{kWaitOver}, {kSidrRepSent}, Do::kNothing, kIdle, kIllumos},
 

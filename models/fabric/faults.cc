@@ -50,6 +50,8 @@ FaultInjector::FaultInjector(sim::EventQueue& queue, CargoPool& pool, const std:
 
 bool FaultInjector::Armed::strikes(const SentPacket& sent) {
   if (!fault.pattern.matches(sent)) return false;
+  // One lost pause overflows a buffer, which would turn a small rate of loss into a large one.
+  if (fault.probability && sent.kind == wire::PacketKind::kPfc && !fault.pattern.kind) return false;
   ++matches;
   if (fault.probability) return random.chance(*fault.probability);
   return base::selects(fault.nth, matches);

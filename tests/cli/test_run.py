@@ -103,3 +103,15 @@ def test_the_seed_decides_the_run():
     assert seven == document("run", TOUR, "--set", "seed=7")
     assert seven == document("run", TOUR, "--set", "seed=8", "--seed", "0x7")
     assert seven["digest"] != document("run", TOUR)["digest"]
+
+
+@pytest.mark.parametrize("packet, overflows", [("any", False), ("pfc", True)])
+def test_random_faults_spare_pause_frames_unless_they_are_named(scenario, packet, overflows):
+    # A delay loses nothing itself, so every drop is a full buffer.
+    metrics = document("run", scenario("""
+        network: {topology: {star: {hosts: 9}}, buffer: 1MiB}
+        traffic: [{pattern: incast, to: h0, size: 1MB}]
+        faults: [delay: {packet: %s, by: 100us, probability: 1}]
+        """ % packet))["metrics"]
+    assert metrics["pfc_pauses"] > 0
+    assert (metrics["drops"] > 0) == overflows

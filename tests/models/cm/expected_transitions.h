@@ -76,9 +76,9 @@ inline const std::vector<Row> kCalls = {
     {{kDestroy}, {kDreqSent}, "", kTimeWait},
     {{kDestroy}, {kDreqReceived}, "DREP", kTimeWait},
     {{kDestroy}, {kSidrReqSent}, "", kIdle},
-    {{kDestroy}, {kSidrReqReceived}, "SIDR_REP 2", kIdle},
+    {{kDestroy, kDiscard}, {kSidrReqReceived}, "SIDR_REP 2", kIdle},
     // For lack of room: silence makes the peer try again.
-    {{kDiscard}, {kReqReceived, kSidrReqReceived}, "", kIdle},
+    {{kDiscard}, {kReqReceived}, "", kIdle},
     {{kDiscard}, {kMraReqSent}, "REJ 28", kIdle},
 };
 
