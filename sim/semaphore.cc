@@ -10,6 +10,7 @@ Semaphore::Turn::Turn(Semaphore& semaphore) : semaphore_(semaphore), admitted_(s
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): scheduling throws only for a time that is past
 Semaphore::Turn::~Turn() {
   if (!admitted_) {
     semaphore_.waiting_.erase(place_);

@@ -16,7 +16,7 @@ class Semaphore : Pinned {
   class Turn final : private Event {
    public:
     explicit Turn(Semaphore& semaphore);
-    ~Turn() override;
+    ~Turn() override;  // NOLINT(bugprone-exception-escape)
 
     bool await_ready() const { return admitted_; }
     void await_suspend(std::coroutine_handle<> task) { task_ = task; }

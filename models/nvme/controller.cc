@@ -292,7 +292,7 @@ void Controller::fail(const std::string& why) {
   if (failure_.empty()) failure_ = why;
   live_ = false;
   keep_alive_.stop();
-  for (auto queue = queues_.rbegin(); queue != queues_.rend(); ++queue) queue->link->fail(why);
+  std::for_each(queues_.rbegin(), queues_.rend(), [&why](Queue& queue) { queue.link->fail(why); });
 }
 
 void Controller::set_keep_alives(bool running) {

@@ -108,6 +108,7 @@ sim::Task<HostQueue::Reply> HostQueue::execute_in(std::uint16_t index, Request r
 }
 
 sim::Task<> HostQueue::release() {
+  // NOLINTNEXTLINE(modernize-loop-convert): an iterator must not be held across a wait
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     const std::optional<std::uint32_t> key = slots_[index].key;
     if (key) co_await environment_.verbs.dereg_mr(*key);

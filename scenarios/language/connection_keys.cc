@@ -102,7 +102,7 @@ void add_type(Record<T>& record) {
 
 template <class T>
 void add_private_data(Record<T>& record, std::size_t room) {
-  const auto set = [](T& step, base::Bytes bytes) { step.param.private_data = std::move(bytes); };
+  const auto set = [](T& step, const base::Bytes& bytes) { step.param.private_data = bytes; };
   record
       .key("private_data", set, data(UINT8_MAX),
            fmt::format("At most {} bytes; with more, the call gives EINVAL", room))

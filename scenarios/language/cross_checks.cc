@@ -262,12 +262,12 @@ void check_hosts_have_stacks(const Scenario& scenario) {
 
 void check_references(const Scenario& scenario) {
   check_hosts_have_stacks(scenario);
-  std::vector<Names> regions(scenario.hosts.size());
-  for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
-    const auto collect = [&names = regions[host]](const Step& step) {
+  std::vector<Names> regions;
+  for (const Host& host : scenario.hosts) {
+    const auto collect = [&names = regions.emplace_back()](const Step& step) {
       if (const auto* const mr = std::get_if<MrStep>(&step.action)) names.insert(mr->name.text);
     };
-    if (scenario.hosts[host].steps) for_each_step(*scenario.hosts[host].steps, collect);
+    if (host.steps) for_each_step(*host.steps, collect);
   }
   for (fabric::NodeId host = 0; host < scenario.hosts.size(); ++host) {
     if (scenario.hosts[host].steps)

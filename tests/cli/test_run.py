@@ -105,13 +105,16 @@ def test_the_seed_decides_the_run():
     assert seven["digest"] != document("run", TOUR)["digest"]
 
 
-@pytest.mark.parametrize("packet, overflows", [("any", False), ("pfc", True)])
-def test_random_faults_spare_pause_frames_unless_they_are_named(scenario, packet, overflows):
-    # A delay loses nothing itself, so every drop is a full buffer.
-    metrics = document("run", scenario("""
-        network: {topology: {star: {hosts: 9}}, buffer: 1MiB}
-        traffic: [{pattern: incast, to: h0, size: 1MB}]
-        faults: [delay: {packet: %s, by: 100us, probability: 1}]
-        """ % packet))["metrics"]
-    assert metrics["pfc_pauses"] > 0
-    assert (metrics["drops"] > 0) == overflows
+def test_a_random_fault_spares_pause_frames_unless_it_names_them(scenario):
+    def metrics(packet, probability):
+        return document("run", scenario("""
+            network: {topology: {star: {hosts: 11}}}
+            traffic: [{pattern: connection_storm, to: h0, connections: 20000}]
+            faults: [drop: {packet: %s, probability: %s}]
+            """ % (packet, probability)))["metrics"]
+
+    # Five messages a connection make 1000 drops, with a standard deviation of 32.
+    spared = metrics("any", 0.01)
+    assert spared["pfc_pauses"] > 100
+    assert 850 < spared["drops"] < 1200
+    assert metrics("pfc", 0.2)["drops"] > 0

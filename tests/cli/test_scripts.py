@@ -73,4 +73,4 @@ def test_a_foreign_attribute_goes_with_other_header_fields(scenario):
               - send_packet: {packet: cm.REQ, transaction_id: 9, attribute_id: 0x30}
               - await_packet: {packet: cm.REP, absent: true, within: 1ms}
         """))
-    assert "cm.REQ" not in result["count"]
+    assert result["events"] == []
