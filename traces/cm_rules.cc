@@ -204,12 +204,13 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
                    refused->qpn, sighting.serial)});
 }
 
+// Requests stay: one that an application saw before the reset may draw its REJ afterwards.
 void CmRules::forget(fabric::NodeId host) {
   rtus_owed_.excuse(host);
   dreqs_owed_.excuse(host);
   erase_host(awaiting_rtu_, host);
   erase_host(connections_, host);
-  erase_host(requests_, host);
+
   erase_host(established_, host);
 }
 

@@ -46,3 +46,14 @@ def test_a_twin_has_no_quirk_and_breaks_no_rule(name):
     path = FOLDER / f"{name}-fixed.yaml"
     assert not holders(path)
     assert document("run", path)["violations"] == []
+
+
+def test_a_refusal_that_outlives_a_device_reset_is_no_violation(scenario):
+    result = document("run", scenario("""
+        hosts:
+          target: {stack: illumos, nvme_target: {}}
+          host: {steps: [nvme_connect: {to: target, expect: any}]}
+        faults: [firmware: {host: target, command: INIT2INIT_QP, hang: true}]
+        expect: {packets: [cm.REQ, cm.REQ, {packet: cm.REJ, reason: 28}]}
+        """))
+    assert result["violations"] == []
