@@ -118,3 +118,20 @@ def test_a_random_fault_spares_pause_frames_unless_it_names_them(scenario):
     assert spared["pfc_pauses"] > 100
     assert 850 < spared["drops"] < 1200
     assert metrics("pfc", 0.2)["drops"] > 0
+
+
+# What rdma_cm leaves an application: a REQ's 92 bytes less the IP CM header, a REP's 196 and a REJ's 148.
+@pytest.mark.parametrize("excess", [0, 1])
+@pytest.mark.parametrize("step, room, success", [
+    ("connect", 56, "ESTABLISHED"), ("accept", 196, "ESTABLISHED"), ("reject", 148, "CONNECT_REQUEST")])
+def test_private_data_fits_up_to_its_limit(scenario, step, room, success, excess):
+    keys = f"private_data: {'x' * (room + excess)}, expect: {'EINVAL' if excess else success}"
+    client, server = "expect: any", f"{step}: {{port: 1, {keys}}}"
+    if step == "connect":
+        client, server = keys, "listen: {port: 1}" if excess else "accept: {port: 1}"
+    result = document("run", scenario(f"""
+        hosts:
+          server: {{steps: [{server}]}}
+          client: {{steps: [connect: {{to: server, port: 1, {client}}}]}}
+        """))
+    assert result["verdict"] == "pass"
