@@ -12,15 +12,16 @@ void Referee::sent(const fabric::SentPacket& sent, std::string_view /*fault_note
 }
 
 void Referee::delivered(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time time) {
-  if (wire::is_for_gsi(cargo.packet)) return;
-  journal_.judge().received(
-      {cargo.serial, time, cargo.source, host, wire::kind_of(cargo.packet), cargo.packet});
+  if (!wire::is_for_gsi(cargo.packet)) received(cargo, host, time);
 }
 
 void Referee::mad_received(fabric::NodeId host) {
-  const fabric::Cargo& cargo = arriving();
+  received(arriving(), host, queue_.now());
+}
+
+void Referee::received(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time time) {
   journal_.judge().received(
-      {cargo.serial, queue_.now(), cargo.source, host, wire::kind_of(cargo.packet), cargo.packet});
+      {cargo.serial, time, cargo.source, host, wire::kind_of(cargo.packet), cargo.packet});
 }
 
 }  // namespace rdmasim::backends

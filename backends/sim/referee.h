@@ -24,6 +24,7 @@ class Referee final : public fabric::Tap {
     arriving_ = &cargo;
   }
   void delivered(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time time) override;
+  void received(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time time);
 
   const sim::EventQueue& queue_;
   scenarios::Journal& journal_;

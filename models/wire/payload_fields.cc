@@ -25,7 +25,8 @@ bool has_response(const Packet& packet) {
 }
 
 bool has_connect(const Packet& packet) {
-  return has_command(packet) && nvme_command_in(packet)->is(FabricsType::kConnect);
+  const std::optional<NvmeCommand> command = nvme_command_in(packet);
+  return command && command->is(FabricsType::kConnect);
 }
 
 bool has_property(const Packet& packet) {

@@ -53,6 +53,11 @@ void check_event(const Expected& expected, const HostEvent& event, const driver:
   check_depth("initiator_depth", expected.initiator_depth, sent.initiator_depth);
 }
 
+// Neither ended by an event nor destroyed.
+bool is_open(HostState& host, CmId id) {
+  return !host.events.is_destroyed(id) && host.events.end_of(id) == nullptr;
+}
+
 void abort(HostState& host, CmId id) {
   host.app().cm.destroy(id);
   host.events.note_destroyed(id);
@@ -127,8 +132,7 @@ sim::Task<> think(HostState& host, CmId id, sim::Time duration) {
     host.events.arrival().notify();
   });
   timer.set_after(duration);
-  while (!over && !host.events.is_destroyed(id) && host.events.end_of(id) == nullptr)
-    co_await host.events.arrival().wait();
+  while (!over && is_open(host, id)) co_await host.events.arrival().wait();
 }
 
 sim::Task<Outcome> accept(Strand& strand, const AnswerStep& step, const driver::CmEvent& request) {
@@ -188,13 +192,12 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
   strand.waiting_for = "its 'after' to pass";
   co_await think(host, id, step.after);
   Outcome outcome;
-  const bool is_open = !host.events.is_destroyed(id) && host.events.end_of(id) == nullptr;
-  if (is_open && step.refusal) {
+  if (is_open(host, id) && step.refusal) {
     outcome = host.app().cm.reject(id, reject_param(host.world, *step.refusal, step.param.private_data));
     const HostEvent seen{base::name_of(driver::kCmEvents, request.type), request};
     if (outcome.ok()) co_return check_event(step.expect, seen, request);
     host.app().cm.reject(id, {});
-  } else if (is_open) {
+  } else if (is_open(host, id)) {
     outcome = co_await accept(strand, step, request);
   }
   // A call that failed because the request was withdrawn is best explained by that event.
@@ -229,8 +232,7 @@ sim::Task<> perform(Strand& strand, const DisconnectStep& step) {
   const Outcome outcome = co_await host.app().cm.disconnect(id);
   if (!outcome.ok()) co_return check_outcome(step.expect, outcome);
   strand.waiting_for = "the DREP";
-  while (host.events.end_of(id) == nullptr && !host.events.is_destroyed(id))
-    co_await host.events.arrival().wait();
+  while (is_open(host, id)) co_await host.events.arrival().wait();
   const HostEvent* const end = host.events.end_of(id);
   if (end == nullptr) co_return check_outcome(step.expect, cancelled());
   while (!end->consumed) host.events.take_next_of(id);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/nvme/link.h"
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/perform.h"
@@ -9,6 +10,8 @@
 
 namespace rdmasim::scenarios {
 namespace {
+
+using nvme::payload_of;
 
 // What the CM has told, or else the number of the peer's latest QP.
 std::uint32_t remote_qpn_of(HostState& host, fabric::NodeId peer) {
@@ -28,13 +31,6 @@ PacketContext context_for(HostState& host, const SendPacketStep& step, fabric::N
           world.backend.address(to, port), ports.route_for(address, port),
           ports.path_for(address, port),   ports.path_for(address_of(world, to, other_port), other_port),
           remote_qpn_of(host, to)};
-}
-
-template <class Capsule>
-base::Payload payload_of(const Capsule& capsule) {
-  base::Bytes bytes(Capsule::kSize);
-  wire::encode(capsule, bytes);
-  return base::Payload::copy_of(bytes);
 }
 
 // A send that names NVMe fields, and gives no data to find them in, starts as a blank capsule that has them.
