@@ -48,6 +48,8 @@ function(rdmasim_library name)
   if(arg_PER_PACKET AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     set_target_properties(rdmasim_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
     target_link_options(rdmasim_${name} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
+    # It joins a frame's two words by way of the stack, and the load then waits for both stores.
+    target_compile_options(rdmasim_${name} PRIVATE -fno-tree-slp-vectorize)
   endif()
   add_library(rdmasim::${name} ALIAS rdmasim_${name})
   target_include_directories(rdmasim_${name} PUBLIC ${PROJECT_SOURCE_DIR})

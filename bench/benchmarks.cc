@@ -39,6 +39,25 @@ void event_queue(benchmark::State& state) {
 }
 BENCHMARK(event_queue)->Arg(100)->Arg(10'000);
 
+// The same for parcels, which is how frames travel.
+struct Forwarder final : sim::Recipient {
+  void take(void* subject, sim::Parcel::Words words) override {
+    queue.post(queue.now() + static_cast<sim::Time>(random.next() % (1 << 21)), *this, {subject, words});
+  }
+
+  sim::EventQueue queue;
+  sim::Random random{1, "bench", "hold"};
+};
+
+void parcels(benchmark::State& state) {
+  constexpr std::int64_t kBatch = 1000;
+  Forwarder forwarder;
+  for (std::int64_t i = 0; i < state.range(0); ++i) forwarder.take(&forwarder, {});
+  while (state.KeepRunningBatch(kBatch)) forwarder.queue.run(sim::kNever, kBatch);
+  state.SetItemsProcessed(state.iterations());
+}
+BENCHMARK(parcels)->Arg(100)->Arg(10'000);
+
 wire::Packet full_packet() {
   return {.route = {.source = wire::ipv4_gid(1), .destination = wire::ipv4_gid(2)},
           .bth = {.opcode = wire::kOpcodeWriteFirst},

@@ -4,32 +4,44 @@
 #include <bit>
 #include <utility>
 
-#include "sim/prefetch.h"
-
 namespace rdmasim::sim {
-namespace {
-
-constexpr std::size_t kMostSortedByInsertion = 48;
-// An event's owner keeps what it needs right behind it.
-constexpr std::size_t kOwnerLines = 3;
-
-}  // namespace
 
 EventQueue::EventQueue() : levels_(std::make_unique_for_overwrite<std::array<Level, kLevels>>()) {
   for (Level& level : *levels_) level.heads.fill(&end_);
-  end_.next_ = &end_;
 }
 
 bool EventQueue::empty() const {
   const auto is_live = [](const Due& due) { return due.event != nullptr; };
   const auto is_used = [](const Level& level) { return level.used_words != 0; };
-  return std::none_of(due_.begin() + static_cast<std::ptrdiff_t>(next_due_), due_.end(), is_live) &&
+  return parcels_.empty() &&
+         std::none_of(due_.begin() + static_cast<std::ptrdiff_t>(next_due_), due_.end(), is_live) &&
          std::none_of(levels_->begin(), levels_->end(), is_used);
 }
 
 unsigned EventQueue::distance_of(Time when) const {
   const auto ticks = static_cast<std::uint64_t>(when ^ now_) >> kTickBits;
   return (static_cast<unsigned>(std::bit_width(ticks)) + kDigitBits - 1) / kDigitBits;
+}
+
+void EventQueue::schedule(Event& event, Time when) {
+  event.cancel();
+  event.when_ = when;
+  event.rank_ = static_cast<std::uint64_t>(when) << (64 - kTickBits) | ++sequence_;
+  file(event);
+  event.queue_ = this;
+  no_event_before_ = 0;
+}
+
+void EventQueue::link(Event& event, unsigned level) {
+  Level& wheel = (*levels_)[level];
+  const unsigned slot = slot_of(event.when_, level);
+  wheel.used_slots[slot / 64] |= std::uint64_t{1} << (slot % 64);
+  wheel.used_words |= 1U << (slot / 64);
+  Event*& head = wheel.heads[slot];
+  event.next_ = head;
+  event.pointed_from_ = &head;
+  head->pointed_from_ = &event.next_;
+  head = &event;
 }
 
 void EventQueue::file(Event& event) {
@@ -74,7 +86,7 @@ void EventQueue::remove(Event& event) {
     place_among_due(event.rank_)->event = nullptr;
     return;
   }
-  scout_ = &end_;
+
   *event.pointed_from_ = event.next_;
   event.next_->pointed_from_ = event.pointed_from_;
   const unsigned level = distance - 1;
@@ -86,71 +98,91 @@ void EventQueue::remove(Event& event) {
 inline void EventQueue::collect_due(Event* first) {
   for (Event* event = first; event != &end_;) {
     Event& current = *std::exchange(event, event->next_);
-    if ((current.when_ ^ now_) >> kTickBits != 0) {
-      link(current, distance_of(current.when_) - 1);
-      continue;
+    if (const unsigned distance = distance_of(current.when_); distance > 0) {
+      link(current, distance - 1);
+    } else {
+      due_.push_back({current.rank_, &current});
     }
-
-    Due& due = due_.emplace_back();
-    due.rank = current.rank_;
-    due.event = &current;
   }
   // Lists grow at the front, and events are mostly scheduled in the order of their times.
   std::reverse(due_.begin(), due_.end());
-  if (due_.size() > kMostSortedByInsertion) {
-    std::sort(due_.begin(), due_.end(), [](const Due& a, const Due& b) { return a.rank < b.rank; });
-    return;
-  }
-  for (std::size_t sorted = 1; sorted < due_.size(); ++sorted) {
-    const Due due = due_[sorted];
-    std::size_t place = sorted;
-    for (; place > 0 && due_[place - 1].rank > due.rank; --place) due_[place] = due_[place - 1];
-    due_[place] = due;
-  }
+  std::sort(due_.begin(), due_.end(), [](const Due& a, const Due& b) { return a.rank < b.rank; });
 }
 
-// Moves the clock into the next slot that is in use. False if there is none by `limit`.
-inline bool EventQueue::advance(Time limit) {
-  due_.clear();
-  next_due_ = 0;
-  unsigned level = 0;
-  while ((*levels_)[level].used_words == 0) {
-    if (++level == kLevels) return false;
+// The level is kLevels if the wheel is empty.
+std::pair<unsigned, unsigned> EventQueue::first_used_slot() const {
+  for (unsigned level = 0; level < kLevels; ++level) {
+    const Level& wheel = (*levels_)[level];
+    if (wheel.used_words == 0) continue;
+    const auto word = static_cast<unsigned>(std::countr_zero(wheel.used_words));
+    return {level, word * 64 + static_cast<unsigned>(std::countr_zero(wheel.used_slots[word]))};
   }
-  const Level& wheel = (*levels_)[level];
-  const auto word = static_cast<unsigned>(std::countr_zero(wheel.used_words));
-  const unsigned slot = word * 64 + static_cast<unsigned>(std::countr_zero(wheel.used_slots[word]));
-  const Time slot_start = wheel.heads[slot]->when_ >> shift_of(level) << shift_of(level);
-  now_ = std::max(now_, std::min(slot_start, limit));
-  if (slot_start > limit) return false;
-  collect_due(vacate(level, slot));
-  scout_ = levels_->front().heads[(slot_of(now_, 0) + 1) % kSlots];
-  prefetch(scout_, kOwnerLines);
+  return {kLevels, 0};
+}
+
+// The time of the next event, or else the start of the slot that holds it.
+Time EventQueue::earliest_event() {
+  while (next_due_ < due_.size() && due_[next_due_].event == nullptr) ++next_due_;
+  if (next_due_ < due_.size()) return due_[next_due_].event->when_;
+  const auto [level, slot] = first_used_slot();
+  return level == kLevels ? kNever
+                          : (*levels_)[level].heads[slot]->when_ >> shift_of(level) << shift_of(level);
+}
+
+// With the clock at the earliest event, fires it or enters its slot. True if it fired.
+bool EventQueue::step_events() {
+  if (next_due_ == due_.size()) {
+    due_.clear();
+    next_due_ = 0;
+    const auto [level, slot] = first_used_slot();
+    collect_due(vacate(level, slot));
+    return false;
+  }
+  Event& event = *due_[next_due_++].event;
+  event.queue_ = nullptr;
+  event.fire();
   return true;
 }
 
-std::uint64_t EventQueue::run(Time limit, std::uint64_t budget) {
-  std::uint64_t fired = 0;
-  while (fired < budget && !stopped_) {
-    if (next_due_ == due_.size()) {
-      if (!advance(limit)) break;
-      continue;
+std::uint64_t EventQueue::deliver_parcels(std::uint64_t budget) {
+  std::uint64_t delivered = 0;
+  for (; delivered < budget; ++delivered) {
+    if (!parcels_.is_open()) [[unlikely]] {
+      const Time start = parcels_.start_of_next_bucket();
+      if (start >= no_event_before_) break;
+      now_ = std::max(now_, start);
+      parcels_.open_bucket(start);
     }
-    Event* const event = due_[next_due_].event;
-    if (event != nullptr && event->when_ > limit) {
-      now_ = std::max(now_, limit);
-      break;
-    }
-    ++next_due_;
-    if (event == nullptr) continue;
-    scout_ = scout_->next_;
-    prefetch(scout_, kOwnerLines);
-    now_ = event->when_;
-    event->queue_ = nullptr;
-    event->fire();
-    ++fired;
+    const Calendar::Entry& entry = parcels_.front();
+    if (entry.when >= no_event_before_) break;
+    parcels_.pop();
+    now_ = entry.when;
+    entry.recipient->take(entry.parcel.subject, entry.parcel.words);
   }
-  return fired;
+  return delivered;
+}
+
+std::uint64_t EventQueue::run(Time limit, std::uint64_t budget) {
+  std::uint64_t done = 0;
+  while (done < budget && !stopped_) {
+    const Time event = earliest_event();
+    const Time parcel = parcels_.is_open() ? parcels_.front().when : parcels_.start_of_next_bucket();
+    const Time next = std::min(event, parcel);
+    if (next == kNever) break;
+    now_ = std::max(now_, std::min(next, limit));
+    if (next > limit) break;
+
+    // The clock must not enter a slot unseen, so only an event that is due lets its instant's parcels go
+    // first.
+    const Time last_for_parcels = next_due_ < due_.size() ? event : event - 1;
+    if (parcel > last_for_parcels) {
+      done += step_events() ? 1 : 0;
+    } else {
+      no_event_before_ = std::min(last_for_parcels, limit) + 1;
+      done += deliver_parcels(budget - done);
+    }
+  }
+  return done;
 }
 
 }  // namespace rdmasim::sim

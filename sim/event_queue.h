@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "sim/calendar.h"
 #include "sim/invariant.h"
 #include "sim/time.h"
 
@@ -48,11 +50,11 @@ class MemberEvent final : public Event {
 };
 
 // The virtual clock and what is due on it. Events fire in order of time, and those of one instant in the
-// order they were scheduled.
+// order they were scheduled, after that instant's parcels.
 //
-// It is a hierarchical timing wheel over ticks of a few nanoseconds. An event sits, unsorted, at the level of
-// the highest digit in which its tick differs from now, and moves down when the clock enters its slot.
-// Bitmaps skip idle time. Only the current tick's events are ever sorted.
+// Events wait in a hierarchical timing wheel over ticks of a few nanoseconds. An event sits, unsorted, at the
+// level of the highest digit in which its tick differs from now, and moves down when the clock enters its
+// slot. Bitmaps skip idle time. Only the current tick's events are ever sorted.
 class EventQueue : Pinned {
  public:
   EventQueue();
@@ -63,16 +65,20 @@ class EventQueue : Pinned {
   // Moves the event if it is already scheduled.
   void schedule(Event& event, Time when);
 
-  // Fires events due by `limit`, at most `budget` of them, and returns how many. Stopping at `limit` with
-  // events left moves the clock there.
+  [[gnu::always_inline]] void post(Time when, Recipient& recipient, const Parcel& parcel) {
+    parcels_.post(now_, {when, &recipient, parcel});
+  }
+
+  // Fires events and delivers parcels due by `limit`, at most `budget` of them, and returns how many.
+  // Stopping at `limit` with some left moves the clock there.
   std::uint64_t run(Time limit = kNever, std::uint64_t budget = UINT64_MAX);
 
   // For good: no event fires after the current one.
-  void stop() { stopped_ = true; }
+  void stop() {
+    stopped_ = true;
+    no_event_before_ = 0;
+  }
   bool is_stopped() const { return stopped_; }
-
-  // An event that will fire in a moment, or null: a hint for prefetching.
-  const Event* upcoming() const { return next_due_ + 1 < due_.size() ? due_[next_due_ + 1].event : nullptr; }
 
  private:
   friend class Event;
@@ -113,7 +119,10 @@ class EventQueue : Pinned {
   void remove(Event& event);
   Event* vacate(unsigned level, unsigned slot);
   void collect_due(Event* first);
-  bool advance(Time limit);
+  std::pair<unsigned, unsigned> first_used_slot() const;
+  Time earliest_event();
+  bool step_events();
+  std::uint64_t deliver_parcels(std::uint64_t budget);
 
   Time now_ = 0;
   std::uint64_t sequence_ = 0;
@@ -122,35 +131,9 @@ class EventQueue : Pinned {
   std::size_t next_due_ = 0;
   bool stopped_ = false;
   End end_;
-  // Walks the next tick's list, a step for each event that fires, to load it into the cache.
-  const Event* scout_ = &end_;
+  Calendar parcels_;
+  Time no_event_before_ = 0;  // so that parcels until then need no look at the wheel
 };
-
-[[gnu::always_inline]] inline void EventQueue::link(Event& event, unsigned level) {
-  Level& wheel = (*levels_)[level];
-  const unsigned slot = slot_of(event.when_, level);
-  wheel.used_slots[slot / 64] |= std::uint64_t{1} << (slot % 64);
-  wheel.used_words |= 1U << (slot / 64);
-  Event*& head = wheel.heads[slot];
-  event.next_ = head;
-  event.pointed_from_ = &head;
-  head->pointed_from_ = &event.next_;
-  head = &event;
-}
-
-[[gnu::always_inline]] inline void EventQueue::schedule(Event& event, Time when) {
-  event.cancel();
-  event.when_ = when;
-  event.rank_ = static_cast<std::uint64_t>(when) << (64 - kTickBits) | ++sequence_;
-  // Nearly every event of a busy run belongs on the lowest level.
-  const Time difference = when ^ now_;
-  if (when > now_ && difference >> shift_of(1) == 0 && difference >> shift_of(0) != 0) [[likely]] {
-    link(event, 0);
-  } else {
-    file(event);
-  }
-  event.queue_ = this;
-}
 
 inline void Event::cancel() {
   if (queue_ != nullptr) queue_->remove(*this);

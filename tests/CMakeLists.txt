@@ -23,6 +23,7 @@ add_executable(rdmasim_tests
   scenarios/library_test.cc
   scenarios/loader_test.cc
   scenarios/verdict_test.cc
+  sim/calendar_test.cc
   sim/engine_test.cc
   sim/semaphore_test.cc
   support/cm_rig.cc

@@ -6,7 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "models/fabric/fabric.h"
+#include "models/fabric/config.h"
+#include "models/fabric/fault_plan.h"
 #include "models/fabric/tap.h"
 #include "traces/pcapng_writer.h"
 

@@ -8,8 +8,11 @@
 #include "models/driver/qp_attributes.h"
 #include "models/driver/result.h"
 #include "models/transport/work_request.h"
-#include "sim/signal.h"
 #include "sim/task.h"
+
+namespace rdmasim::sim {
+class Signal;
+}
 
 namespace rdmasim::driver {
 

@@ -11,11 +11,6 @@
 
 namespace rdmasim::fabric {
 
-struct Faults {
-  std::vector<PacketFault> packets;
-  std::vector<LinkOutage> outages;
-};
-
 // The links and switches of a run. `config` and `faults` must outlive it.
 class Fabric : sim::Pinned {
  public:

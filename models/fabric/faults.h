@@ -6,40 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "models/base/nth.h"
+#include "models/fabric/fault_plan.h"
 #include "models/fabric/frame.h"
-#include "models/fabric/pattern.h"
 #include "sim/random.h"
 #include "sim/timer.h"
 
 namespace rdmasim::fabric {
 
 class Port;
-
-struct FieldValue {
-  const wire::Field* field = nullptr;
-  std::uint64_t value = 0;
-};
-
-struct PacketFault {
-  enum class Action : std::uint8_t { kDrop, kDuplicate, kCorrupt, kDelay, kRewrite };
-
-  Action action = Action::kDrop;
-  Pattern pattern;
-  base::Nth nth;
-  std::optional<double> probability;
-  sim::Time by = 0;
-  std::optional<Pattern> until;
-  std::vector<FieldValue> changes;
-  std::vector<FieldBytes> changed_bytes;
-  std::string identity;  // names its random stream; independent of the other faults
-};
-
-struct LinkOutage {
-  std::vector<std::size_t> links;  // indexes into the topology
-  sim::Time at = 0;
-  sim::Time duration = sim::kNever;
-};
 
 // Applies packet faults on a packet's first link.
 class FaultInjector {
@@ -50,10 +24,10 @@ class FaultInjector {
   bool idle() const { return faults_.empty(); }
 
   // Chooses the faults that hit a packet and writes what they will do into its note.
-  void select(const SentPacket& sent, Cargo& cargo);
+  [[gnu::noinline]] void select(const SentPacket& sent, Cargo& cargo);
 
   // Puts the frame on the port's wire, or not, as the faults chosen for it say.
-  void apply(Port& port, Frame frame);
+  [[gnu::noinline]] void apply(Port& port, Frame frame);
 
   std::uint64_t hits(std::size_t fault) const { return faults_[fault].hits; }
   std::size_t held_for_trigger() const { return untriggered_.size(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "models/fabric/routing.h"
 #include "models/wire/codec.h"
 #include "models/wire/packet.h"
+#include "sim/calendar.h"
 
 namespace rdmasim::fabric {
 
@@ -30,8 +32,9 @@ struct alignas(64) Cargo {
 // All that a switch needs of a frame. It fits two registers, and queues hold it by value, so a hop touches no
 // memory of the frame's own: cache misses, not instructions, set the fabric's speed.
 struct Frame {
-  // Of the packets, those with application payload are told apart, for the count of their hops.
-  enum class Type : std::uint8_t { kDataPacket, kOtherPacket, kPause, kCredit };
+  // Of the packets, those with application payload are told apart, for the count of their hops. The last is
+  // no frame, but a port's note to itself.
+  enum class Type : std::uint8_t { kDataPacket, kOtherPacket, kPause, kCredit, kTurnToSend };
 
   Cargo* cargo = nullptr;  // a credit frame has none
   // A packet's place in Medium::paths, or what a credit frame grants.
@@ -41,6 +44,8 @@ struct Frame {
   std::uint8_t lane = 0;
 
   bool is_packet() const { return type <= Type::kOtherPacket; }
+
+  sim::Parcel in_parcel(void* subject) const { return {subject, std::bit_cast<sim::Parcel::Words>(*this)}; }
 };
 
 // Owns every cargo of a run. The last one given back is the first reused, while it is still in the cache.
@@ -61,7 +66,7 @@ class CargoPool {
 
  private:
   // Small at first, for the many runs that send a handful of packets.
-  void grow() {
+  [[gnu::noinline]] void grow() {
     const std::size_t count = blocks_.size() < 4 ? 8 : 512;
     for (Cargo& cargo : blocks_.emplace_back(count)) free_.push_back(&cargo);
   }

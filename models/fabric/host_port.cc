@@ -23,7 +23,9 @@ std::uint32_t flow_hash(const wire::Route& route) {
 }  // namespace
 
 HostPort::HostPort(Medium& medium, LinkEnd place, Cable cable)
-    : Port(medium, place, cable), link_mtu_(medium.config.hosts[place.node].link_mtu) {}
+    : Port(medium, place, cable),
+      link_mtu_(medium.config.hosts[place.node].link_mtu),
+      endpoint_(endpoint_of(place.node, place.port)) {}
 
 void HostPort::set_up(bool up) {
   Port::set_up(up);
@@ -39,29 +41,28 @@ bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
   return !packet.route.is_infiniband() && packet.ip_size() > link_mtu_;
 }
 
-std::uint32_t HostPort::path_of(EndpointId destination, std::uint32_t flow_hash) {
-  const Flow flow(destination, flow_hash);
-  if (flow == last_flow_ && last_path_) return *last_path_;
-  const auto [path, is_new] = paths_.try_emplace(flow, medium().paths.size());
+void HostPort::find_way(const wire::Route& route) {
+  const EndpointId destination = medium().directory.destination_of(route);
+  const std::uint32_t hash = flow_hash(route);
+  const auto [path, is_new] = paths_.try_emplace({destination, hash}, medium().paths.size());
   if (is_new) {
     const Attachment exit =
         destination == kNoEndpoint ? Attachment() : medium().routes.attachments[destination];
-    trace_path(*this, exit, flow_hash, medium().paths);
+    trace_path(*this, exit, hash, medium().paths);
   }
-  last_flow_ = flow;
-  last_path_ = path->second;
-  return path->second;
+  last_way_ = {destination, path->second, route};
 }
 
-void HostPort::send_packet(LaneSet open) {
+[[gnu::flatten]] void HostPort::send_packet(LaneSet open) {
   Cargo* const cargo = medium().pool.take();
   wire::Packet& packet = cargo->packet;
   if (adapter_ == nullptr || !adapter_->next_packet(open, packet)) {
     medium().pool.give_back(cargo);
     return;
   }
+  if (!last_way_.serves(packet.route)) find_way(packet.route);
   if (packet.route.framing == wire::Framing::kRoceIpv4) packet.route.ip_id = next_ip_id_++;
-  cargo->destination = medium().directory.destination_of(packet.route);
+  cargo->destination = last_way_.destination;
   cargo->oversized = exceeds_mtu(packet);
   if (forgery_) {
     cargo->is_forged = true;
@@ -70,10 +71,15 @@ void HostPort::send_packet(LaneSet open) {
   const bool carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
   const bool known = cargo->destination != kNoEndpoint;
   originate({.cargo = cargo,
-             .hop_or_credits = path_of(cargo->destination, flow_hash(packet.route)),
+             .hop_or_credits = last_way_.path,
              .type = carries_data ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
              .lane = packet.route.lane()},
             known ? host_of(cargo->destination) : kNoNode);
+}
+
+[[gnu::flatten]] void HostPort::take(void* next_stop, sim::Parcel::Words words) {
+  const auto frame = std::bit_cast<Frame>(words);
+  if (!take_other(frame)) hand_over(frame, next_stop);
 }
 
 // The receiver gets what the bytes say, or nothing if they make no packet.
@@ -87,7 +93,7 @@ std::string_view HostPort::read_forged(Cargo& cargo) const {
 
 void HostPort::receive_packet(Frame frame) {
   if (!inspect(frame)) return;
-  if (frame.cargo->destination != endpoint_of(place().node, place().port)) {
+  if (frame.cargo->destination != endpoint_) {
     drop(frame, {"not addressed to the port that it reached"});
     return;
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include <cstring>
 #include "models/fabric/port.h"
 
 namespace rdmasim::fabric {
@@ -25,14 +26,19 @@ class Endpoint {
   virtual void link_changed(bool up) = 0;
 };
 
-class HostPort final : public Port, private Inlet {
+class HostPort final : public Port {
  public:
   HostPort(Medium& medium, LinkEnd place, Cable cable);
 
-  void attach(Endpoint& adapter) { adapter_ = &adapter; }
+  void attach(Endpoint& adapter) {
+    adapter_ = &adapter;
+    expect_to_touch(adapter_);
+  }
   void set_up(bool up) override;
   // For the packet that the endpoint is handing over.
   void forge(const wire::Forgery& forgery) { forgery_ = std::make_unique<wire::Forgery>(forgery); }
+
+  [[gnu::noinline]] void receive_packet(Frame frame);
 
   const PortAddress& address() const { return medium().directory.address(place().node, place().port); }
 
@@ -40,22 +46,28 @@ class HostPort final : public Port, private Inlet {
   std::uint32_t active_mtu() const;
 
  private:
+  struct Way {
+    EndpointId destination = kNoEndpoint;
+    std::uint32_t path = 0;                               // where it starts in Medium::paths
+    wire::Route route{.framing = wire::Framing::kPause};  // which no host sends
+
+    bool serves(const wire::Route& other) const { return std::memcmp(&route, &other, sizeof(route)) == 0; }
+  };
+
   bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
   void send_packet(LaneSet open) override;
-  Inlet& inlet() override { return *this; }
-  void receive_packet(Frame frame) override;
-  std::uint32_t path_of(EndpointId destination, std::uint32_t flow_hash);
+  void take(void* next_stop, sim::Parcel::Words words) override;
+  [[gnu::noinline]] void find_way(const wire::Route& route);
   bool exceeds_mtu(const wire::Packet& packet) const;
-  std::string_view read_forged(Cargo& cargo) const;
+  [[gnu::noinline]] std::string_view read_forged(Cargo& cargo) const;
 
   Endpoint* adapter_ = nullptr;
   std::unique_ptr<wire::Forgery> forgery_;
   std::uint32_t link_mtu_;
+  EndpointId endpoint_;
   std::uint16_t next_ip_id_ = 0;
-  using Flow = std::pair<EndpointId, std::uint32_t>;
-  Flow last_flow_;
-  std::optional<std::uint32_t> last_path_;
-  std::map<Flow, std::uint32_t> paths_;  // where each starts in Medium::paths
+  Way last_way_;                                                         // packets come in runs
+  std::map<std::pair<EndpointId, std::uint32_t>, std::uint32_t> paths_;  // by destination and flow hash
 };
 
 }  // namespace rdmasim::fabric

@@ -1,39 +1,39 @@
 #include "models/fabric/port.h"
 
-#include <typeinfo>
-
-#include "sim/prefetch.h"
+#include "models/fabric/host_port.h"
+#include "models/fabric/switch.h"
 
 namespace rdmasim::fabric {
 
 Port::Port(Medium& medium, LinkEnd place, Cable cable)
     : queue_(medium.queue),
+      medium_(medium),
+      node_(place.node),
       scaled_time_per_byte_(8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale /
                             cable.bits_per_second),
       delay_(cable.delay),
 
-      medium_(medium),
       seldom_(std::make_unique<Seldom>(*this, place, cable)) {}
 
 Port::Seldom::Seldom(Port& port, LinkEnd where, Cable its_cable)
-    : idle(port), place(where), cable(its_cable), pause_expiry(port.queue_, [&port] {
+    : place(where), cable(its_cable), pause_expiry(port.queue_, [&port] {
         port.settle();
         port.update_pauses();
       }) {}
 
 void Port::plug_into(Port& peer) {
   seldom_->peer = &peer;
-  far_end_ = &peer.inlet();
+  leads_to_switch_ = peer.ingress() != nullptr;
+  far_end_ = leads_to_switch_ ? static_cast<void*>(peer.ingress()) : static_cast<HostPort*>(&peer);
+  hints[0] = far_end_;
   up_ = true;
-  leads_to_host_ = medium_.config.topology.is_host(peer.node());
 }
 
 // Flow control starts afresh when the link retrains. While it is down, what is sent is lost.
 void Port::set_up(bool up) {
   settle();
   up_ = up;
-  cancel();
-  while (!in_flight_.empty()) drop(in_flight_.pop().frame, {"the link went down", true});
+  lost_until_ = last_arrival_;
   seldom_->credits.fill(seldom_->credit_limit);
   seldom_->paused_until.fill(0);
   update_pauses();
@@ -45,6 +45,12 @@ void Port::grant_credits(std::uint32_t per_lane) {
   seldom_->credits.fill(per_lane);
 }
 
+[[gnu::flatten]] void Port::plan_wake() {
+  is_waking_ = true;
+  queue_.post(std::max(queue_.now(), busy_until_), *this,
+              Frame{.type = Frame::Type::kTurnToSend}.in_parcel(this));
+}
+
 void Port::on_idle() {
   settle();
   if (busy_until_ == queue_.now()) {
@@ -54,7 +60,7 @@ void Port::on_idle() {
       send_packet(open_lanes_);
     }
   }
-  seldom_->idle.cancel();
+  is_waking_ = false;
   if (has_flow_control() || (!has_backlog() && has_packet(open_lanes_))) {
     wake();
   } else if (has_backlog() && has_packet(open_lanes_)) {
@@ -100,33 +106,18 @@ void Port::send_flow_control(Frame frame) {
   wake();
 }
 
-inline void Port::hand_over(Frame frame) {
+void Port::hand_over(Frame frame, void* next_stop) {
   if (!frame.is_packet()) {
     peer()->obey(frame);
     return;
   }
   ++medium_.counters.hops;
   medium_.counters.data_packet_hops += frame.type == Frame::Type::kDataPacket ? 1 : 0;
-  far_end_->receive_packet(frame);
-}
-
-// Starts loading what this port's next arrival will touch, while other events fire.
-[[gnu::always_inline]] inline void Port::prefetch_for_arrival() const {
-  sim::prefetch(&in_flight_.front(), 2);
-  sim::prefetch(far_end_, 1);
-  sim::prefetch(backlog_, 1);
-  sim::prefetch(next_stop_, 3);
-}
-
-void Port::fire() {
-  const sim::Event* const upcoming = queue_.upcoming();
-  if (upcoming != nullptr && &typeid(*upcoming) == &typeid(*this))
-    static_cast<const Port*>(upcoming)->prefetch_for_arrival();
-  const Frame frame = in_flight_.pop().frame;
-  if (!in_flight_.empty()) await(in_flight_.front().frame, in_flight_.front().arrival);
-
-  if (has_backlog()) catch_up();
-  hand_over(frame);
+  if (leads_to_switch_) {
+    static_cast<Ingress*>(far_end_)->receive_packet(frame, static_cast<SwitchPort*>(next_stop));
+  } else {
+    static_cast<HostPort*>(far_end_)->receive_packet(frame);
+  }
 }
 
 void Port::deliver_late(Frame frame) {
@@ -136,7 +127,7 @@ void Port::deliver_late(Frame frame) {
   }
   settle();
   if (counts_credits_) add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
-  hand_over(frame);
+  hand_over(frame, next_stop_of(frame));
 }
 
 void Port::drop(Frame frame, const Loss& loss) {

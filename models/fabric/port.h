@@ -34,23 +34,18 @@ constexpr std::uint32_t credits_for(std::uint64_t bytes) {
   return static_cast<std::uint32_t>((bytes + 63) / 64);
 }
 
-// Where the packets of a link end up.
-class Inlet {
- public:
-  virtual ~Inlet() = default;
-  virtual void receive_packet(Frame frame) = 0;
-};
+class Ingress;
 
-// One end of a link: the transmitter, the frames on their way from it, and its obedience to the far end's
-// flow control. However many frames are in flight, one event is pending for them.
-class alignas(64) Port : sim::Event {
+// One end of a link: the transmitter, and its obedience to the far end's flow control. A frame in flight is a
+// parcel that the port has posted to itself, and so is the moment at which it may send again.
+class alignas(64) Port : sim::Recipient, sim::Pinned {
  public:
   Port(Medium& medium, LinkEnd place, Cable cable);
 
   void plug_into(Port& peer);
   virtual void set_up(bool up);
   bool is_up() const { return up_; }
-  NodeId node() const { return seldom_->place.node; }
+  NodeId node() const { return node_; }
   const Cable& cable() const { return seldom_->cable; }
   Port* peer() const { return seldom_->peer; }
 
@@ -59,7 +54,7 @@ class alignas(64) Port : sim::Event {
 
   // There may be something to send.
   void wake() {
-    if (!seldom_->idle.scheduled()) queue_.schedule(seldom_->idle, std::max(queue_.now(), busy_until_));
+    if (!is_waking_) plan_wake();
   }
 
   // Takes the transmitter for the length of a frame; returns when the frame's end reaches the far side.
@@ -74,21 +69,29 @@ class alignas(64) Port : sim::Event {
   void deliver_late(Frame frame);
 
   // An empty reason means that the frame's fault note already gives it.
-  void drop(Frame frame, const Loss& loss);
+  [[gnu::cold, gnu::noinline]] void drop(Frame frame, const Loss& loss);
 
  protected:
   virtual bool has_packet(LaneSet open) const = 0;
   // The transmitter is free now.
   virtual void send_packet(LaneSet open) = 0;
-  virtual Inlet& inlet() = 0;
+  // Null for a host's port.
+  virtual Ingress* ingress() { return nullptr; }
+
+  // Deals with any parcel but a packet that has arrived whole; false for that.
+  bool take_other(Frame frame);
+  // `next_stop` is what the frame was launched towards.
+  void hand_over(Frame frame, void* next_stop);
+  // With the next parcel, beside the far end.
+  void expect_to_touch(const void* address) { hints[1] = address; }
 
   // Back-to-back departures need no events of their own, since nobody sees them before they arrive. A port
   // that says it has a backlog is asked to catch up, with exact times, whenever something could depend on
   // them.
   virtual void catch_up() {}
-  // `next` is where the frame that will probably leave next waits; null if none does.
-  void set_backlog(const void* next) { backlog_ = next; }
-  bool has_backlog() const { return backlog_ != nullptr; }
+  LaneSet& backlog() { return backlog_; }
+  LaneSet backlog() const { return backlog_; }
+  bool has_backlog() const { return backlog_ != 0; }
   bool departure_is_due() const { return busy_until_ <= queue_.now() && busy_until_ < flow_control_since_; }
   sim::Time occupy_back_to_back(Frame frame) {
     busy_until_ += time_for(frame.wire_size);
@@ -104,7 +107,7 @@ class alignas(64) Port : sim::Event {
   // The next arrival will do for catching up, if it comes within a frame's time: a frame then still leaves
   // the buffer while it is being sent.
   void plan_departure() {
-    if (in_flight_.empty() || in_flight_.front().arrival > busy_until_ + time_for(wire::kLargestWireSize))
+    if (last_arrival_ <= queue_.now() || first_arrival_ > busy_until_ + time_for(wire::kLargestWireSize))
       wake();
   }
 
@@ -129,7 +132,7 @@ class alignas(64) Port : sim::Event {
   void originate(Frame frame, NodeId to);
 
   // Queues a pause or credit frame ahead of all packets.
-  void send_flow_control(Frame frame);
+  [[gnu::noinline]] void send_flow_control(Frame frame);
 
   // Shows an arriving frame to the taps. Drops it and returns false if it was corrupted.
   bool inspect(Frame frame);
@@ -138,26 +141,18 @@ class alignas(64) Port : sim::Event {
   static constexpr std::uint64_t kTimeScale = 1 << 20;
 
   bool has_flow_control() const { return flow_control_since_ != sim::kNever; }
-  void on_idle();
+  [[gnu::noinline]] void plan_wake();
+  [[gnu::noinline]] void on_idle();
   void send_oldest_flow_control();
-  void await(Frame frame, sim::Time arrival);
-  void prefetch_for_arrival() const;
-  void fire() override;  // the oldest frame in flight arrives
-  void hand_over(Frame frame);
-  void obey(Frame frame);
+  void* next_stop_of(Frame frame) const;
+  [[gnu::noinline]] void obey(Frame frame);
   void add_credits(unsigned lane, std::int64_t credits);
   void update_pauses();
-
-  struct InFlight {
-    Frame frame;
-    sim::Time arrival = 0;
-  };
 
   // What few hops need. It lies apart, so that the rest of a port fits a few adjacent cache lines.
   struct Seldom {
     Seldom(Port& port, LinkEnd where, Cable its_cable);
 
-    sim::MemberEvent<Port, &Port::on_idle> idle;
     LinkEnd place;
     Cable cable;
     Port* peer = nullptr;
@@ -169,46 +164,57 @@ class alignas(64) Port : sim::Event {
   };
 
   sim::EventQueue& queue_;
-  sim::Fifo<InFlight> in_flight_;
   sim::Time busy_until_ = 0;
-  std::uint64_t scaled_time_per_byte_;
-  sim::Time delay_;
   sim::Time flow_control_since_ = sim::kNever;  // when the oldest waiting pause or credit frame was queued
-
-  const void* backlog_ = nullptr;
-  const void* next_stop_ = nullptr;  // what the oldest frame in flight will touch: a port, or its cargo
-  Inlet* far_end_ = nullptr;
+  sim::Time lost_until_ = -1;                   // what arrives by then was in flight when the link went down
+  void* far_end_ = nullptr;                     // a switch's Ingress, or a HostPort
   Medium& medium_;
-  std::unique_ptr<Seldom> seldom_;
+  NodeId node_;
   LaneSet open_lanes_ = 0xff;
+  LaneSet backlog_ = 0;
   bool up_ = false;
   bool counts_credits_ = false;
-  bool leads_to_host_ = false;
+  bool is_waking_ = false;
+  bool leads_to_switch_ = false;
+
+  std::uint64_t scaled_time_per_byte_;
+  sim::Time delay_;
+  // Of the latest train of frames, in which each arrives within the longest frame's time of the one before.
+  sim::Time first_arrival_ = 0;
+  sim::Time last_arrival_ = -sim::kSecond;
+  std::unique_ptr<Seldom> seldom_;
 };
 
-[[gnu::always_inline]] inline void Port::await(Frame frame, sim::Time arrival) {
-  queue_.schedule(*this, arrival);
-  if (leads_to_host_ || !frame.is_packet()) {
-    next_stop_ = frame.cargo;
-    // It has been cold since it was sent, so it needs a long lead. Few packets use more than its start.
-    sim::prefetch(frame.cargo, 3);
+// The port by which a packet will leave the next switch, or else the frame's cargo.
+[[gnu::always_inline]] inline void* Port::next_stop_of(Frame frame) const {
+  if (leads_to_switch_ && frame.is_packet()) return medium_.paths[frame.hop_or_credits];
+  // It has been cold since it was sent, so it needs a long lead. Few packets use more than its start.
+  sim::prefetch(frame.cargo, 3);
+  return frame.cargo;
+}
+
+[[gnu::always_inline]] inline bool Port::take_other(Frame frame) {
+  if (frame.type == Frame::Type::kTurnToSend) {
+    on_idle();
+  } else if (queue_.now() <= lost_until_) {
+    drop(frame, {"the link went down", true});
   } else {
-    next_stop_ = medium_.paths[frame.hop_or_credits];
+    return false;
   }
+  return true;
 }
 
 [[gnu::always_inline]] inline void Port::launch(Frame frame, sim::Time arrival) {
   if (!up_) [[unlikely]] {
-    drop(frame, {"the link is down", far_end_ != nullptr});
+    drop(frame, {"the link is down", peer() != nullptr});
     return;
   }
   if (counts_credits_ && frame.is_packet()) {
     add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   }
-  InFlight& sent = in_flight_.extend();
-  sent.frame = frame;
-  sent.arrival = arrival;
-  if (in_flight_.size() == 1) await(frame, arrival);
+  first_arrival_ = arrival - last_arrival_ > time_for(wire::kLargestWireSize) ? arrival : first_arrival_;
+  last_arrival_ = arrival;
+  queue_.post(arrival, *this, frame.in_parcel(next_stop_of(frame)));
 }
 
 }  // namespace rdmasim::fabric

@@ -48,9 +48,9 @@ void Ingress::link_changed() {
   refresh_pauses();
 }
 
-void Ingress::receive_packet(Frame frame) {
-  SwitchPort* const egress = medium_.paths[frame.hop_or_credits++];
-  if (egress == nullptr) {
+void Ingress::receive_packet(Frame frame, SwitchPort* egress) {
+  ++frame.hop_or_credits;
+  if (egress == nullptr) [[unlikely]] {
     return_credits(frame);
     port_.drop(frame, {"no route to its destination"});
     return;
@@ -101,7 +101,8 @@ inline void Ingress::release(Frame frame) {
 }
 
 inline void Ingress::return_credits(Frame frame) {
-  if (flow_control_ != FlowControl::kCredits) return;
+  if (flow_control_ != FlowControl::kCredits) [[likely]]
+    return;
   std::uint32_t& owed = credits_owed_[frame.lane];
   owed += credits_for(frame.wire_size);
   if (owed < credit_batch_) return;
@@ -144,24 +145,30 @@ inline void SwitchPort::enqueue(Frame frame, Ingress& ingress) {
   Queued& queued = queues_[frame.lane].extend();
   queued.frame = frame;
   queued.ingress = &ingress;
-  waiting_ |= lane_bit(frame.lane);
-  set_backlog(&queues_[frame.lane].front());
+  backlog() |= lane_bit(frame.lane);
+
   if (!was_planned && has_packet(open_lanes())) plan_departure();
 }
 
-void SwitchPort::catch_up() {
+[[gnu::flatten]] void SwitchPort::catch_up() {
   while (has_packet(open_lanes()) && departure_is_due()) {
-    last_lane_ = next_lane(waiting_ & open_lanes(), last_lane_);
+    last_lane_ = next_lane(backlog() & open_lanes(), last_lane_);
     sim::Fifo<Queued>& queue = queues_[last_lane_];
     const auto [frame, ingress] = queue.pop();
-    if (queue.empty()) waiting_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
-    // A long queue's entries were written long ago.
-    sim::prefetch(&queue[3], 1);
+    if (queue.empty()) backlog() &= static_cast<LaneSet>(~lane_bit(last_lane_));
+
+    expect_to_touch(&queue.front());
     launch(frame, occupy_back_to_back(frame));
     ingress->release(frame);
   }
-  set_backlog(waiting_ == 0 ? nullptr : &queues_[next_lane(waiting_, last_lane_)].front());
+
   if (has_packet(open_lanes())) plan_departure();
+}
+
+[[gnu::flatten]] void SwitchPort::take(void* next_stop, sim::Parcel::Words words) {
+  const auto frame = std::bit_cast<Frame>(words);
+  if (has_backlog() && frame.type != Frame::Type::kTurnToSend) catch_up();
+  if (!take_other(frame)) hand_over(frame, next_stop);
 }
 
 const SwitchPort* SwitchPort::waits_for(unsigned lane) const {

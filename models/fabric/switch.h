@@ -13,23 +13,24 @@ class Switch;
 
 // The account of what a port's neighbour has sent that is still in the switch. It stops the neighbour before
 // that outgrows the port's share of the buffer.
-class alignas(64) Ingress final : public Inlet, sim::Pinned {
+class alignas(64) Ingress : sim::Pinned {
  public:
   Ingress(SwitchPort& port, Medium& medium);
 
   // Works out the flow control thresholds from the port's share of the buffer.
   void reserve(std::uint64_t share);
   void link_changed();
+  // `egress` is null if there is no route.
+  void receive_packet(Frame frame, SwitchPort* egress);
   // The frame has left the switch.
   void release(Frame frame);
 
  private:
   enum class FlowControl : std::uint8_t { kNone, kPfc, kCredits };
 
-  void receive_packet(Frame frame) override;
   bool admit(Frame frame);
   void return_credits(Frame frame);
-  void send_pause(unsigned lane, std::uint16_t quanta);
+  [[gnu::noinline]] void send_pause(unsigned lane, std::uint16_t quanta);
   void refresh_pauses();
 
   FlowControl flow_control_ = FlowControl::kNone;
@@ -66,14 +67,14 @@ class SwitchPort final : public Port {
     Ingress* ingress = nullptr;
   };
 
-  bool has_packet(LaneSet open) const override { return (waiting_ & open) != 0; }
+  bool has_packet(LaneSet open) const override { return (backlog() & open) != 0; }
   void send_packet(LaneSet /*open*/) override { catch_up(); }
-  Inlet& inlet() override { return ingress_; }
+  Ingress* ingress() override { return &ingress_; }
+  void take(void* next_stop, sim::Parcel::Words words) override;
   void catch_up() override;
   void enqueue(Frame frame, Ingress& ingress);
-  bool is_stuck(unsigned lane) const { return (waiting_ & ~open_lanes() & lane_bit(lane)) != 0; }
+  bool is_stuck(unsigned lane) const { return (backlog() & ~open_lanes() & lane_bit(lane)) != 0; }
 
-  LaneSet waiting_ = 0;
   std::uint8_t last_lane_ = 0;
   std::array<sim::Fifo<Queued>, kLanes> queues_;
   Switch& switch_;

@@ -44,7 +44,7 @@ class QueuePair final : private QpOwner {
   unsigned lane_of(Half half) const;
 
   void settle(Half half);
-  void handle_failures();
+  [[gnu::cold, gnu::noinline]] void handle_failures();
   void stop();
 
   sim::EventQueue& queue_;

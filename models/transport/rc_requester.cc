@@ -74,7 +74,7 @@ void RcRequester::make_fetch_request(const Entry& entry, wire::Packet& packet) c
   packet.atomic = {request.remote_address, request.rkey, request.swap_add, request.compare};
 }
 
-bool RcRequester::next_packet(sim::Time now, wire::Packet& packet) {
+[[gnu::flatten]] bool RcRequester::next_packet(sim::Time now, wire::Packet& packet) {
   if (!has_packet()) return false;
   Entry& entry = queue_[cursor_];
   if (entry.request.defect != Syndrome::kSuccess) {

@@ -20,12 +20,16 @@ std::uint8_t opcode_for(SendOpcode opcode, wire::Part part, wire::Service servic
   return static_cast<std::uint8_t>(static_cast<unsigned>(service) + code);
 }
 
-bool stage(SendRequest& request, std::uint32_t offset, std::uint32_t length, Owner& owner) {
-  if (offset >= request.staged_offset && offset + length <= request.staged_offset + request.staged.size())
-    return true;
+[[gnu::noinline]] bool fetch_burst(SendRequest& request, std::uint32_t offset, Owner& owner) {
   request.staged_offset = offset;
   request.staged.clear();
   return owner.gather(request.sges, offset, std::min(kBurstSize, request.length - offset), request.staged);
+}
+
+bool stage(SendRequest& request, std::uint32_t offset, std::uint32_t length, Owner& owner) {
+  if (offset >= request.staged_offset && offset + length <= request.staged_offset + request.staged.size())
+    return true;
+  return fetch_burst(request, offset, owner);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 namespace rdmasim::wire {
 namespace {
 
-PacketKind datagram_kind(const Packet& packet) {
+[[gnu::noinline]] PacketKind datagram_kind(const Packet& packet) {
   const std::optional<Mad> mad = mad_of(packet);
   if (!mad) return PacketKind::kUdSend;
   const auto header = decode<MadHeader>(*mad);

@@ -1,0 +1,45 @@
+// The faults that a run is to have.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/base/nth.h"
+#include "models/fabric/pattern.h"
+#include "sim/time.h"
+
+namespace rdmasim::fabric {
+
+struct FieldValue {
+  const wire::Field* field = nullptr;
+  std::uint64_t value = 0;
+};
+
+struct PacketFault {
+  enum class Action : std::uint8_t { kDrop, kDuplicate, kCorrupt, kDelay, kRewrite };
+
+  Action action = Action::kDrop;
+  Pattern pattern;
+  base::Nth nth;
+  std::optional<double> probability;
+  sim::Time by = 0;
+  std::optional<Pattern> until;
+  std::vector<FieldValue> changes;
+  std::vector<FieldBytes> changed_bytes;
+  std::string identity;  // names its random stream; independent of the other faults
+};
+
+struct LinkOutage {
+  std::vector<std::size_t> links;  // indexes into the topology
+  sim::Time at = 0;
+  sim::Time duration = sim::kNever;
+};
+
+struct Faults {
+  std::vector<PacketFault> packets;
+  std::vector<LinkOutage> outages;
+};
+
+}  // namespace rdmasim::fabric

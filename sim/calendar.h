@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include <algorithm>
+#include "sim/prefetch.h"
+#include "sim/time.h"
+
+namespace rdmasim::sim {
+
+// A few words that are handed to a recipient at a set time. Unlike an event, it cannot be called back.
+struct Parcel {
+  using Words = std::array<std::uint64_t, 2>;
+
+  void* subject = nullptr;  // what the recipient will work on: it is loaded into the cache ahead of time
+  Words words{};
+};
+
+class Recipient {
+ public:
+  virtual ~Recipient() = default;
+  virtual void take(void* subject, Parcel::Words words) = 0;
+
+  // What else it is likely to touch, whichever parcel it gets. They are only prefetched, and may dangle.
+  std::array<const void*, 2> hints{};
+};
+
+// Parcels in order of time, and those of one instant in the order they were posted.
+//
+// It is a ring of buckets, one for each of the coming ticks. Buckets are arrays, so that filing a parcel
+// touches nothing but their ends, and the next deliveries are known early enough to prefetch for them.
+class Calendar {
+ public:
+  struct Entry {
+    Time when;
+    Recipient* recipient;
+    Parcel parcel;
+  };
+
+  bool empty() const { return !is_open() && ring_count_ == 0 && distant_.empty(); }
+  void post(Time now, const Entry& entry);
+
+  // Whether the bucket of the current tick has entries left.
+  bool is_open() const { return next_ != open_.size; }
+  const Entry& front() const { return at(next_); }
+  void pop();
+
+  // These two need the current bucket to be used up. The time is kNever if there is no other.
+  Time start_of_next_bucket() const;
+  void open_bucket(Time start);
+
+ private:
+  // Not a vector, whose push_back g++ declines to inline.
+  struct Bucket {
+    std::unique_ptr<Entry[]> entries;
+    std::uint32_t size = 0;
+    std::uint32_t capacity = 0;
+
+    void grow();
+  };
+
+  static constexpr unsigned kTickBits = 13;
+  static constexpr std::size_t kBuckets = 2048;
+
+  static std::uint64_t tick_of(Time when) { return static_cast<std::uint64_t>(when) >> kTickBits; }
+  const Entry& at(std::size_t rank) const { return open_.entries[order_[rank]]; }
+
+  void add_to_ring(const Entry& entry);
+  [[gnu::noinline]] void make_room(std::size_t slot);
+  [[gnu::noinline]] void post_outside_ring(Time now, const Entry& entry);
+  void add_to_open_bucket(const Entry& entry);
+  void turn_to(std::uint64_t tick);
+  void sort_open_bucket();
+
+  std::uint64_t tick_ = 0;  // of the open bucket; the ring holds those after it
+  Bucket open_;
+  std::vector<std::uint32_t> order_;  // places in the open bucket; it may be longer than that
+  std::uint32_t next_ = 0;
+  // Few buckets are in use at a time, so they share their storage, which then stays in the cache.
+  std::unique_ptr<Bucket[]> ring_ = std::make_unique<Bucket[]>(kBuckets);
+  std::vector<Bucket> spare_;
+  std::size_t ring_count_ = 0;
+  std::array<std::uint64_t, kBuckets / 64> used_{};
+  std::multimap<Time, Entry> distant_;
+};
+
+[[gnu::always_inline]] inline void Calendar::add_to_ring(const Entry& entry) {
+  const std::size_t slot = tick_of(entry.when) % kBuckets;
+  Bucket& bucket = ring_[slot];
+  if (bucket.size == bucket.capacity) [[unlikely]]
+    make_room(slot);
+  bucket.entries[bucket.size++] = entry;
+}
+
+[[gnu::always_inline]] inline void Calendar::post(Time now, const Entry& entry) {
+  if (tick_of(entry.when) - tick_ - 1 < kBuckets) [[likely]] {
+    add_to_ring(entry);
+  } else {
+    post_outside_ring(now, entry);
+  }
+}
+
+[[gnu::always_inline]] inline void Calendar::pop() {
+  ++next_;
+  const Recipient& upcoming = *at(std::min(next_ + 1, open_.size - 1)).recipient;
+  prefetch(upcoming.hints[0], 1);
+  prefetch(upcoming.hints[1], 1);
+}
+
+}  // namespace rdmasim::sim
