@@ -8,6 +8,7 @@
 #include "models/wire/codec.h"
 #include "models/wire/crc.h"
 #include "scenarios/language/loader.h"
+#include "sim/event_queue.h"
 #include "sim/random.h"
 
 namespace rdmasim {

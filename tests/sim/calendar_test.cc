@@ -66,8 +66,8 @@ class CheckedPost final : public Recipient {
 
 TEST(Parcels, ComeInTheOrderOfASortedReference) {
   // From times that crowd a few ticks to those that lie far beyond the ring.
-  for (const unsigned widest_bit : {15, 26, 45}) {
-    for (const std::uint64_t batch : {1, 20, 1500}) {
+  for (const unsigned widest_bit : {15U, 26U, 45U}) {
+    for (const std::uint64_t batch : {1U, 20U, 1500U}) {
       CheckedPost post(widest_bit + batch, widest_bit);
       for (std::uint64_t posted = 0; posted < 6000 && !HasFailure(); posted += batch) {
         post.post_some(batch);
