@@ -4,10 +4,12 @@ set(language_sources
   language/expectation_keys.cc language/fault_keys.cc language/host_keys.cc language/loader.cc
   language/network_keys.cc language/network_plan.cc language/nvme_keys.cc language/pattern_keys.cc
   language/quantity.cc language/record.cc language/reference.cc language/scalars.cc language/schema.cc
-  language/script_keys.cc language/step_keys.cc language/traffic_keys.cc language/transfer_keys.cc)
+  language/script_keys.cc language/step_keys.cc language/traffic_keys.cc language/transfer_keys.cc
+  language/iwarp_keys.cc language/transport_checks.cc)
 set(cold_step_sources
   run/await_packet.cc run/connection_steps.cc run/execution.cc run/firmware_step.cc run/listeners.cc
-  run/nvme_programs.cc run/resource_steps.cc run/script.cc run/send_packet.cc run/usual_packets.cc)
+  run/nvme_programs.cc run/resource_steps.cc run/script.cc run/send_packet.cc run/usual_packets.cc
+  run/script_stream.cc run/stream_pairing.cc)
 set_source_files_properties(${language_sources} ${cold_step_sources}
   PROPERTIES COMPILE_OPTIONS "${RDMASIM_COLD_OPTIONS}")
 

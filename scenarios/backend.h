@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "models/base/host_memory.h"
 #include "models/driver/raw_firmware.h"
 #include "models/driver/rdma_cm.h"
 #include "models/driver/verbs.h"
 #include "models/fabric/directory.h"
+#include "models/iwarp/byte_stream.h"
 #include "models/wire/cm_messages.h"
 #include "models/wire/codec.h"
 #include "sim/event_queue.h"
@@ -19,7 +21,9 @@ namespace rdmasim::scenarios {
 struct Application {
   driver::Verbs& verbs;
   driver::RdmaCm& cm;
-  driver::RawFirmware& firmware;
+  driver::RawFirmware* firmware = nullptr;  // an iWARP adapter has none
+  // On iWARP even paired QPs need a connection. This makes those, so that their events stay apart.
+  driver::RdmaCm* pairing_cm = nullptr;
 };
 
 // Whose application it is. The result lists the commands of the first two, and what steps have flushed.
@@ -37,6 +41,25 @@ class RawPorts {
   virtual void send(std::uint8_t port, wire::Packet packet, const wire::Forgery& forgery) = 0;
 };
 
+// On iWARP a scripted host has TCP, and its script has the bytes.
+class RawStreams {
+ public:
+  using User = std::shared_ptr<iwarp::StreamUser>;
+
+  struct Arrival {
+    const wire::Packet& segment;
+    std::uint64_t frame = 0;
+  };
+
+  virtual ~RawStreams() = default;
+  // It accepts on every port.
+  virtual void on_connection(std::function<User(fabric::NodeId from)> acceptor) = 0;
+  virtual void connect(User user, const fabric::PortAddress& peer, std::uint16_t port,
+                       std::uint8_t priority) = 0;
+  // The segment that a user is being told of.
+  virtual Arrival arriving() const = 0;
+};
+
 // Where a scenario runs. Steps and traffic know nothing of hosts beyond this.
 class Backend {
  public:
@@ -48,6 +71,7 @@ class Backend {
 
   virtual Application new_application(fabric::NodeId host, Owner owner) = 0;
   virtual RawPorts& raw_ports(fabric::NodeId scripted_host) = 0;
+  virtual RawStreams& raw_streams(fabric::NodeId scripted_host) = 0;
   virtual base::HostMemory& memory(fabric::NodeId host) = 0;
   virtual const fabric::Directory& directory() = 0;
   virtual std::uint32_t port_mtu(fabric::NodeId host) = 0;

@@ -13,6 +13,7 @@
 #include "models/fabric/config.h"
 #include "models/fabric/fault_plan.h"
 #include "models/hca/config.h"
+#include "models/iwarp/settings.h"
 #include "scenarios/metrics.h"
 #include "scenarios/steps.h"
 
@@ -39,6 +40,8 @@ struct Host {
   bool polls_for_commands = false;
   bool scripted = false;
   driver::CmConfig cm;
+  iwarp::MpaSettings mpa;
+  iwarp::TcpSettings tcp;
   std::optional<nvme::TargetConfig> nvme_target;
   hca::Config device;
   std::vector<Location> command_fault_places;  // beside the device's faults

@@ -10,15 +10,15 @@
 #include "models/wire/cm_other_messages.h"
 #include "models/wire/fields.h"
 #include "models/wire/ip_cm.h"
-#include "models/wire/nvme_capsules.h"
+
 #include "models/wire/nvme_cm.h"
+#include "traces/describe_stream.h"
+#include "traces/field_text.h"
 
 namespace rdmasim::traces {
 namespace {
 
 using wire::PacketKind;
-
-enum class Style : std::uint8_t { kDecimal, kHex, kFlag };
 
 // In the order shown. A packet shows those that it has.
 constexpr base::Named<Style> kTransportFields[] = {{Style::kHex, "dest_qp"},
@@ -49,25 +49,6 @@ constexpr base::Named<Style> kCmFields[] = {{Style::kDecimal, "port"},
                                             {Style::kDecimal, "initiator_depth"},
                                             {Style::kDecimal, "responder_resources"}};
 
-constexpr base::Named<Style> kNvmeRequestFields[] = {
-    {Style::kDecimal, "qid"}, {Style::kDecimal, "hsqsize"}, {Style::kDecimal, "cntlid"}};
-constexpr base::Named<Style> kCapsuleFields[] = {{Style::kHex, "command_id"}, {Style::kDecimal, "qid"},
-                                                 {Style::kDecimal, "sqsize"}, {Style::kHex, "property"},
-                                                 {Style::kDecimal, "slba"},   {Style::kDecimal, "nlb"}};
-
-std::string describe_fields(std::span<const base::Named<Style>> fields, const wire::Packet& packet,
-                            PacketKind kind) {
-  std::string text;
-  for (const auto& field : fields) {
-    const std::optional<std::uint64_t> value = wire::find_field(field.name)->get(packet, kind);
-    if (!value) continue;
-    if (field.value == Style::kDecimal) text += fmt::format(" {}={}", field.name, *value);
-    if (field.value == Style::kHex) text += fmt::format(" {}={:#x}", field.name, *value);
-    if (field.value == Style::kFlag && *value != 0) text += fmt::format(" {}", field.name);
-  }
-  return text;
-}
-
 std::string explain_rej(const wire::Rej& rej) {
   const auto nvme = wire::decode<wire::NvmeReject>(rej.private_data);
   const bool looks_like_nvme = rej.reason == wire::RejectReason::kConsumer && nvme.recfmt == 0 &&
@@ -88,7 +69,7 @@ std::string explain_cm_message(const wire::Packet& packet, PacketKind kind) {
     case PacketKind::kCmReq: {
       const auto req = wire::message_in<wire::Req>(mad);
       const bool is_nvme = req.service_id == service_id_of(wire::PortSpace::kTcp, wire::kNvmePort);
-      return (is_nvme ? describe_fields(kNvmeRequestFields, packet, kind) : "") +
+      return (is_nvme ? describe_nvme_request(packet, kind) : "") +
              (req.has_alternate() ? " (with an alternate path)" : "");
     }
     case PacketKind::kCmMra: {
@@ -108,18 +89,6 @@ std::string explain_cm_message(const wire::Packet& packet, PacketKind kind) {
     }
     default: return {};
   }
-}
-
-std::string describe_capsule(const wire::Packet& packet) {
-  if (packet.is_pause()) return {};
-  if (const std::optional<wire::NvmeCommand> command = wire::nvme_command_in(packet)) {
-    return fmt::format(" [NVMe {}{}]", wire::nvme_command_name(*command),
-                       describe_fields(kCapsuleFields, packet, PacketKind::kRcSend));
-  }
-  const std::optional<wire::NvmeResponse> response = wire::nvme_response_in(packet);
-  if (!response) return {};
-  return fmt::format(" [NVMe {} command_id={:#x}]", base::name_of(wire::kNvmeStatuses, response->status),
-                     response->command_id);
 }
 
 std::string nak_meaning(const wire::Aeth& aeth) {
@@ -152,6 +121,7 @@ std::string describe_path(const hca::Path& path) {
 
 std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   std::string text(base::name_of(wire::kPacketKinds, kind));
+  if (wire::is_stream(kind)) return text + describe_segment(packet, kind);
   if (wire::is_cm(kind))
     return text + describe_fields(kCmFields, packet, kind) + explain_cm_message(packet, kind);
   const wire::Part part = packet.info().part;
@@ -162,7 +132,7 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   if (route.is_infiniband()) text += fmt::format(" dlid={}", route.dlid);
   if (route.sl != 0) text += fmt::format(" sl={}", route.sl);
   if (!packet.is_pause() && !packet.bth.mig_req) text += " mig_req=0";
-  text += describe_capsule(packet);
+  text += describe_capsule(packet, kind);
   if (kind == PacketKind::kRcAck) text += fmt::format(" msn={}", packet.aeth.msn);
   if (kind == PacketKind::kRcNak || kind == PacketKind::kRcRnrNak) {
     text += fmt::format(" syndrome={:#x} ({})", packet.aeth.syndrome, nak_meaning(packet.aeth));
@@ -190,6 +160,14 @@ std::string describe_cqe(const hca::Entry& entry) {
   return fmt::format("{} syndrome={:#04x} ({}) vendor_syndrome={:#04x}", common,
                      static_cast<unsigned>(error.syndrome), driver::error_status_for(error.syndrome).name,
                      error.vendor_syndrome);
+}
+
+std::string describe_completion(const driver::WorkCompletion& completion) {
+  if (!completion.ok())
+    return fmt::format("CQE qpn={:#x} {}", completion.qp_num,
+                       base::name_of(driver::kWcStatuses, completion.status));
+  return fmt::format("CQE qpn={:#x} {} byte_len={}", completion.qp_num,
+                     base::name_of(driver::kWcOpcodes, completion.opcode), completion.byte_len);
 }
 
 std::string describe_eqe(const hca::Entry& entry) {

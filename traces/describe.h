@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "models/driver/completion.h"
 #include "models/hca/command.h"
 #include "models/hca/entries.h"
 #include "models/hca/qp_context.h"
@@ -16,6 +17,7 @@ std::string describe_packet(const wire::Packet& packet, wire::PacketKind kind);
 
 std::string describe_command(const hca::Command& command);
 std::string describe_cqe(const hca::Entry& entry);
+std::string describe_completion(const driver::WorkCompletion& completion);
 std::string describe_eqe(const hca::Entry& entry);
 
 // A few lines.

@@ -18,11 +18,14 @@ Judge::Judge(std::size_t hosts, Findings report)
     : report_(std::move(report)),
       rc_(report_, hosts),
       nvme_(report_),
-      cm_(report_, [this](const ConnectedQp& end) { rc_.connected(end); }) {}
+      cm_(report_, [this](const ConnectedQp& end) { rc_.connected(end); }),
+      iwarp_(report_, [this](const Sighting& frame, bool was_sent) { nvme_.frame_seen(frame, was_sent); }) {}
 
 void Judge::sent(const Sighting& sighting) {
   if (sighting.to == fabric::kNoNode) return;
-  if (!wire::is_cm(sighting.kind)) {
+  if (wire::is_stream(sighting.kind)) {
+    iwarp_.sent(sighting);
+  } else if (!wire::is_cm(sighting.kind)) {
     rc_.sent(sighting);
     if (sighting.kind == wire::PacketKind::kRcSend && !nvme_.is_idle()) nvme_.sent_send(sighting);
   } else if (const std::optional<wire::Mad> mad = cm_message_in(sighting)) {
@@ -32,7 +35,9 @@ void Judge::sent(const Sighting& sighting) {
 }
 
 void Judge::received(const Sighting& sighting) {
-  if (!wire::is_cm(sighting.kind)) {
+  if (wire::is_stream(sighting.kind)) {
+    iwarp_.received(sighting);
+  } else if (!wire::is_cm(sighting.kind)) {
     rc_.received(sighting);
     if (sighting.kind == wire::PacketKind::kRcSend && !nvme_.is_idle()) nvme_.received_send(sighting);
   } else if (const std::optional<wire::Mad> mad = cm_message_in(sighting)) {
@@ -49,6 +54,7 @@ void Judge::qp_reset(fabric::NodeId host, std::uint32_t qpn) {
 void Judge::device_reset(fabric::NodeId host) {
   cm_.forget(host);
   rc_.forget(host);
+  iwarp_.forget(host);
   nvme_.forget(host);
 }
 

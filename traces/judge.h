@@ -4,6 +4,7 @@
 
 #include "sim/invariant.h"
 #include "traces/cm_rules.h"
+#include "traces/iwarp_rules.h"
 #include "traces/nvme_rules.h"
 #include "traces/rc_rules.h"
 
@@ -32,6 +33,7 @@ class Judge : sim::Pinned {
   RcRules rc_;
   NvmeRules nvme_;
   CmRules cm_;
+  IwarpRules iwarp_;
 };
 
 }  // namespace rdmasim::traces

@@ -89,8 +89,9 @@ bool Ladder::keeps_next(bool notable) {
 
 void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
   using enum wire::PacketKind;
-  const bool notable =
-      !fault_note.empty() || wire::is_cm(sent.kind) || sent.kind == kRcNak || sent.kind == kRcRnrNak;
+  const bool notable = !fault_note.empty() || wire::is_cm(sent.kind) || sent.kind == kRcNak ||
+                       sent.kind == kRcRnrNak || wire::is_start_frame(sent.kind) ||
+                       sent.kind == kRdmapTerminate || sent.kind == kTcpFin || sent.kind == kTcpRst;
   if (!keeps_next(notable)) return;
   std::string text = describe_packet(sent.packet, sent.kind);
   if (!fault_note.empty()) text += fmt::format("  [{}]", fault_note);

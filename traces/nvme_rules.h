@@ -23,6 +23,10 @@ class NvmeRules {
   void received(const Sighting& sighting, const wire::Mad& mad);
   void sent_send(const Sighting& sighting);
   void received_send(const Sighting& sighting);
+
+  // iWARP has no QP numbers on the wire, so there a queue goes by its host's TCP port.
+  void stream_opened(const HostKey& qp, std::uint16_t port);
+  void frame_seen(const Sighting& frame, bool was_sent);
   void forget(const HostKey& qp) { qps_.erase(qp); }
   void forget(fabric::NodeId host);
   void finish(sim::Time overdue) { retries_owed_.report_those_before(overdue, report_); }
@@ -43,10 +47,15 @@ class NvmeRules {
     bool was_told_stale = false;
   };
 
+  void judge_depth(const Sighting& request, std::uint16_t qid, unsigned initiator_depth);
+  void judge_command(const Sighting& sighting, Queue& queue);
+  void take_response(const Sighting& sighting, std::uint32_t qpn);
+
   const Findings& report_;
   std::set<HostKey> qps_;
   std::map<HostKey, Queue> requests_;  // by communication ID
   std::map<HostKey, Queue> queues_;    // by the target's QP
+  std::map<HostKey, Queue> streams_;   // by the host's port
   std::map<HostKey, Association> associations_;
   Duties retries_owed_;
 };

@@ -28,6 +28,18 @@ enum class Rule : std::uint8_t {
   kSqsizeDiffersFromHsqsize,
   kHostInitiatorDepth,
   kQueueTooLarge,
+  kBadStartFrame,
+  kPeerToPeerNotEchoed,
+  kOrdExceedsIrd,
+  kRtrNotNegotiated,
+  kResponderSentFirst,
+  kBadMpaCrc,
+  kBadMarker,
+  kMsnOutOfOrder,
+  kEmptyMessageRefused,
+  kMalformedTerminate,
+  kTooManyReads,
+  kSentAfterTerminate,
 };
 
 struct RuleInfo {
@@ -82,6 +94,36 @@ inline constexpr RuleInfo kRules[] = {
      "An NVMe host's REQ asked for an initiator depth other than 0. Only the target issues RDMA reads."},
     {Rule::kQueueTooLarge, "nvme.queue-too-large",
      "An NVMe host set out to make a queue of more than 256 entries, the limit of the RDMA transport."},
+    {Rule::kBadStartFrame, "mpa.bad-start-frame",
+     "An MPA Request or Reply has a wrong key, revision or length, or a Reply is enhanced when its Request "
+     "is not, or the reverse (RFC 5044 7.1.1, RFC 6581 10)."},
+    {Rule::kPeerToPeerNotEchoed, "mpa.peer-to-peer-not-echoed",
+     "An accepting Reply's flag A differs from the Request's, or it has A and no RTR type (RFC 6581 9.2)."},
+    {Rule::kOrdExceedsIrd, "mpa.ord-exceeds-ird",
+     "An accepting Reply has an ORD above the Request's IRD (RFC 6581 9.1)."},
+    {Rule::kRtrNotNegotiated, "mpa.rtr-not-negotiated",
+     "In peer-to-peer mode, the initiator's first FPDU was neither an RTR of a type that the Reply allows "
+     "nor a Terminate (RFC 6581 9.2)."},
+    {Rule::kResponderSentFirst, "mpa.responder-sent-first",
+     "The responder sent an FPDU before it had received one (RFC 5044 7.1.2, rule 4)."},
+    {Rule::kBadMpaCrc, "mpa.bad-crc",
+     "An FPDU was sent with a wrong CRC, although CRCs are in use (RFC 5044 4.4)."},
+    {Rule::kBadMarker, "mpa.bad-marker",
+     "Where a marker is due, every 512 bytes, there is none that points to the start of its FPDU (RFC 5044 "
+     "4.3)."},
+    {Rule::kMsnOutOfOrder, "ddp.msn-out-of-order",
+     "An untagged message does not have the next MSN of its queue. Each queue counts from 1 (RFC 5041 4.3)."},
+    {Rule::kEmptyMessageRefused, "ddp.empty-message-refused",
+     "A tagged message with no data was refused for its STag or offset, which must not be checked (RFC 5041 "
+     "5.2)."},
+    {Rule::kMalformedTerminate, "rdmap.malformed-terminate",
+     "A Terminate names no known error, sets reserved bits, or lacks the headers that it announces (RFC 5040 "
+     "4.8)."},
+    {Rule::kTooManyReads, "rdmap.too-many-reads",
+     "A side had more Read Requests outstanding than the IRD that its peer's start frame gave (RFC 5040 "
+     "6.1)."},
+    {Rule::kSentAfterTerminate, "rdmap.sent-after-terminate",
+     "A side sent an FPDU after its own Terminate (RFC 5040 5.4)."},
 };
 
 constexpr const RuleInfo& info_of(Rule rule) {

@@ -19,22 +19,14 @@ constexpr std::size_t kMostEntriesKept = 4;
 }  // namespace
 
 Host::Software::Software(Host& host, std::size_t life)
-    : adapter(host.device_, host.platform(), host, host.config_.polls_for_commands,
+    : adapter(host.device_, host.platform(), host, host.config().polls_for_commands,
               host.random("keys", life)),
-      cm(adapter, host.config_.cm, host.random("cm", life)) {}
+      cm(adapter, host.config().cm, host.random("cm", life)) {}
 
 Host::Host(const Surroundings& around, fabric::NodeId id)
-    : around_(around),
-      id_(id),
-      config_(around.scenario.hosts[id]),
-      device_(around.queue, memory_, around.fabric, id, config_.device) {
+    : Machine(around, id), device_(around.queue, memory(), around.fabric, id, config().device) {
   device_.set_monitor(*this);
   lives_.emplace_back(*this, 0);
-}
-
-sim::Random Host::random(std::string_view purpose, std::size_t life) const {
-  return {around_.seed, around_.scenario.name_of(id_),
-          life == 0 ? std::string(purpose) : fmt::format("{} {}", purpose, life)};
 }
 
 void Host::power_off() {
@@ -43,7 +35,7 @@ void Host::power_off() {
   software().cm.power_off();
   for (Program& program : software().programs) program.cm.power_off();
   software().adapter.power_off();
-  judge().device_reset(id_);
+  judge().device_reset(id());
 }
 
 sim::Task<> Host::power_on() {
@@ -55,7 +47,14 @@ sim::Task<> Host::power_on() {
 
 scenarios::Application Host::new_application(scenarios::Owner owner) {
   Program& program = software().programs.emplace_back(software().cm, owner);
-  return {program.verbs, program.cm, program.verbs};
+  return {program.verbs, program.cm, &program.verbs};
+}
+
+void Host::add_counters(scenarios::Metrics& metrics) {
+  metrics.retransmits += device_.board().counters.retransmits;
+  metrics.qp_errors += device_.board().counters.qp_errors;
+  metrics.qps_left += device_.qp_count();
+  metrics.cm_ids_left += is_on_ ? software().cm.id_count() : 0;
 }
 
 bool Host::resolution_fault_has_hit(std::size_t index) const {
@@ -64,18 +63,18 @@ bool Host::resolution_fault_has_hit(std::size_t index) const {
 }
 
 driver::Platform Host::platform() const {
-  return {.stack = *config_.stack,
-          .quirks = config_.quirks,
-          .directory = around_.fabric.directory(),
-          .infiniband = around_.scenario.network.is_infiniband(),
+  return {.stack = *config().stack,
+          .quirks = config().quirks,
+          .directory = around().fabric.directory(),
+          .infiniband = around().scenario.network.is_infiniband(),
           .pkey_table_size = device_.board().pkey_table_size(),
-          .port_mtu = around_.fabric.port(id_, 1).active_mtu()};
+          .port_mtu = around().fabric.port(id(), 1).active_mtu()};
 }
 
 void Host::add_to_digest(const hca::Entry& entry) {
-  sim::Hash& digest = around_.journal.digest();
-  digest.add(static_cast<std::uint64_t>(around_.queue.now()));
-  digest.add(id_);
+  sim::Hash& digest = around().journal.digest();
+  digest.add(static_cast<std::uint64_t>(around().queue.now()));
+  digest.add(id());
   digest.add(entry);
 }
 
@@ -88,10 +87,10 @@ void Host::cqe_written(std::uint32_t /*cqn*/, const hca::Entry& entry) {
 void Host::record_failure(const hca::Entry& entry) {
   using QpFailure = scenarios::RunResult::QpFailure;
   const std::uint32_t qpn = wire::decode<hca::ErrorCqe>(entry).qpn;
-  const sim::Time now = around_.queue.now();
-  std::vector<QpFailure>& failures = around_.journal.result().qp_failures;
+  const sim::Time now = around().queue.now();
+  std::vector<QpFailure>& failures = around().journal.result().qp_failures;
   auto failure = std::find_if(failures.begin(), failures.end(), [&](const QpFailure& other) {
-    return other.host == id_ && other.time == now && other.context.local_qpn == qpn;
+    return other.host == id() && other.time == now && other.context.local_qpn == qpn;
   });
   if (failure == failures.end()) {
     if (failures.size() == kMostQpFailures) return;
@@ -103,7 +102,7 @@ void Host::record_failure(const hca::Entry& entry) {
       // NVMe flushes its receives whenever it closes a queue.
       if (belief == driver::QpState::kErr && program.owner != scenarios::Owner::kSteps) return;
     }
-    failure = failures.insert(failures.end(), {id_, now, *device_.peek_qp(qpn), belief});
+    failure = failures.insert(failures.end(), {id(), now, *device_.peek_qp(qpn), belief});
   }
   if (++failure->entry_count <= kMostEntriesKept) failure->first_entries.push_back(entry);
 }
@@ -115,18 +114,18 @@ void Host::eqe_written(const hca::Entry& entry) {
 }
 
 void Host::command_done(const hca::Command& command, bool traced) {
-  if (shows(&Options::firmware) || (around_.ladder != nullptr && command.status == hca::Status::kTimeout))
+  if (shows(&Options::firmware) || (around().ladder != nullptr && command.status == hca::Status::kTimeout))
     note(traces::describe_command(command));
-  if (command.status == hca::Status::kTimeout) ++around_.journal.result().metrics.command_timeouts;
-  if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id_, command.input_modifier);
+  if (command.status == hca::Status::kTimeout) ++around().journal.result().metrics.command_timeouts;
+  if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id(), command.input_modifier);
   if (command.opcode == hca::Opcode::kClosePort || command.opcode == hca::Opcode::kCloseHca) device_lost();
-  if (!traced || !config_.steps) return;
-  around_.journal.result().firmware.push_back({id_, around_.queue.now(), command.opcode, command.status});
+  if (!traced || !config().steps) return;
+  around().journal.result().firmware.push_back({id(), around().queue.now(), command.opcode, command.status});
 }
 
 void Host::cqe_parsed(const hca::Entry& entry, std::uint32_t bytes_read) {
   if (std::optional<std::string> why = traces::judge_cqe_read(entry, bytes_read)) {
-    around_.journal.violate(traces::Rule::kInvalidFieldRead, id_, std::move(*why));
+    around().journal.violate(traces::Rule::kInvalidFieldRead, id(), std::move(*why));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include "models/driver/cm_paths.h"
 #include "models/driver/qp_translation.h"
+#include "models/driver/stack.h"
+#include "models/hca/network_port.h"
 
 namespace rdmasim::backends {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "backends/sim/host.h"
+#include "backends/sim/machine.h"
 
 namespace rdmasim::backends {
 

@@ -6,7 +6,9 @@
 #include <memory>
 
 #include "backends/sim/host.h"
+#include "backends/sim/iwarp_host.h"
 #include "backends/sim/scripted_host.h"
+#include "backends/sim/scripted_streams.h"
 #include "models/base/text.h"
 #include "scenarios/run/execution.h"
 #include "scenarios/run/expectations.h"
@@ -32,13 +34,7 @@ class Simulation final : public scenarios::Backend {
     fabric_.add_tap(referee_);
     for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
     if (observers.ladder != nullptr) attach(*observers.ladder);
-    for (NodeId id = 0; id < scenario.hosts.size(); ++id) {
-      if (scenario.hosts[id].scripted) {
-        scripted_hosts_.try_emplace(id, around_, id);
-      } else {
-        hosts_[id] = std::make_unique<Host>(around_, id);
-      }
-    }
+    for (NodeId id = 0; id < scenario.hosts.size(); ++id) add_host(id);
   }
 
   RunResult run() {
@@ -46,12 +42,13 @@ class Simulation final : public scenarios::Backend {
     plan_timed_faults(execution);
     const bool ran_out = run_events(execution);
     execution.drain_completions();
+    add_counters(journal_.result().metrics);
     if (ran_out) execution.check_all_received();
     journal_.judge().finish(queue_.now(), ran_out || is_stuck_);
     journal_.close();
     RunResult& result = journal_.result();
     result.seed = around_.seed;
-    add_counters(result.metrics);
+
     mark_expected_violations(scenario_, result);
     if (ran_out) {
       referee_.sequence().judge(result);
@@ -66,6 +63,7 @@ class Simulation final : public scenarios::Backend {
     return hosts_[host]->new_application(owner);
   }
   scenarios::RawPorts& raw_ports(NodeId host) override { return scripted_hosts_.at(host); }
+  scenarios::RawStreams& raw_streams(NodeId host) override { return scripted_streams_.at(host); }
   base::HostMemory& memory(NodeId host) override { return hosts_[host]->memory(); }
   const fabric::Directory& directory() override { return fabric_.directory(); }
   std::uint32_t port_mtu(NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
@@ -74,13 +72,29 @@ class Simulation final : public scenarios::Backend {
 
   sim::Task<> start() override {
     sim::TaskGroup starting(queue_);
-    for (const std::unique_ptr<Host>& host : hosts_) {
+    for (const std::unique_ptr<Machine>& host : hosts_) {
       if (host) starting.add(host->bring_up());
     }
     co_await starting.join();
   }
 
  private:
+  void add_host(NodeId id) {
+    const bool scripted = scenario_.hosts[id].scripted;
+    if (scenario_.network.iwarp && scripted) {
+      scripted_streams_.try_emplace(id, around_, id);
+    } else if (scenario_.network.iwarp) {
+      hosts_[id] = std::make_unique<IwarpHost>(around_, id);
+    } else if (scripted) {
+      scripted_hosts_.try_emplace(id, around_, id);
+    } else {
+      hosts_[id] = std::make_unique<Host>(around_, id);
+    }
+  }
+
+  // The loader lets only hosts that have one be given its faults.
+  hca::Device& device_of(NodeId id) { return dynamic_cast<Host&>(*hosts_[id]).device(); }
+
   void attach(traces::Ladder& ladder) {
     fabric_.add_tap(ladder);
     if (!ladder.options().events) return;
@@ -100,7 +114,7 @@ class Simulation final : public scenarios::Backend {
     }
     for (NodeId id = 0; id < hosts_.size(); ++id) {
       for (const scenarios::TimedFault& fault : scenario_.hosts[id].catastrophes) {
-        plan(fault.at, &fault.where, [this, id] { hosts_[id]->device().crash(); });
+        plan(fault.at, &fault.where, [this, id] { device_of(id).crash(); });
       }
       for (const scenarios::TimedFault& fault : scenario_.hosts[id].crashes) {
         plan(fault.at, &fault.where, [&execution, id, &fault] { execution.crash(id, fault.duration); });
@@ -184,13 +198,10 @@ class Simulation final : public scenarios::Backend {
     metrics.drops = counters.drops;
     metrics.discards = counters.discards;
     metrics.pfc_pauses = counters.pfc_pauses;
-    for (const std::unique_ptr<Host>& host : hosts_) {
-      if (!host) continue;
-      metrics.retransmits += host->device().board().counters.retransmits;
-      metrics.qp_errors += host->device().board().counters.qp_errors;
-      metrics.qps_left += host->device().qp_count();
-      metrics.cm_ids_left += host->cm_id_count();
+    for (const std::unique_ptr<Machine>& host : hosts_) {
+      if (host) host->add_counters(metrics);
     }
+    for (const auto& [id, host] : scripted_streams_) metrics.retransmits += host.retransmits();
   }
 
   // A scenario that passes because its fault missed proves nothing.
@@ -207,11 +218,11 @@ class Simulation final : public scenarios::Backend {
     };
     for (NodeId id = 0; id < hosts_.size(); ++id) {
       const scenarios::Host& config = scenario_.hosts[id];
-      Host* const host = hosts_[id].get();
+      const Machine* const host = hosts_[id].get();
       warn(config.command_fault_places, "command",
-           [host](std::size_t i) { return host->device().command_fault_has_hit(i); });
+           [this, id](std::size_t i) { return device_of(id).command_fault_has_hit(i); });
       warn(config.request_fault_places, "work request",
-           [host](std::size_t i) { return host->device().request_fault_has_hit(i); });
+           [host](std::size_t i) { return host->request_fault_has_hit(i); });
       warn(config.resolution_fault_places, "resolution",
            [host](std::size_t i) { return host->resolution_fault_has_hit(i); });
     }
@@ -233,8 +244,9 @@ class Simulation final : public scenarios::Backend {
   scenarios::Journal journal_;
   Referee referee_;
   Surroundings around_;
-  std::vector<std::unique_ptr<Host>> hosts_;  // null where the host is scripted
+  std::vector<std::unique_ptr<Machine>> hosts_;  // null where the host is scripted
   std::map<NodeId, ScriptedHost> scripted_hosts_;
+  std::map<NodeId, ScriptedStreams> scripted_streams_;
   bool is_stuck_ = false;
   std::multimap<sim::Time, TimedFault> timed_faults_;
   sim::Timer fault_timer_{queue_, [this] { timed_faults_.extract(timed_faults_.begin()).mapped().strike(); }};

@@ -2,18 +2,23 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace rdmasim::base {
 namespace {
 
 void generate(std::uint64_t pattern, std::uint64_t offset, ByteSpan out) {
   const std::uint64_t key = sim::mix(pattern);
-  std::size_t done = 0;
-  while (done < out.size()) {
-    const std::uint64_t position = offset + done;
-    const std::uint64_t word = sim::mix(key + position / 8 * sim::kGoldenGamma);
-    for (std::uint64_t byte = position % 8; byte < 8 && done < out.size(); ++byte) {
-      out[done++] = static_cast<std::uint8_t>(word >> (8 * byte));
+  for (std::uint64_t index = offset / 8, skipped = offset % 8; !out.empty(); ++index, skipped = 0) {
+    const WordBytes word = to_little_endian(sim::mix(key + index * sim::kGoldenGamma));
+    if (skipped == 0 && out.size() >= word.size()) {
+      // A copy of a known size is one instruction.
+      std::memcpy(out.data(), word.data(), word.size());
+      out = out.subspan(word.size());
+    } else {
+      const std::size_t count = std::min(word.size() - skipped, out.size());
+      std::memcpy(out.data(), word.data() + skipped, count);
+      out = out.subspan(count);
     }
   }
 }
@@ -99,6 +104,26 @@ Payload Payload::slice(std::uint64_t from, std::uint64_t count) const {
     from = 0;
   }
   return part;
+}
+
+void Payload::copy_part(std::uint64_t from, ByteSpan out) const {
+  for (std::size_t i = 0; i < extent_count() && !out.empty(); ++i) {
+    const Extent& source = extent(i);
+    if (from >= source.length) {
+      from -= source.length;
+      continue;
+    }
+    const std::uint64_t count = std::min<std::uint64_t>(source.length - from, out.size());
+    source.slice(std::exchange(from, 0), count).copy_to(out.data());
+    out = out.subspan(count);
+  }
+}
+
+void Payload::overwrite(std::uint64_t from, ByteView bytes) {
+  Payload changed = slice(0, from);
+  changed.append(Extent::copy_of(bytes));
+  changed.append(slice(changed.size(), size_));
+  *this = std::move(changed);
 }
 
 void Payload::copy_to(std::uint8_t* destination) const {

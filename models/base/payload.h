@@ -22,9 +22,8 @@ using ByteSpan = std::span<std::uint8_t>;
 using WordBytes = std::array<std::uint8_t, 8>;
 
 constexpr WordBytes to_little_endian(std::uint64_t value) {
-  WordBytes bytes{};
-  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::uint8_t>(value >> (8 * i));
-  return bytes;
+  return std::bit_cast<WordBytes>(std::endian::native == std::endian::little ? value
+                                                                             : __builtin_bswap64(value));
 }
 
 // Of at most eight bytes.
@@ -100,8 +99,11 @@ class Payload {
     first_.stored = source.first_.stored;
   }
 
+  // These two stop where the payload ends.
   Payload slice(std::uint64_t from, std::uint64_t count) const;
-
+  void copy_part(std::uint64_t from, ByteSpan out) const;
+  // The bytes around them stay as they are described.
+  void overwrite(std::uint64_t from, ByteView bytes);
   void copy_to(std::uint8_t* destination) const;
   Bytes bytes() const;
 

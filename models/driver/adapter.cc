@@ -180,7 +180,11 @@ sim::Task<Status> Adapter::execute_raw(Request& request) {
   const Status status = co_await commands_.execute(request);
   // A NOP by event is how a driver tests its interrupt, so its silence says nothing of the device.
   const bool tests_interrupt = request.opcode == Opcode::kNop && !request.polled && !polls_;
-  if (status == Status::kTimeout && !tests_interrupt) lose_device();
+  if (status == Status::kTimeout && !tests_interrupt && state_ == State::kUp) {
+    // At once, so that nothing that the failed call goes on to do can still reach the wire.
+    device_.write(hca::kResetRegisterOffset, 1);
+    lose_device();
+  }
   co_return status;
 }
 

@@ -89,28 +89,15 @@ void CmChannel::on_request(const CmConnectionPtr& listener, const cm::Report& re
 CmId CmChannel::resolve(const ResolveParam& param) {
   const CmConnectionPtr connection = create(param.type);
   connection->peer_port = param.port;
-  background_.add(run_resolution(connection, param));
+  background_.add(
+      service_.resolver().resolve(param, [this, connection](CmEvent event, const fabric::PortAddress* peer) {
+        if (event.type == CmEventType::kRouteResolved) connection->peer = peer;
+        // Two hosts may be cabled port to port, so a path stays on its side.
+        if (peer != nullptr)
+          connection->attributes.port_num = service_.link(peer->port).peer() != nullptr ? peer->port : 1;
+        tell(*connection, std::move(event));
+      }));
   return connection->id;
-}
-
-sim::Task<> CmChannel::run_resolution(CmConnectionPtr connection, ResolveParam param) {
-  const fabric::PortAddress* const peer = platform().directory.find(param.address);
-  for (const ResolutionStage stage : {ResolutionStage::kAddress, ResolutionStage::kRoute}) {
-    const bool is_address = stage == ResolutionStage::kAddress;
-    const sim::Time time = service_.resolution_time(stage);
-    const bool answered = peer != nullptr && time <= param.timeout;
-    const sim::Time wait = answered ? time : param.timeout;
-    co_await sim::Sleep(service_.queue(), wait);
-    if (!answered) {
-      tell(*connection,
-           {.type = is_address ? CmEventType::kAddrError : CmEventType::kRouteError, .status = -ETIMEDOUT});
-      co_return;
-    }
-    if (!is_address) connection->peer = peer;
-    // Two hosts may be cabled port to port, so a path stays on its side.
-    connection->attributes.port_num = service_.link(peer->port).peer() != nullptr ? peer->port : 1;
-    tell(*connection, {.type = is_address ? CmEventType::kAddrResolved : CmEventType::kRouteResolved});
-  }
 }
 
 sim::Task<Outcome> CmChannel::move_qp(CmConnectionPtr connection, QpState state, AttrMask mask) {

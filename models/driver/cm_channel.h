@@ -49,7 +49,7 @@ class CmChannel final : public RdmaCm, sim::Pinned {
   static Outcome no_such_id() { return invalid("the ID has been destroyed"); }
   Outcome wrong_state(std::string_view call, const CmConnection& connection);
   void tell(const CmConnection& connection, CmEvent event);
-  sim::Task<> run_resolution(CmConnectionPtr connection, ResolveParam param);
+
   sim::Task<Outcome> move_qp(CmConnectionPtr connection, QpState state, AttrMask mask);
   sim::Task<> on_reject(CmConnectionPtr connection, wire::Rej rej);
   sim::Task<> on_disconnected(CmConnectionPtr connection, int status);

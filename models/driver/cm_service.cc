@@ -54,23 +54,6 @@ cm::Peer CmService::peer_at(const AhAttr& address, std::uint8_t port, std::uint1
   return {port, pkeys_[pkey_index], adapter_.device().port(port).route_for(path, entropy)};
 }
 
-sim::Time CmService::resolution_time(ResolutionStage stage) {
-  const bool is_address = stage == ResolutionStage::kAddress;
-  const sim::Time usual = is_address || adapter_.platform().infiniband ? 2 * link(1).cable().delay : 0;
-  sim::Time time = (is_address ? config_.address_time : config_.route_time).value_or(usual);
-  const std::uint64_t count = ++resolutions_[static_cast<std::size_t>(stage)];
-  for (const ResolutionFault& fault : config_.resolution_faults) {
-    if (fault.stage != stage || !base::selects(fault.nth, count)) continue;
-    return fault.delay == sim::kNever ? sim::kNever : time + fault.delay;
-  }
-  return time;
-}
-
-bool CmService::resolution_fault_has_hit(std::size_t index) const {
-  const ResolutionFault& fault = config_.resolution_faults[index];
-  return base::has_selected(fault.nth, resolutions_[static_cast<std::size_t>(fault.stage)]);
-}
-
 bool CmService::listen(const CmConnectionPtr& listener, std::uint64_t first_service_id,
                        std::uint64_t last_service_id) {
   if (!agent_.listen(first_service_id, last_service_id)) return false;

@@ -11,6 +11,7 @@
 #include "models/driver/adapter.h"
 #include "models/driver/cm_config.h"
 #include "models/driver/cm_connection.h"
+#include "models/driver/resolver.h"
 #include "sim/random.h"
 #include "sim/task_group.h"
 #include "sim/timer.h"
@@ -37,9 +38,8 @@ class CmService final : private Adapter::Client, sim::Pinned {
   // The entry of the host's table that can talk to that key.
   std::optional<std::uint16_t> pkey_index_for(std::uint16_t pkey) const;
   cm::Peer peer_at(const AhAttr& address, std::uint8_t port, std::uint16_t pkey_index);
-  // How long the next answer of that stage takes; kNever if none comes.
-  sim::Time resolution_time(ResolutionStage stage);
-  bool resolution_fault_has_hit(std::size_t index) const;
+  Resolver& resolver() { return resolver_; }
+  bool resolution_fault_has_hit(std::size_t index) const { return resolver_.fault_has_hit(index); }
 
   bool listen(const CmConnectionPtr& listener, std::uint64_t first_service_id, std::uint64_t last_service_id);
   // Has the channel send the connection's REQ, now or when fewer are under way.
@@ -77,8 +77,8 @@ class CmService final : private Adapter::Client, sim::Pinned {
   std::unordered_map<std::uint32_t, CmConnectionPtr> by_qp_;
   sim::Fifo<CmConnectionPtr> queued_opens_;
   std::uint32_t opens_ = 0;
-  std::array<std::uint64_t, 2> resolutions_{};  // by stage
-  std::string_view refusal_;                    // of the MAD in hand
+  Resolver resolver_{queue_, config_, adapter_.platform().directory, link(1), adapter_.platform().infiniband};
+  std::string_view refusal_;  // of the MAD in hand
   bool powered_ = true;
   sim::TaskGroup background_;
 };

@@ -132,7 +132,8 @@ enum class AsyncEventType : std::uint8_t {
 
 inline constexpr base::Named<AsyncEventType> kAsyncEvents[] = {
     {AsyncEventType::kCqErr, "CQ_ERR", "A completion queue overran, and takes no more entries"},
-    {AsyncEventType::kQpFatal, "QP_FATAL", "A QP could not write a completion, and is in error"},
+    {AsyncEventType::kQpFatal, "QP_FATAL",
+     "A QP could not write a completion, or its iWARP stream failed; it is in error"},
     {AsyncEventType::kQpReqErr, "QP_REQ_ERR", "A QP received an invalid request, and is in error"},
     {AsyncEventType::kQpAccessErr, "QP_ACCESS_ERR",
      "A QP refused the peer access to memory, and is in error"},

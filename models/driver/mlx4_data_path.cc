@@ -3,22 +3,10 @@
 #include <utility>
 
 #include "models/driver/mlx4_verbs.h"
+#include "models/driver/post_checks.h"
 
 namespace rdmasim::driver {
 namespace {
-
-Outcome check_room(std::string_view queue, std::size_t used, std::uint32_t depth) {
-  if (used < depth) return {};
-  return {ENOMEM,
-          fmt::format("the {} is full: it holds {} requests, and only polling a completion frees a place",
-                      queue, depth)};
-}
-
-Outcome check_sges(const transport::SgList& list, std::uint32_t largest) {
-  if (list.size() <= largest) return {};
-  return invalid(
-      fmt::format("the request has {} scatter entries, but the queue takes {}", list.size(), largest));
-}
 
 Outcome wrong_state(QpState state) {
   return invalid(fmt::format("the QP is in {}", base::name_of(kQpStates, state)));
@@ -41,15 +29,7 @@ Outcome Mlx4Verbs::check_send(const Qp& qp, const SendWr& wr) {
   if (qp.lost) return lost_in_reset();
   if (qp.shadow.state < QpState::kRts) return wrong_state(qp.shadow.state);
   if (qp.init.type == QpType::kUd && !wr.ud) return invalid("a datagram needs a destination");
-  if (wr.send_inline && transport::fetches(wr.opcode)) return invalid("only sends and writes can be inline");
-  const std::uint64_t length = transport::total_length(wr.sg_list);
-  if (length > UINT32_MAX) return invalid("the message is 4 GiB or longer");
-  if (wr.send_inline && length > qp.init.max_inline_data) {
-    return {ENOMEM,
-            fmt::format("{} bytes cannot go inline: the QP takes {}", length, qp.init.max_inline_data)};
-  }
-  const Outcome sges = check_sges(wr.sg_list, qp.init.max_sge);
-  return sges.ok() ? check_room("send queue", qp.sends.wr_ids.size(), qp.init.max_send_wr) : sges;
+  return check_send_fits(wr, qp.init, qp.sends.wr_ids.size());
 }
 
 Outcome Mlx4Verbs::address_datagram(const Qp& qp, std::uint32_t qpn, const UdDestination& to,
@@ -68,27 +48,14 @@ Outcome Mlx4Verbs::post_send(std::uint32_t qpn, SendWr wr) {
   Qp& qp = qps_.at(qpn);
   Outcome outcome = check_send(qp, wr);
   if (!outcome.ok()) return outcome;
-  transport::SendRequest request{.opcode = wr.opcode,
-                                 .signaled = wr.signaled,
-                                 .solicited = wr.solicited,
-                                 .fence = wr.fence,
-                                 .length = static_cast<std::uint32_t>(transport::total_length(wr.sg_list)),
-                                 .sges = std::move(wr.sg_list),
-                                 .remote_address = wr.remote_addr,
-                                 .rkey = wr.rkey,
-                                 .immediate = wr.imm,
-                                 .swap_add = wr.swap_add,
-                                 .compare = wr.compare};
-  if (qp.init.type == QpType::kUd) outcome = address_datagram(qp, qpn, *wr.ud, request);
+  const std::uint64_t wr_id = wr.wr_id;
+  const std::optional<UdDestination> destination = wr.ud;
+  Result<transport::SendRequest> made = request_for(std::move(wr), adapter_.device().board().memory);
+  if (!made.ok()) return made;
+  transport::SendRequest& request = made.value;
+  if (qp.init.type == QpType::kUd) outcome = address_datagram(qp, qpn, *destination, request);
   if (!outcome.ok()) return outcome;
-  // The processor copies inline data now, so no key is needed and the buffer is free at once.
-  for (std::size_t i = 0; wr.send_inline && i < request.sges.size(); ++i) {
-    const transport::Sge& sge = request.sges[i];
-    if (!adapter_.device().board().memory.append_to(request.staged, sge.address, sge.length)) {
-      return {EFAULT, "the inline data is not in memory"};
-    }
-  }
-  request.index = qp.sends.add(wr.wr_id);
+  request.index = qp.sends.add(wr_id);
   adapter_.device().post_send(qpn, std::move(request));
   return {};
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include "models/driver/post_checks.h"
 
 namespace rdmasim::driver {
 namespace {
@@ -30,11 +31,6 @@ hca::Mpt region_of(std::uint64_t address, std::uint64_t length, std::uint32_t ac
           .local_write = allows(access::kLocalWrite),
           .start = address,
           .length = length};
-}
-
-Outcome at_most(std::string_view what, std::uint64_t value, std::uint64_t largest) {
-  return value <= largest ? Outcome()
-                          : invalid(fmt::format("{} is {}, but the most is {}", what, value, largest));
 }
 
 std::optional<AsyncEventType> qp_event_for(EventType type) {

@@ -37,16 +37,20 @@ inline constexpr base::Named<CmEventType> kCmEvents[] = {
      "Nobody answered for the IP address; the status is -110 (ETIMEDOUT)"},
     {CmEventType::kRouteResolved, "ROUTE_RESOLVED", "A path to the peer is known"},
     {CmEventType::kRouteError, "ROUTE_ERROR", "No path was found in time; the status is -110 (ETIMEDOUT)"},
-    {CmEventType::kConnectRequest, "CONNECT_REQUEST", "A REQ or SIDR_REQ reached a listening port"},
+    {CmEventType::kConnectRequest, "CONNECT_REQUEST",
+     "A REQ, SIDR_REQ or MPA Request reached a listening port"},
     {CmEventType::kConnectError, "CONNECT_ERROR",
-     "The QP could not be made ready, or no ID was free; the status is a negative errno"},
+     "The QP could not be made ready, no ID was free, or the MPA start-up failed; the status is a negative "
+     "errno"},
     {CmEventType::kUnreachable, "UNREACHABLE",
-     "A REQ, REP or SIDR_REQ was never answered (status -110), or a SIDR_REP refused (its status)"},
+     "A request or reply was never answered (status -110), or a SIDR_REP refused (its status)"},
     {CmEventType::kRejected, "REJECTED",
-     "A REJ came; the status is its reason: 8 no listener, 28 the application refused"},
+     "A REJ came; the status is its reason: 8 no listener, 28 the application refused. On iWARP it is -111 "
+     "for no listener, and -104 otherwise"},
     {CmEventType::kEstablished, "ESTABLISHED", "The connection is up, or the datagram service is found"},
     {CmEventType::kDisconnected, "DISCONNECTED",
-     "A DREQ or DREP came, or a DREQ was never answered (status -110)"},
+     "A DREQ or DREP came, or a DREQ was never answered (status -110). On iWARP the stream has ended: by a "
+     "reset with -104, by a timeout with -110"},
     {CmEventType::kTimewaitExit, "TIMEWAIT_EXIT",
      "No packet of the old connection can still be in the network"},
 };
@@ -64,10 +68,11 @@ struct CmEvent {
   CmEventType type = CmEventType::kAddrResolved;
   int status = 0;
   CmId id = 0;
-  base::Bytes private_data;  // always the whole field, padded with zeros
+  base::Bytes private_data;  // from the IB CM always the whole field, padded with zeros
   // What the peer's REQ or REP leaves this side.
   std::uint8_t responder_resources = 0;
   std::uint8_t initiator_depth = 0;
+  bool has_depths = true;  // MPA may leave them unsaid, and they are then the most that the adapter has
   // Of a CONNECT_REQUEST.
   CmId listener = 0;
   wire::Gid peer_ip{};
@@ -107,12 +112,17 @@ struct ConnParam {
   AhAttr path;  // its destination is filled in by resolution
   bool with_alternate_path = false;
   sim::Time delay_before_rtu = 0;
+  // On iWARP the passive side cannot send until it has had a message. With this, it gets an empty one.
+  bool lets_peer_send_first = false;
 };
 
 struct RejectParam {
   base::Bytes private_data;
   wire::RejectReason reason = wire::RejectReason::kConsumer;
   std::optional<wire::Gid> redirect;  // for reasons 24 and 25; it makes a SIDR_REP a redirect
+  // An enhanced MPA Reply has these even if it rejects.
+  std::uint8_t responder_resources = 0;
+  std::uint8_t initiator_depth = 0;
 };
 
 // By default, the port at each end that the connection is not using.

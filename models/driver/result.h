@@ -24,6 +24,12 @@ inline constexpr base::Named<int> kErrors[] = {
     {EADDRINUSE, "EADDRINUSE", "Something listens on the port already"},
     {ETIMEDOUT, "ETIMEDOUT", "No answer came"},
     {ECANCELED, "ECANCELED", "The ID was destroyed while the step waited"},
+    {EOPNOTSUPP, "EOPNOTSUPP", "The transport has no such thing"},
+    {ECONNREFUSED, "ECONNREFUSED", "Nothing listens on the TCP port"},
+    {ECONNRESET, "ECONNRESET", "The iWARP peer rejected, closed or reset the connection"},
+    {ECONNABORTED, "ECONNABORTED", "The QP was put in error while it was being connected"},
+    {EPROTO, "EPROTO", "The MPA start-up failed: a bad start frame, or a Terminate"},
+    {EADDRNOTAVAIL, "EADDRNOTAVAIL", "Every local TCP port is in use"},
 };
 
 // An errno value, and what a real library never tells: why.

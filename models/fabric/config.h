@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -27,10 +28,17 @@ struct Config {
   std::vector<HostConfig> hosts;
   std::vector<std::uint64_t> buffers;  // by switch
   bool pfc = true;
+  bool iwarp = false;  // the hosts speak TCP
   bool ipv6 = false;
   std::optional<std::uint16_t> vlan;
   SlToVl sl_to_vl = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
 
+  std::uint32_t largest_wire_size() const {
+    std::uint32_t largest = wire::kLargestWireSize;
+    if (!iwarp) return largest;
+    for (const HostConfig& host : hosts) largest = std::max(largest, host.link_mtu + wire::kEthernetOverhead);
+    return largest;
+  }
   bool is_infiniband() const { return link_layer == wire::LinkLayer::kInfiniband; }
 };
 

@@ -18,7 +18,7 @@ struct FieldValue {
 };
 
 struct PacketFault {
-  enum class Action : std::uint8_t { kDrop, kDuplicate, kCorrupt, kDelay, kRewrite };
+  enum class Action : std::uint8_t { kDrop, kDuplicate, kCorrupt, kDelay, kRewrite, kSplit };
 
   Action action = Action::kDrop;
   Pattern pattern;
@@ -28,7 +28,9 @@ struct PacketFault {
   std::optional<Pattern> until;
   std::vector<FieldValue> changes;
   std::vector<FieldBytes> changed_bytes;
-  std::string identity;  // names its random stream; independent of the other faults
+  bool past_tcp = false;                    // a corruption that the checksums below MPA miss
+  std::optional<std::uint32_t> piece_size;  // of a split
+  std::string identity;                     // names its random stream; independent of the other faults
 };
 
 struct LinkOutage {

@@ -6,6 +6,7 @@
 
 #include "models/base/text.h"
 #include "models/fabric/port.h"
+#include "models/wire/mpa.h"
 #include "models/wire/payload_fields.h"
 
 namespace rdmasim::fabric {
@@ -17,7 +18,9 @@ std::string describe(const PacketFault& fault) {
   const std::string wait = fault.until ? "until another packet is sent" : "by " + base::format_time(fault.by);
   switch (fault.action) {
     case Action::kDrop: return "dropped";
-    case Action::kCorrupt: return "corrupted";
+    case Action::kCorrupt: return fault.past_tcp ? "corrupted, with good checksums" : "corrupted";
+    case Action::kSplit:
+      return fault.piece_size ? "split every " + base::counted(*fault.piece_size, "byte") : "split in two";
     case Action::kDelay: return "delayed " + wait;
     case Action::kDuplicate:
       return fault.until || fault.by > 0 ? "duplicated, the copy delayed " + wait : "duplicated";
@@ -31,12 +34,28 @@ std::string describe(const PacketFault& fault) {
   return text;
 }
 
-// Any bit that a CRC covers would do. Those after the BTH keep the frame recognisable in a capture.
+// Any bit that a CRC covers would do. Those after the BTH, or in TCP's window, keep the frame recognisable.
 std::uint16_t choose_bit(const wire::Packet& packet, sim::Random& random) {
+  if (packet.route.is_tcp()) {
+    constexpr std::uint32_t kWindowOffset = 14;
+    const std::uint32_t tcp = (packet.route.tagged ? 18 : 14) + packet.ip_size() - packet.ip_payload_size();
+    return static_cast<std::uint16_t>(8 * (tcp + kWindowOffset) + random.below(16));
+  }
   const std::uint32_t end = packet.frame_size() - (packet.route.is_infiniband() ? 2 : 0);
   const std::uint32_t span =
       packet.is_pause() ? 1 : packet.transport_size() - std::uint32_t{wire::Bth::kSize};
+
   return static_cast<std::uint16_t>(8 * (end - span) + random.below(std::uint64_t{8} * span));
+}
+
+// It spares an FPDU's length: a receiver that waits for bytes that never come would find nothing.
+void flip_payload_bit(base::Payload& payload, sim::Random& random) {
+  constexpr std::uint64_t kSpared = wire::kMarkerSize + wire::kUlpduLengthSize;
+  if (payload.size() <= kSpared) return;
+  const std::uint64_t place = kSpared + random.below(payload.size() - kSpared);
+  base::Bytes byte = payload.slice(place, 1).bytes();
+  byte[0] ^= static_cast<std::uint8_t>(1U << random.below(8));
+  payload.overwrite(place, byte);
 }
 
 }  // namespace
@@ -50,6 +69,8 @@ FaultInjector::FaultInjector(sim::EventQueue& queue, CargoPool& pool, const std:
 
 bool FaultInjector::Armed::strikes(const SentPacket& sent) {
   if (!fault.pattern.matches(sent)) return false;
+  const bool needs_stream_bytes = fault.action == Action::kSplit || fault.past_tcp;
+  if (needs_stream_bytes && (!wire::is_stream(sent.kind) || sent.packet.payload.size() < 2)) return false;
   // One lost pause overflows a buffer, which would turn a small rate of loss into a large one.
   if (fault.probability && sent.kind == wire::PacketKind::kPfc && !fault.pattern.kind) return false;
   ++matches;
@@ -73,28 +94,70 @@ void FaultInjector::select(const SentPacket& sent, Cargo& cargo) {
   if (!note.empty()) cargo.fault_note = std::make_shared<const std::string>(std::move(note));
 }
 
+void FaultInjector::Armed::damage(Cargo& cargo) {
+  if (fault.past_tcp) {
+    flip_payload_bit(cargo.packet.payload, random);
+  } else if (fault.action == Action::kCorrupt) {
+    cargo.flipped_bit = choose_bit(cargo.packet, random);
+  }
+  for (const FieldBytes& change : fault.changed_bytes)
+    wire::set_bytes(cargo.packet, change.field, change.value);
+  for (const FieldValue& change : fault.changes) change.field->set(cargo.packet, change.value);
+}
+
+// Leaves the first piece in the frame, and returns the others.
+std::vector<Frame> FaultInjector::split(Frame frame, Armed& armed) {
+  const Cargo whole = *frame.cargo;
+  const std::uint32_t size = whole.packet.payload_size();
+  const auto first = armed.fault.piece_size.value_or(1 + armed.random.below(size - 1));
+  const std::uint32_t later = armed.fault.piece_size.value_or(size);
+  std::vector<Frame> others;
+  for (std::uint32_t at = 0; at < size; at += frame.cargo->packet.payload_size()) {
+    if (at > 0) frame.cargo = pool_.take();
+    *frame.cargo = whole;
+    wire::Packet& piece = frame.cargo->packet;
+    piece.payload = whole.packet.payload.slice(at, at == 0 ? first : later);
+    piece.tcp.sequence += at;
+    piece.tag = {};
+    if (at + piece.payload_size() < size)
+      piece.tcp.flags &= static_cast<std::uint8_t>(~wire::TcpHeader::kPsh);
+    frame.wire_size = static_cast<std::uint16_t>(piece.wire_size());
+    if (at > 0) others.push_back(frame);
+  }
+  return others;
+}
+
 void FaultInjector::apply(Port& port, Frame frame) {
-  const sim::Time arrival = port.occupy(frame);
+  sim::Time arrival = port.occupy(frame);
   Cargo& cargo = *frame.cargo;
   bool dropped = false;
   const PacketFault* delay = nullptr;
+  Armed* splitter = nullptr;
   for (Armed* armed : striking_) {
     const PacketFault& fault = armed->fault;
     dropped = dropped || fault.action == Action::kDrop;
     if (fault.action == Action::kDelay && delay == nullptr) delay = &fault;
-    if (fault.action == Action::kCorrupt) cargo.flipped_bit = choose_bit(cargo.packet, armed->random);
-    for (const FieldBytes& change : fault.changed_bytes)
-      wire::set_bytes(cargo.packet, change.field, change.value);
-    for (const FieldValue& change : fault.changes) change.field->set(cargo.packet, change.value);
+    if (fault.action == Action::kSplit) splitter = armed;
+    armed->damage(cargo);
   }
+  const auto pass_on = [&](Frame piece) {
+    if (delay != nullptr) {
+      hold(port, piece, *delay, arrival);
+    } else {
+      port.launch(piece, arrival);
+    }
+  };
 
   const std::optional<Cargo> original = striking_.empty() ? std::nullopt : std::optional(cargo);
   if (dropped) {
     port.drop(frame, {});
-  } else if (delay != nullptr) {
-    hold(port, frame, *delay, arrival);
   } else {
-    port.launch(frame, arrival);
+    const std::vector<Frame> others = splitter != nullptr ? split(frame, *splitter) : std::vector<Frame>();
+    pass_on(frame);
+    for (const Frame piece : others) {
+      arrival = port.occupy(piece);
+      pass_on(piece);
+    }
   }
 
   for (const Armed* armed : striking_) {

@@ -40,6 +40,7 @@ class FaultInjector {
     std::uint64_t hits = 0;
 
     bool strikes(const SentPacket& sent);
+    void damage(Cargo& cargo);
   };
 
   struct Held {
@@ -53,6 +54,7 @@ class FaultInjector {
     std::list<Held>::iterator self;
   };
 
+  std::vector<Frame> split(Frame frame, Armed& armed);
   void hold(Port& port, Frame frame, const PacketFault& fault, sim::Time arrival);
   void deliver(std::list<Held>::iterator held);
 

@@ -7,15 +7,27 @@
 namespace rdmasim::fabric {
 namespace {
 
+std::uint32_t tcp_ports(const wire::Packet& packet) {
+  return std::uint32_t{packet.tcp.source_port} << 16 | packet.tcp.destination_port;
+}
+
+bool carries_data(const wire::Packet& packet) {
+  using enum wire::PacketKind;
+  if (!packet.route.is_tcp()) return !packet.payload.empty() && !wire::is_for_gsi(packet);
+  const wire::PacketKind kind = wire::kind_of(packet);
+  return kind == kRdmapSend || kind == kRdmapWrite || kind == kRdmapReadResponse;
+}
+
 // Ethernet switches hash addresses and ports; InfiniBand switches forward by destination LID alone.
-std::uint32_t flow_hash(const wire::Route& route) {
+std::uint32_t flow_hash(const wire::Packet& packet) {
+  const wire::Route& route = packet.route;
   sim::Hash hash;
   if (route.is_infiniband()) {
     hash.add(route.dlid);
   } else {
     hash.add(base::from_little_endian(base::ByteView(route.source).last<8>()));
     hash.add(base::from_little_endian(base::ByteView(route.destination).last<8>()));
-    hash.add(route.udp_source_port);
+    hash.add(route.is_tcp() ? tcp_ports(packet) : route.udp_source_port);
   }
   return static_cast<std::uint32_t>(hash.value());
 }
@@ -41,9 +53,10 @@ bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
   return !packet.route.is_infiniband() && packet.ip_size() > link_mtu_;
 }
 
-void HostPort::find_way(const wire::Route& route) {
+void HostPort::find_way(const wire::Packet& packet) {
+  const wire::Route& route = packet.route;
   const EndpointId destination = medium().directory.destination_of(route);
-  const std::uint32_t hash = flow_hash(route);
+  const std::uint32_t hash = flow_hash(packet);
   const auto [path, is_new] = paths_.try_emplace({destination, hash}, medium().paths.size());
   if (is_new) {
     const Attachment exit =
@@ -60,19 +73,20 @@ void HostPort::find_way(const wire::Route& route) {
     medium().pool.give_back(cargo);
     return;
   }
-  if (!last_way_.serves(packet.route)) find_way(packet.route);
-  if (packet.route.framing == wire::Framing::kRoceIpv4) packet.route.ip_id = next_ip_id_++;
+  // A route does not tell one TCP connection from another.
+  if (!last_way_.serves(packet.route) || packet.route.is_tcp()) find_way(packet);
+  if (packet.route.is_ipv4()) packet.route.ip_id = next_ip_id_++;
   cargo->destination = last_way_.destination;
   cargo->oversized = exceeds_mtu(packet);
   if (forgery_) {
     cargo->is_forged = true;
     cargo->forgery = *std::exchange(forgery_, nullptr);
   }
-  const bool carries_data = !packet.payload.empty() && !wire::is_for_gsi(packet);
+
   const bool known = cargo->destination != kNoEndpoint;
   originate({.cargo = cargo,
              .hop_or_credits = last_way_.path,
-             .type = carries_data ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
+             .type = carries_data(packet) ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
              .lane = packet.route.lane()},
             known ? host_of(cargo->destination) : kNoNode);
 }

@@ -44,6 +44,7 @@ class HostPort final : public Port {
 
   // The largest path MTU that the port carries.
   std::uint32_t active_mtu() const;
+  std::uint32_t link_mtu() const { return link_mtu_; }
 
  private:
   struct Way {
@@ -57,7 +58,7 @@ class HostPort final : public Port {
   bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
   void send_packet(LaneSet open) override;
   void take(void* next_stop, sim::Parcel::Words words) override;
-  [[gnu::noinline]] void find_way(const wire::Route& route);
+  [[gnu::noinline]] void find_way(const wire::Packet& packet);
   bool exceeds_mtu(const wire::Packet& packet) const;
   [[gnu::noinline]] std::string_view read_forged(Cargo& cargo) const;
 

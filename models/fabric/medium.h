@@ -35,6 +35,7 @@ struct Medium {
 
   sim::EventQueue& queue;
   const Config& config;
+  const std::uint32_t largest_frame = config.largest_wire_size();
   Counters counters;
   CargoPool pool;
   Directory directory;

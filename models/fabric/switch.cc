@@ -11,7 +11,6 @@ constexpr std::uint16_t kLongestPause = 0xffff;
 constexpr wire::Mac kPauseDestination = {0x01, 0x80, 0xc2, 0x00, 0x00, 0x01};
 constexpr std::uint64_t kPauseWireSize = 84;
 constexpr std::uint16_t kCreditWireSize = 8;
-constexpr std::uint64_t kLargestFrame = wire::kLargestWireSize;
 
 }  // namespace
 
@@ -21,17 +20,18 @@ Ingress::Ingress(SwitchPort& port, Medium& medium)
 void Ingress::reserve(std::uint64_t share) {
   // After the threshold is crossed there can still come: the frame that crossed it, what arrives while this
   // port finishes its own frame and sends its pauses, a round trip of the cable, and the neighbour's frame.
+  const Config& config = medium_.config;
+  const std::uint64_t largest_frame = medium_.largest_frame;
   constexpr std::uint64_t kSample = 1024;
   const auto round_trip =
       static_cast<std::uint64_t>(2 * port_.cable().delay / port_.time_for(kSample) + 1) * kSample;
-  const std::uint64_t headroom = round_trip + 3 * kLargestFrame + 2 * kPauseWireSize * kLanes;
+  const std::uint64_t headroom = round_trip + 3 * largest_frame + 2 * kPauseWireSize * kLanes;
   // A lane gets an eighth of the share, or as much more as it takes to keep the link busy.
   const std::uint64_t allowance = std::min(share, std::max(share / kLanes, 2 * headroom));
-  const Config& config = medium_.config;
   if (config.is_infiniband()) {
     flow_control_ = FlowControl::kCredits;
     const std::uint32_t credits =
-        credits_for(std::clamp(allowance, 2 * kLargestFrame, std::uint64_t{1} << 36));
+        credits_for(std::clamp(allowance, 2 * largest_frame, std::uint64_t{1} << 36));
     port_.peer()->grant_credits(credits);
     // Small enough that the neighbour always keeps room for a packet.
     credit_batch_ = credits / 8;

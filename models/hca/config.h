@@ -8,6 +8,7 @@
 #include "models/base/nth.h"
 #include "models/base/quirks.h"
 #include "models/hca/command.h"
+#include "models/hca/request_faults.h"
 #include "models/transport/work_request.h"
 #include "models/wire/headers.h"
 #include "sim/time.h"
@@ -19,13 +20,6 @@ struct CommandFault {
   base::Nth nth;
   std::optional<Status> status;  // returned in place of executing the command
   sim::Time delay = 0;           // kNever: the command never completes
-};
-
-struct RequestFault {
-  bool on_receive_queue = false;
-  base::Nth nth;  // among the requests posted to the device on that kind of queue
-  transport::Syndrome syndrome = transport::Syndrome::kLocalQpOperation;
-  std::optional<std::uint8_t> vendor_syndrome;
 };
 
 struct Config {

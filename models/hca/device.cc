@@ -26,11 +26,6 @@ Device::Device(sim::EventQueue& queue, base::HostMemory& memory, fabric::Fabric&
   board_.ports = {&ports_.front(), &ports_.back()};
 }
 
-bool Device::request_fault_has_hit(std::size_t index) const {
-  const RequestFault& fault = board_.config.request_faults[index];
-  return base::has_selected(fault.nth, fault.on_receive_queue ? receives_posted_ : sends_posted_);
-}
-
 void Device::write(std::uint32_t offset, std::uint32_t value) {
   if (is_command_word(offset)) {
     command_register_.write(offset - kCommandRegisterOffset, value);
@@ -60,28 +55,18 @@ std::optional<QpContext> Device::peek_qp(std::uint32_t qpn) const {
   return qp != nullptr ? std::optional(qp->query()) : std::nullopt;
 }
 
-template <class Request>
-void Device::plant_fault(Request& request, bool is_receive) {
-  const std::uint64_t count = ++(is_receive ? receives_posted_ : sends_posted_);
-  for (const RequestFault& fault : board_.config.request_faults) {
-    if (fault.on_receive_queue != is_receive || !base::selects(fault.nth, count)) continue;
-    request.defect = fault.syndrome;
-    request.vendor_syndrome = fault.vendor_syndrome;
-  }
-}
-
 void Device::post_send(std::uint32_t qpn, transport::SendRequest request) {
-  plant_fault(request, false);
+  request_faults_.plant(request);
   if (QueuePair* const qp = find_qp(qpn)) qp->post_send(std::move(request));
 }
 
 void Device::post_receive(std::uint32_t qpn, transport::ReceiveRequest request) {
-  plant_fault(request, true);
+  request_faults_.plant(request);
   if (QueuePair* const qp = find_qp(qpn)) qp->post_receive(std::move(request));
 }
 
 void Device::post_shared_receive(std::uint32_t srqn, transport::ReceiveRequest request) {
-  plant_fault(request, true);
+  request_faults_.plant(request);
   if (firmware_.resources() == nullptr) return;
   if (SharedReceiveQueue* const srq = find_in(firmware_.resources()->srqs, srqn))
     srq->receives.push(std::move(request));

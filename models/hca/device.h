@@ -41,7 +41,7 @@ class Device final : private CommandRegister::Client {
 
   // Whether a fault of the configuration has had its first occasion.
   bool command_fault_has_hit(std::size_t index) const { return command_register_.fault_has_hit(index); }
-  bool request_fault_has_hit(std::size_t index) const;
+  bool request_fault_has_hit(std::size_t index) const { return request_faults_.has_hit(index); }
 
   NetworkPort& port(unsigned number) { return board_.port(number); }
   const Board& board() const { return board_; }
@@ -59,15 +59,11 @@ class Device final : private CommandRegister::Client {
 
   QueuePair* find_qp(std::uint32_t qpn) const;
 
-  template <class Request>
-  void plant_fault(Request& request, bool is_receive);
-
   Board board_;
   std::array<NetworkPort, fabric::kPortsPerHost> ports_;
   Firmware firmware_;
   CommandRegister command_register_;
-  std::uint64_t sends_posted_ = 0;
-  std::uint64_t receives_posted_ = 0;
+  RequestFaults request_faults_{board_.config.request_faults};
 };
 
 }  // namespace rdmasim::hca

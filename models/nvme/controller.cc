@@ -60,9 +60,10 @@ Ending ending_of(const driver::CmEvent& event) {
   Ending ending{base::name_of(driver::kCmEvents, event.type), fmt::format("status {}", event.status), event};
   if (event.type != CmEventType::kRejected) return ending;
   const auto reason = static_cast<wire::RejectReason>(event.status);
-  ending.why += fmt::format(" ({})", base::name_of(wire::kRejectReasons, reason));
-  if (reason != wire::RejectReason::kConsumer || event.private_data.size() < wire::NvmeReject::kSize)
-    return ending;
+  ending.why += fmt::format(" ({})", event.status < 0 ? base::name_of(driver::kErrors, -event.status)
+                                                      : base::name_of(wire::kRejectReasons, reason));
+  const bool is_from_target = reason == wire::RejectReason::kConsumer || event.status == -ECONNRESET;
+  if (!is_from_target || event.private_data.size() < wire::NvmeReject::kSize) return ending;
   for (const auto& refusal : wire::kNvmeRefusals) {
     if (refusal.value != wire::decode<wire::NvmeReject>(event.private_data).status) continue;
     ending.name = refusal.name;
@@ -201,7 +202,8 @@ sim::Task<Ending> Controller::add_queue(std::uint16_t qid, std::uint16_t entries
   }
 
   std::uint16_t sqsize = qid == 0 ? request.hsqsize : config_.hsqsize.value_or(request.hsqsize);
-  if (qid != 0 && options_.quirks.has(Quirk::kSqsizeFromCrqsize)) {
+  if (qid != 0 && options_.quirks.has(Quirk::kSqsizeFromCrqsize) &&
+      ending.event->private_data.size() >= wire::NvmeReply::kSize) {
     const std::uint16_t crqsize = wire::decode<wire::NvmeReply>(ending.event->private_data).crqsize;
     sqsize = std::min(sqsize, static_cast<std::uint16_t>(crqsize - 1));
   }

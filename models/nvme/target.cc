@@ -42,8 +42,8 @@ void Target::refuse(driver::CmId id, wire::NvmeRefusal status) {
 
 void Target::on_request(const driver::CmEvent& request) {
   environment_.cm.claim(request.id);
-  if (const auto refusal =
-          subsystem_.judge(request.private_data, request.initiator_depth, request.responder_resources)) {
+  if (const auto refusal = subsystem_.judge(request.private_data, request.initiator_depth,
+                                            request.has_depths ? request.responder_resources : 0)) {
     refuse(request.id, *refusal);
     environment_.cm.destroy(request.id);
     return;

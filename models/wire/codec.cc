@@ -10,6 +10,27 @@ constexpr std::size_t kIcrcSize = 4;
 constexpr std::size_t kVcrcSize = 2;
 constexpr Bits kIpv4InGid = word(12);
 
+constexpr std::uint8_t kEndOfOptions = 0;
+constexpr std::uint8_t kNoOperation = 1;
+constexpr std::uint8_t kMssOption = 2;
+constexpr std::uint8_t kWindowScaleOption = 3;
+
+// Over the pseudo-header too. Its sum is the same for both IP versions, given the addresses alone.
+std::uint16_t tcp_checksum(const Route& route, base::ByteView segment) {
+  const std::size_t address_size = route.is_ipv4() ? kIpv4InGid.size : sizeof(Gid);
+  std::array<std::uint8_t, 4> rest{0, kProtocolTcp};
+  write_bits(rest, whole(2, 2), segment.size());
+  std::uint16_t sum = internet_checksum(rest);
+  for (const Gid& address : {route.source, route.destination})
+    sum = internet_checksum(base::ByteView(address).last(address_size), sum);
+  return internet_checksum(segment, sum);
+}
+
+std::uint8_t protocol_of(const Route& route) {
+  if (route.is_infiniband()) return kProtocolBth;
+  return route.is_tcp() ? kProtocolTcp : kProtocolUdp;
+}
+
 class Writer {
  public:
   Writer(base::ByteSpan frame, const Forgery& given) : forgery(given), frame_(frame) {}
@@ -48,6 +69,7 @@ Ipv4Header ipv4_header(const Packet& packet, const Forgery& forgery = {}) {
                     .total_length = forgery.ip_length.value_or(packet.ip_size()),
                     .id = route.ip_id,
                     .ttl = route.hop_limit,
+                    .protocol = protocol_of(route),
                     .source = static_cast<std::uint32_t>(read_bits(route.source, kIpv4InGid)),
                     .destination = static_cast<std::uint32_t>(read_bits(route.destination, kIpv4InGid))};
   header.checksum = internet_checksum(encode(header));
@@ -56,15 +78,14 @@ Ipv4Header ipv4_header(const Packet& packet, const Forgery& forgery = {}) {
 
 Grh global_header(const Packet& packet, const Forgery& forgery = {}) {
   const Route& route = packet.route;
-  const bool udp = !route.is_infiniband();
-  return {
-      .traffic_class = route.traffic_class,
-      .flow_label = route.flow_label,
-      .payload_length = forgery.ip_length.value_or(packet.transport_size() + (udp ? UdpHeader::kSize : 0)),
-      .next_header = udp ? kProtocolUdp : kProtocolBth,
-      .hop_limit = route.hop_limit,
-      .source = route.source,
-      .destination = route.destination};
+  const std::uint32_t length = route.is_infiniband() ? packet.transport_size() : packet.ip_payload_size();
+  return {.traffic_class = route.traffic_class,
+          .flow_label = route.flow_label,
+          .payload_length = forgery.ip_length.value_or(length),
+          .next_header = protocol_of(route),
+          .hop_limit = route.hop_limit,
+          .source = route.source,
+          .destination = route.destination};
 }
 
 void emit_transport(const Packet& packet, Writer& out, std::size_t icrc_start) {
@@ -82,9 +103,23 @@ void emit_pause(const Packet& packet, Writer& out) {
   for (const std::uint16_t quanta : packet.pause.quanta) write_bits(out.take(2), whole(0, 2), quanta);
 }
 
-void emit_roce(const Packet& packet, Writer& out) {
+void emit_tcp(const Packet& packet, Writer& out) {
+  const TcpHeader& header = packet.tcp;
+  const std::size_t start = out.position();
+  out.put(header);
+  if (header.mss) write_bits(out.take(4), word(0), kMssOption << 24 | 4 << 16 | *header.mss);
+  if (header.window_scale)
+    write_bits(out.take(4), word(0),
+               kNoOperation << 24 | kWindowScaleOption << 16 | 3 << 8 | *header.window_scale);
+  packet.payload.copy_to(out.take(packet.payload_size()).data());
+  const base::ByteSpan segment = out.since(start);
+  write_bits(segment, TcpHeader::kWords, header.size() / 4);
+  write_bits(segment, TcpHeader::kChecksum, tcp_checksum(packet.route, segment));
+}
+
+void emit_ip(const Packet& packet, Writer& out) {
   const Route& route = packet.route;
-  const bool ipv4 = route.framing == Framing::kRoceIpv4;
+  const bool ipv4 = route.is_ipv4();
   const std::uint16_t type = ipv4 ? kEtherTypeIpv4 : kEtherTypeIpv6;
   out.put(EthernetHeader{route.destination_mac, route.source_mac, route.tagged ? kEtherTypeVlan : type});
   if (route.tagged) out.put(VlanTag{route.sl, route.vlan, type});
@@ -94,6 +129,7 @@ void emit_roce(const Packet& packet, Writer& out) {
   } else {
     out.put(global_header(packet, out.forgery));
   }
+  if (route.is_tcp()) return emit_tcp(packet, out);
   const std::uint16_t udp_length =
       out.forgery.udp_length.value_or(UdpHeader::kSize + packet.transport_size());
   out.put(UdpHeader{route.udp_source_port, kRoceUdpPort, udp_length});
@@ -181,11 +217,36 @@ std::string_view parse_pause(Reader in, Packet& packet) {
   return {};
 }
 
-std::string_view parse_roce(bool ipv4, base::ByteView ip, Packet& packet) {
+void parse_tcp_options(base::ByteView options, TcpHeader& header) {
+  while (!options.empty() && options[0] != kEndOfOptions) {
+    if (options[0] == kNoOperation) {
+      options = options.subspan(1);
+      continue;
+    }
+    const std::size_t size = options.size() > 1 ? options[1] : 0;
+    if (size < 2 || size > options.size()) return;
+    if (options[0] == kMssOption && size == 4) header.mss = read_bits(options, whole(2, 2));
+    if (options[0] == kWindowScaleOption && size == 3) header.window_scale = options[2];
+    options = options.subspan(size);
+  }
+}
+
+std::string_view parse_tcp(base::ByteView segment, Packet& packet) {
+  if (segment.size() < TcpHeader::kSize) return kTruncated;
+  const std::size_t header_size = 4 * read_bits(segment, TcpHeader::kWords);
+  if (header_size < TcpHeader::kSize || header_size > segment.size()) return kTruncated;
+  packet.route.framing = packet.route.is_ipv4() ? Framing::kTcpIpv4 : Framing::kTcpIpv6;
+  packet.tcp = decode<TcpHeader>(segment);
+  parse_tcp_options(segment.first(header_size).subspan(TcpHeader::kSize), packet.tcp);
+  packet.payload = base::Payload::copy_of(segment.subspan(header_size));
+  return tcp_checksum(packet.route, segment) == 0 ? "" : "bad TCP checksum";
+}
+
+std::string_view parse_ip_packet(bool ipv4, base::ByteView ip, Packet& packet) {
   Route& route = packet.route;
   Reader in(ip);
   std::size_t ip_size = 0;
-  bool whole_udp = false;
+  std::optional<std::uint8_t> protocol;  // none for a fragment, or with options
   if (ipv4) {
     const auto header = in.get<Ipv4Header>();
     route.framing = Framing::kRoceIpv4;
@@ -195,20 +256,23 @@ std::string_view parse_roce(bool ipv4, base::ByteView ip, Packet& packet) {
     route.source = ipv4_gid(header.source);
     route.destination = ipv4_gid(header.destination);
     ip_size = header.total_length;
-    whole_udp = header.version_and_length == Ipv4Header::kVersionAndPlainLength &&
-                header.protocol == kProtocolUdp && (header.fragment & ~Ipv4Header::kDontFragment) == 0;
+    const bool is_plain = header.version_and_length == Ipv4Header::kVersionAndPlainLength &&
+                          (header.fragment & ~Ipv4Header::kDontFragment) == 0;
+    if (is_plain) protocol = header.protocol;
   } else {
     const auto header = in.get<Grh>();
     route.framing = Framing::kRoceIpv6;
     take_global_header(header, route);
     ip_size = Grh::kSize + header.payload_length;
-    whole_udp = header.next_header == kProtocolUdp;
+    protocol = header.next_header;
   }
+  const std::size_t header_size = ip.size() - in.rest().size();
+  if (protocol == kProtocolTcp && ip_size >= header_size && ip_size <= ip.size())
+    return parse_tcp(ip.first(ip_size).subspan(header_size), packet);
   const auto udp = in.get<UdpHeader>();
   if (in.truncated() || ip_size > ip.size()) return kTruncated;
-  if (!whole_udp || udp.destination_port != kRoceUdpPort) return kNotRdma;
-  if (udp.length != ip_size - (ip.size() - in.rest().size()) + UdpHeader::kSize)
-    return "the UDP and IP lengths disagree";
+  if (protocol != kProtocolUdp || udp.destination_port != kRoceUdpPort) return kNotRdma;
+  if (udp.length != ip_size - header_size) return "the UDP and IP lengths disagree";
   route.udp_source_port = udp.source_port;
   return parse_transport(ip.first(ip_size), ip.size() - in.rest().size(), packet);
 }
@@ -229,7 +293,7 @@ std::string_view parse_ethernet(base::ByteView frame, Packet& packet) {
   if (in.truncated()) return kTruncated;
   if (type == kEtherTypeMacControl) return parse_pause(in, packet);
   if (type != kEtherTypeIpv4 && type != kEtherTypeIpv6) return kNotRdma;
-  return parse_roce(type == kEtherTypeIpv4, in.rest(), packet);
+  return parse_ip_packet(type == kEtherTypeIpv4, in.rest(), packet);
 }
 
 std::string_view parse_infiniband(base::ByteView frame, Packet& packet) {
@@ -260,7 +324,7 @@ void emit(const Packet& packet, base::Bytes& frame, const Forgery& forgery) {
   } else if (packet.route.is_infiniband()) {
     emit_infiniband(packet, out);
   } else {
-    emit_roce(packet, out);
+    emit_ip(packet, out);
   }
 }
 

@@ -61,9 +61,22 @@ std::uint16_t vcrc(base::ByteView packet) {
   return static_cast<std::uint16_t>(crc.checksum());
 }
 
-std::uint16_t internet_checksum(base::ByteView header) {
-  std::uint64_t sum = 0;
-  for (std::size_t at = 0; at + 1 < header.size(); at += 2) sum += read_bits(header, whole(at, 2));
+std::uint32_t crc32c(const base::Payload& data, std::uint64_t length) {
+  std::array<std::uint8_t, 2048> buffer;
+  std::uint32_t crc = UINT32_MAX;
+  for (std::uint64_t at = 0; at < length; at += buffer.size()) {
+    const base::ByteSpan part =
+        base::ByteSpan(buffer).first(std::min<std::uint64_t>(buffer.size(), length - at));
+    data.copy_part(at, part);
+    crc = crc32_iscsi(part.data(), static_cast<int>(part.size()), crc);
+  }
+  return ~crc;
+}
+
+std::uint16_t internet_checksum(base::ByteView bytes, std::uint16_t before) {
+  std::uint64_t sum = static_cast<std::uint16_t>(~before);
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) sum += read_bits(bytes, whole(at, 2));
+  if (bytes.size() % 2 != 0) sum += std::uint64_t{bytes.back()} << 8;
   while (sum > 0xffff) sum = (sum & 0xffff) + (sum >> 16);
   return static_cast<std::uint16_t>(~sum);
 }

@@ -14,6 +14,10 @@ std::uint32_t icrc(Framing framing, base::ByteView packet);
 // InfiniBand's variant CRC, over everything from the LRH to the ICRC inclusive.
 std::uint16_t vcrc(base::ByteView packet);
 
-std::uint16_t internet_checksum(base::ByteView header);
+// Over the first `length` bytes, as MPA and iSCSI have it.
+std::uint32_t crc32c(const base::Payload& data, std::uint64_t length);
+
+// `before` is the checksum of an even number of bytes that count as coming first.
+std::uint16_t internet_checksum(base::ByteView bytes, std::uint16_t before = 0xffff);
 
 }  // namespace rdmasim::wire

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "models/wire/payload_fields.h"
+#include "models/wire/stream_fields.h"
 
 namespace rdmasim::wire {
 namespace {
@@ -14,6 +15,12 @@ bool includes(const PacketKinds& kinds, PacketKind kind) {
   return kinds[static_cast<std::size_t>(kind)];
 }
 
+PacketKinds kinds_where(bool (*holds)(PacketKind)) {
+  PacketKinds kinds;
+  for (const auto& kind : kPacketKinds) kinds[static_cast<std::size_t>(kind.value)] = holds(kind.value);
+  return kinds;
+}
+
 class Catalogue {
  public:
   Catalogue() {
@@ -21,6 +28,7 @@ class Catalogue {
     add_route();
     add_pause();
     for (const PayloadField& field : payload_fields()) add(field.name, field.largest, field.place);
+    for (const PayloadField& field : stream_fields()) add(field.name, field.largest, field.place);
   }
 
   std::vector<Field> fields;
@@ -71,26 +79,29 @@ class Catalogue {
 
   template <class Member>
   void add_route_field(const std::string& name, Member Route::*member, std::uint64_t largest,
-                       bool (*present)(const Route&)) {
+                       bool (*present)(const Route&), const PacketKinds& kinds) {
     const auto get = [member, present](const Packet& packet) -> Value {
       return present(packet.route) ? Value(packet.route.*member) : std::nullopt;
     };
-    add(name, largest, {transport_, get});
+    add(name, largest, {kinds, get});
   }
 
   void add_route() {
     const auto infiniband = [](const Route& route) { return route.is_infiniband(); };
     const auto routed = [](const Route& route) { return route.framing != Framing::kIbLocal; };
-    add_route_field("slid", &Route::slid, 0xffff, infiniband);
-    add_route_field("dlid", &Route::dlid, 0xffff, infiniband);
-    add_route_field("vl", &Route::vl, 15, infiniband);
-    add_route_field("sl", &Route::sl, 15,
-                    [](const Route& route) { return route.is_infiniband() || route.tagged; });
-    add_route_field("vlan", &Route::vlan, 4095, [](const Route& route) { return route.tagged; });
-    add_route_field("traffic_class", &Route::traffic_class, 255, routed);
-    add_route_field("hop_limit", &Route::hop_limit, 255, routed);
-    add_route_field("udp_source_port", &Route::udp_source_port, 0xffff,
-                    [](const Route& route) { return !route.is_infiniband(); });
+    const PacketKinds all = transport_ | stream_kinds();
+    add_route_field("slid", &Route::slid, 0xffff, infiniband, transport_);
+    add_route_field("dlid", &Route::dlid, 0xffff, infiniband, transport_);
+    add_route_field("vl", &Route::vl, 15, infiniband, transport_);
+    add_route_field(
+        "sl", &Route::sl, 15, [](const Route& route) { return route.is_infiniband() || route.tagged; }, all);
+    add_route_field(
+        "vlan", &Route::vlan, 4095, [](const Route& route) { return route.tagged; }, all);
+    add_route_field("traffic_class", &Route::traffic_class, 255, routed, all);
+    add_route_field("hop_limit", &Route::hop_limit, 255, routed, all);
+    add_route_field(
+        "udp_source_port", &Route::udp_source_port, 0xffff,
+        [](const Route& route) { return !route.is_infiniband(); }, transport_);
   }
 
   void add_pause() {
@@ -104,7 +115,7 @@ class Catalogue {
         {pfc, [priority](const Packet& packet) { return packet.pause.quanta[priority(packet)]; }});
   }
 
-  const PacketKinds transport_ = ~only({PacketKind::kPfc});
+  const PacketKinds transport_ = ~only({PacketKind::kPfc}) & ~stream_kinds();
 };
 
 }  // namespace
@@ -116,9 +127,11 @@ PacketKinds only(std::initializer_list<PacketKind> members) {
 }
 
 PacketKinds cm_kinds() {
-  PacketKinds kinds;
-  for (const auto& kind : kPacketKinds) kinds[static_cast<std::size_t>(kind.value)] = is_cm(kind.value);
-  return kinds;
+  return kinds_where(is_cm);
+}
+
+PacketKinds stream_kinds() {
+  return kinds_where(is_stream);
 }
 
 void Field::add(Place place, std::uint64_t largest) {

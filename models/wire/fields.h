@@ -22,6 +22,7 @@ using PacketKinds = std::bitset<kPacketKindCount>;
 
 PacketKinds only(std::initializer_list<PacketKind> members);
 PacketKinds cm_kinds();
+PacketKinds stream_kinds();
 
 // A decoded field by its public name, for patterns, rewrites and display.
 class Field {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "models/base/payload.h"
@@ -57,6 +58,13 @@ constexpr std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
   std::uint64_t value = 0;
   for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.place_of(i)];
   return value >> bits.shift & bits.largest();
+}
+
+// Of a structure at `start`. Bytes past the payload's end read as zeros.
+inline std::uint64_t read_bits(const base::Payload& payload, std::uint64_t start, Bits bits) {
+  std::array<std::uint8_t, 8> bytes{};
+  payload.copy_part(start + std::exchange(bits.offset, 0), base::ByteSpan(bytes).first(bits.size));
+  return read_bits(bytes, bits);
 }
 
 constexpr void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) {

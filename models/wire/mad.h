@@ -88,7 +88,7 @@ inline std::uint64_t transaction_of(const Mad& mad) {
 }
 
 inline bool is_for_gsi(const Packet& packet) {
-  return packet.bth.dest_qp == kGsiQpn && packet.bth.opcode == kOpcodeUdSend;
+  return packet.bth.dest_qp == kGsiQpn && packet.bth.opcode == kOpcodeUdSend && !packet.route.is_tcp();
 }
 
 // The MAD that a packet carries to QP1, if it does.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "models/wire/stream_frame.h"
+
 namespace rdmasim::wire {
 namespace {
 
@@ -14,24 +16,30 @@ constexpr base::Named<NvmeOpcode> kCommands[] = {
     {NvmeOpcode::kKeepAlive, "Keep Alive"},
 };
 
-bool starts_send_of_stored_bytes(const Packet& packet) {
-  return packet.info().operation == Operation::kSend && packet.info().starts() &&
-         service_of(packet.bth.opcode) == Service::kRc && !packet.payload.empty() &&
-         packet.payload.extent(0).stored;
+base::Payload start_of_send(const Packet& packet) {
+  if (packet.route.is_tcp()) {
+    const bool starts = kind_of(packet) == PacketKind::kRdmapSend && packet.tag.starts_message;
+    return starts ? segment_in(packet).value_or(DdpSegment()).payload : base::Payload();
+  }
+  const bool starts = packet.info().operation == Operation::kSend && packet.info().starts() &&
+                      service_of(packet.bth.opcode) == Service::kRc;
+  return starts ? packet.payload : base::Payload();
 }
 
 }  // namespace
 
+// Generated data is no capsule, whatever it looks like.
 std::optional<NvmeCommand> nvme_command_in(const Packet& packet) {
-  if (packet.payload.size() < NvmeCommand::kSize || !starts_send_of_stored_bytes(packet)) return std::nullopt;
-  const auto command = decode<NvmeCommand>(packet.payload.slice(0, NvmeCommand::kSize).bytes());
+  const base::Payload data = start_of_send(packet);
+  if (data.size() < NvmeCommand::kSize || !data.extent(0).stored) return std::nullopt;
+  const auto command = decode<NvmeCommand>(data.slice(0, NvmeCommand::kSize).bytes());
   return command.flags == NvmeCommand::kUsesSgl ? std::optional(command) : std::nullopt;
 }
 
 std::optional<NvmeResponse> nvme_response_in(const Packet& packet) {
-  if (packet.payload.size() != NvmeResponse::kSize || !starts_send_of_stored_bytes(packet))
-    return std::nullopt;
-  return decode<NvmeResponse>(packet.payload.bytes());
+  const base::Payload data = start_of_send(packet);
+  if (data.size() != NvmeResponse::kSize || !data.extent(0).stored) return std::nullopt;
+  return decode<NvmeResponse>(data.bytes());
 }
 
 std::string nvme_command_name(const NvmeCommand& command) {

@@ -16,6 +16,12 @@ void add_words(sim::Hash& hash, const Header& header) {
   hash.add_words(std::bit_cast<std::array<std::uint64_t, sizeof(Header) / 8>>(header));
 }
 
+template <class Header>
+void add_fields(sim::Hash& hash, const Header& header) {
+  Header::layout(header,
+                 [&hash](std::string_view /*name*/, std::uint64_t value, Bits /*bits*/) { hash.add(value); });
+}
+
 }  // namespace
 
 std::uint32_t Packet::frame_size() const {
@@ -34,11 +40,15 @@ void Packet::add_to(sim::Hash& hash) const {
     add_words(hash, pause.quanta);
     return;
   }
+  if (route.is_tcp()) {
+    add_fields(hash, tcp);
+    hash.add(tcp.mss.value_or(0));
+    hash.add(tcp.window_scale.value_or(0));
+    payload.add_to(hash);
+    return;
+  }
   add_words(hash, bth);
-  for_each_extension_header(*this, [&hash]<class Header>(const Header& header) {
-    Header::layout(
-        header, [&hash](std::string_view /*name*/, std::uint64_t value, Bits /*bits*/) { hash.add(value); });
-  });
+  for_each_extension_header(*this, [&hash](const auto& header) { add_fields(hash, header); });
   payload.add_to(hash);
 }
 

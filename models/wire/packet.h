@@ -7,16 +7,17 @@
 #include "models/wire/address.h"
 #include "models/wire/headers.h"
 #include "models/wire/opcode.h"
+#include "models/wire/tcp.h"
 #include "sim/hash.h"
 
 namespace rdmasim::wire {
 
-enum class Framing : std::uint8_t { kRoceIpv4, kRoceIpv6, kIbLocal, kIbGlobal, kPause };
+enum class Framing : std::uint8_t { kRoceIpv4, kRoceIpv6, kIbLocal, kIbGlobal, kPause, kTcpIpv4, kTcpIpv6 };
 
 inline constexpr std::uint16_t kRoceUdpPort = 4791;
 inline constexpr std::uint32_t kGrhSize = 40;
 
-// Everything below the BTH: Ethernet, IP and UDP, or the LRH and GRH.
+// Everything below the BTH or the TCP header: Ethernet, IP and UDP, or the LRH and GRH.
 struct Route {
   Gid source{};
   Gid destination{};
@@ -37,6 +38,9 @@ struct Route {
 
   bool is_infiniband() const { return framing == Framing::kIbLocal || framing == Framing::kIbGlobal; }
 
+  bool is_tcp() const { return framing >= Framing::kTcpIpv4; }
+  bool is_ipv4() const { return framing == Framing::kRoceIpv4 || framing == Framing::kTcpIpv4; }
+
   // The virtual lane or Ethernet priority, which flow control stops and starts.
   std::uint8_t lane() const { return is_infiniband() ? vl : sl; }
 };
@@ -47,8 +51,8 @@ struct Pause {
   std::array<std::uint16_t, 8> quanta{};
 };
 
-// A packet as header structs and a described payload; codec.h turns it into bytes. The opcode says which
-// extension headers count.
+// A packet as header structs and a described payload; codec.h turns it into bytes. The framing and the opcode
+// say which headers count.
 struct Packet {
   Route route;
   Bth bth;
@@ -61,6 +65,8 @@ struct Packet {
   AtomicEth atomic;
   AtomicAckEth atomic_ack;
   Pause pause;
+  TcpHeader tcp;
+  FrameTag tag;
 
   bool is_pause() const { return route.framing == Framing::kPause; }
   const OpcodeInfo& info() const { return kOpcodes[bth.opcode]; }
@@ -73,8 +79,9 @@ struct Packet {
   }
 
   // What must fit an Ethernet MTU.
-  std::uint32_t ip_size() const {
-    return (route.framing == Framing::kRoceIpv4 ? 20 : kGrhSize) + 8 + transport_size();
+  std::uint32_t ip_size() const { return (route.is_ipv4() ? 20 : kGrhSize) + ip_payload_size(); }
+  std::uint32_t ip_payload_size() const {
+    return route.is_tcp() ? tcp.size() + payload_size() : 8 + transport_size();
   }
 
   // The bytes that a capture holds: an Ethernet frame without its FCS, or LRH to VCRC.
@@ -101,7 +108,11 @@ void for_each_extension_header(auto& packet, auto&& visit) {
 // The largest path MTU whose packets fit an Ethernet MTU; 0 if none does.
 std::uint32_t largest_path_mtu(std::uint32_t link_mtu, bool ipv6);
 
-// No packet occupies the link for longer: a full RoCE write with immediate, over IPv6 with a VLAN tag.
-inline constexpr std::uint32_t kLargestWireSize = 24 + 18 + 40 + 8 + 12 + 16 + 4 + kLargestPathMtu + 4;
+// Preamble, header with a VLAN tag, FCS and gap.
+inline constexpr std::uint32_t kEthernetOverhead = 24 + 18;
+
+// No packet with a BTH occupies the link for longer: a full RoCE write with immediate, over IPv6.
+inline constexpr std::uint32_t kLargestWireSize =
+    kEthernetOverhead + 40 + 8 + 12 + 16 + 4 + kLargestPathMtu + 4;
 
 }  // namespace rdmasim::wire

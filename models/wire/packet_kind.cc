@@ -10,6 +10,13 @@ namespace {
   return header.management_class == MadHeader::kCmClass ? kind_of(header.attribute) : PacketKind::kUdSend;
 }
 
+[[gnu::noinline]] PacketKind segment_kind(const Packet& packet) {
+  if (!packet.payload.empty()) return packet.tag.kind.value_or(PacketKind::kTcpData);
+  if (packet.tcp.has(TcpHeader::kRst)) return PacketKind::kTcpRst;
+  if (packet.tcp.has(TcpHeader::kSyn)) return PacketKind::kTcpSyn;
+  return packet.tcp.has(TcpHeader::kFin) ? PacketKind::kTcpFin : PacketKind::kTcpAck;
+}
+
 PacketKind acknowledgement_kind(const Aeth& aeth) {
   if (aeth.is_ack()) return PacketKind::kRcAck;
   return aeth.is_rnr_nak() ? PacketKind::kRcRnrNak : PacketKind::kRcNak;
@@ -25,6 +32,7 @@ PacketKind kind_of(CmAttribute attribute) {
 
 PacketKind kind_of(const Packet& packet) {
   if (packet.is_pause()) return PacketKind::kPfc;
+  if (packet.route.is_tcp()) return segment_kind(packet);
   const Service service = service_of(packet.bth.opcode);
   switch (packet.info().operation) {
     case Operation::kSend:

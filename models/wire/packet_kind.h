@@ -39,6 +39,18 @@ enum class PacketKind : std::uint8_t {
   kCnp,
   kPfc,
   kUnknown,
+  kMpaReq,
+  kMpaRep,
+  kRdmapSend,
+  kRdmapWrite,
+  kRdmapReadRequest,
+  kRdmapReadResponse,
+  kRdmapTerminate,
+  kTcpSyn,
+  kTcpFin,
+  kTcpRst,
+  kTcpAck,
+  kTcpData,
 };
 
 inline constexpr base::Named<PacketKind> kPacketKinds[] = {
@@ -71,6 +83,18 @@ inline constexpr base::Named<PacketKind> kPacketKinds[] = {
     {PacketKind::kCnp, "cnp", "Congestion notification"},
     {PacketKind::kPfc, "pfc", "Priority flow control: a pause, or a resume if its time is 0"},
     {PacketKind::kUnknown, "unknown", "A packet with a reserved opcode"},
+    {PacketKind::kMpaReq, "mpa.REQ", "MPA Request, with which an iWARP connection starts"},
+    {PacketKind::kMpaRep, "mpa.REP", "MPA Reply, which accepts or rejects"},
+    {PacketKind::kRdmapSend, "rdmap.SEND", "Any segment of an iWARP Send, of any of its four kinds"},
+    {PacketKind::kRdmapWrite, "rdmap.WRITE", "Any segment of an iWARP RDMA Write"},
+    {PacketKind::kRdmapReadRequest, "rdmap.READ_REQ", "iWARP RDMA Read request"},
+    {PacketKind::kRdmapReadResponse, "rdmap.READ_RESP", "Any segment of an iWARP RDMA Read response"},
+    {PacketKind::kRdmapTerminate, "rdmap.TERMINATE", "The last message of an iWARP stream that has failed"},
+    {PacketKind::kTcpSyn, "tcp.SYN", "A SYN, or the SYN-ACK that answers it"},
+    {PacketKind::kTcpFin, "tcp.FIN", "The orderly end of one direction of a TCP connection"},
+    {PacketKind::kTcpRst, "tcp.RST", "The abrupt end of a TCP connection, or its refusal"},
+    {PacketKind::kTcpAck, "tcp.ACK", "A TCP segment that only acknowledges, or probes a window"},
+    {PacketKind::kTcpData, "tcp.DATA", "TCP data that starts no known MPA frame"},
 };
 
 inline constexpr std::size_t kPacketKindCount = std::size(kPacketKinds);
@@ -81,6 +105,19 @@ PacketKind kind_of(CmAttribute attribute);
 
 constexpr bool is_cm(PacketKind kind) {
   return kind <= PacketKind::kCmClassPortInfo;
+}
+
+// Whatever travels in TCP.
+constexpr bool is_stream(PacketKind kind) {
+  return kind >= PacketKind::kMpaReq;
+}
+
+constexpr bool is_start_frame(PacketKind kind) {
+  return kind == PacketKind::kMpaReq || kind == PacketKind::kMpaRep;
+}
+
+constexpr bool is_rdmap(PacketKind kind) {
+  return kind >= PacketKind::kRdmapSend && kind <= PacketKind::kRdmapTerminate;
 }
 
 }  // namespace rdmasim::wire

@@ -4,8 +4,10 @@
 
 #include "models/wire/cm_other_messages.h"
 #include "models/wire/ip_cm.h"
+#include "models/wire/mpa.h"
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/nvme_cm.h"
+#include "models/wire/stream_fields.h"
 
 namespace rdmasim::wire {
 namespace {
@@ -39,14 +41,10 @@ bool has_blocks(const Packet& packet) {
   return command && (command->opcode == NvmeOpcode::kRead || command->opcode == NvmeOpcode::kWrite);
 }
 
-// The bytes around the field stay as they are described.
 void write_into(base::Payload& payload, Bits bits, std::uint64_t value) {
-  const std::size_t end = bits.offset + bits.size;
-  base::Bytes start = payload.slice(0, end).bytes();
+  base::Bytes start = payload.slice(0, bits.offset + bits.size).bytes();
   write_bits(start, bits, value);
-  base::Payload changed = base::Payload::copy_of(start);
-  changed.append(payload.slice(end, payload.size() - end));
-  payload = std::move(changed);
+  payload.overwrite(0, start);
 }
 
 class Collector {
@@ -58,7 +56,7 @@ class Collector {
     bits.offset += start;
     const auto get = [bits, holds](const Packet& packet) -> std::optional<std::uint64_t> {
       if (!holds(packet)) return std::nullopt;
-      return read_bits(packet.payload.slice(0, bits.offset + bits.size).bytes(), bits);
+      return read_bits(packet.payload, 0, bits);
     };
     const auto set = [bits](Packet& packet, std::uint64_t value) { write_into(packet.payload, bits, value); };
     fields.push_back({field.name, bits.largest(), {kinds, get, set}});
@@ -93,7 +91,26 @@ std::vector<BytesField> all_bytes_fields() {
     fields.back().offset += IpCmHeader::kSize;
     fields.back().size -= IpCmHeader::kSize;
   });
+  for (const PacketKind kind : {PacketKind::kMpaReq, PacketKind::kMpaRep}) {
+    collect_bytes_fields<MpaHeader>(kind, 0, "", fields);
+    fields.push_back({"private_data", kind, MpaHeader::kSize, kMostMpaPrivateData});
+  }
   return fields;
+}
+
+template <Structure T>
+void collect_capsule_fields(std::size_t start, Condition holds, std::vector<CapsuleField>& fields) {
+  for (NamedBits& field : integer_fields<T>()) {
+    field.bits.offset += start;
+    fields.push_back({field, holds});
+  }
+}
+
+// A start frame's private data is as long as it is.
+base::Range extent_of(const BytesField& field, const Packet& packet) {
+  if (!is_start_frame(field.kind) || field.offset < MpaHeader::kSize)
+    return {field.offset, field.offset + field.size};
+  return {private_data_offset(packet), packet.payload.size()};
 }
 
 }  // namespace
@@ -114,13 +131,18 @@ std::vector<PayloadField> payload_fields() {
   all.add<NvmeReply>(private_data(kCmRep), only({kCmRep}));
   all.add<NvmeReject>(private_data(kCmRej), only({kCmRej}));
 
-  const PacketKinds send = only({kRcSend});
-  all.add<NvmeCommand>(0, send, has_command);
-  all.add<ConnectArguments>(NvmeCommand::kArgumentsOffset, send, has_connect);
-  all.add<PropertyArguments>(NvmeCommand::kArgumentsOffset, send, has_property);
-  all.add<BlockArguments>(NvmeCommand::kArgumentsOffset, send, has_blocks);
-  all.add<NvmeResponse>(0, send, has_response);
+  for (const CapsuleField& field : capsule_fields()) all.add(field.field, 0, only({kRcSend}), field.is_in);
   return all.fields;
+}
+
+std::vector<CapsuleField> capsule_fields() {
+  std::vector<CapsuleField> fields;
+  collect_capsule_fields<NvmeCommand>(0, has_command, fields);
+  collect_capsule_fields<ConnectArguments>(NvmeCommand::kArgumentsOffset, has_connect, fields);
+  collect_capsule_fields<PropertyArguments>(NvmeCommand::kArgumentsOffset, has_property, fields);
+  collect_capsule_fields<BlockArguments>(NvmeCommand::kArgumentsOffset, has_blocks, fields);
+  collect_capsule_fields<NvmeResponse>(0, has_response, fields);
+  return fields;
 }
 
 const std::vector<BytesField>& bytes_fields() {
@@ -143,16 +165,19 @@ base::Bytes without_padding(base::Bytes data) {
 std::optional<base::Bytes> get_bytes(const Packet& packet, PacketKind kind, std::string_view name) {
   const BytesField* const field = find_bytes_field(name, kind);
   if (field == nullptr) return std::nullopt;
-  return without_padding(packet.payload.slice(field->offset, field->size).bytes());
+  const auto [begin, end] = extent_of(*field, packet);
+  return without_padding(packet.payload.slice(begin, end - begin).bytes());
 }
 
 bool set_bytes(Packet& packet, std::string_view name, base::Bytes value) {
   const BytesField* const field = find_bytes_field(name, kind_of(packet));
-  if (field == nullptr || value.size() > field->size) return false;
-  value.resize(field->size);
-  base::Bytes mad = packet.payload.bytes();
-  std::copy(value.begin(), value.end(), mad.data() + field->offset);
-  packet.payload = base::Payload::copy_of(mad);
+  if (field == nullptr) return false;
+  const auto [begin, end] = extent_of(*field, packet);
+  if (value.size() > end - begin) return false;
+  value.resize(end - begin);
+  base::Bytes whole = packet.payload.bytes();
+  std::copy(value.begin(), value.end(), whole.data() + begin);
+  packet.payload = base::Payload::copy_of(whole);
   return true;
 }
 

@@ -19,16 +19,24 @@ struct PayloadField {
 
 std::vector<PayloadField> payload_fields();
 
-// A field of one CM message that is an address or a string of bytes.
+// A field of an NVMe capsule, whichever transport's Send holds it.
+struct CapsuleField {
+  NamedBits field;
+  bool (*is_in)(const Packet&) = nullptr;
+};
+
+std::vector<CapsuleField> capsule_fields();
+
+// A field of one CM message or start frame that is an address or a string of bytes.
 struct BytesField {
   std::string name;
   PacketKind kind = PacketKind::kUnknown;
-  std::size_t offset = 0;  // in the MAD
+  std::size_t offset = 0;  // in the payload
   std::size_t size = 0;
   bool is_address = false;
 };
 
-// In a REQ or SIDR_REQ, `private_data` is what follows the IP CM header.
+// In a REQ or SIDR_REQ, `private_data` is what follows the IP CM header; in a start frame, the enhanced word.
 const std::vector<BytesField>& bytes_fields();
 const BytesField* find_bytes_field(std::string_view name, PacketKind kind);
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "models/base/text.h"
+#include "models/wire/mpa.h"
 #include "scenarios/language/step_parts.h"
 
 namespace rdmasim::scenarios {
@@ -23,7 +24,7 @@ Type<Expected> event_keys(const std::string& label, const Type<std::string_view>
   return record
       .key("status", &Expected::status, signed_integer(),
            "Its status: a REJ's reason, a SIDR_REP's status, or a negative errno")
-      .key("private_data", &Expected::private_data, data(driver::kReplyPrivateData),
+      .key("private_data", &Expected::private_data, data(wire::kMostMpaPrivateData),
            "What the peer sent, less the zeros that pad it")
       .key("responder_resources", &Expected::responder_resources, bits(8),
            "As the event gives them: the peer's initiator depth")
@@ -101,12 +102,15 @@ void add_type(Record<T>& record) {
 }
 
 template <class T>
-void add_private_data(Record<T>& record, std::size_t room) {
+void add_private_data(Record<T>& record, std::size_t cm_room) {
   const auto set = [](T& step, const base::Bytes& bytes) { step.param.private_data = bytes; };
   record
-      .key("private_data", set, data(UINT8_MAX),
-           fmt::format("At most {} bytes; with more, the call gives EINVAL", room))
-      .finally([room](const T& step, const Node& node, const Scope& /*scope*/) {
+      .key("private_data", set, data(UINT16_MAX),
+           fmt::format(
+               "At most {} bytes, or on iWARP 508, and 512 in revision 1; with more, the call gives EINVAL",
+               cm_room))
+      .finally([cm_room](const T& step, const Node& node, const Scope& scope) {
+        const std::size_t room = scope.network->iwarp ? wire::kMostMpaPrivateData : cm_room;
         const std::size_t size = step.param.private_data.size();
         if (size <= room || step.expect.is_any() || step.expect.name == "EINVAL") return;
         node.at_or_self("private_data")
@@ -190,7 +194,7 @@ Type<ConnectStep> connect_step() {
   const auto set_alternate = [](ConnectStep& step, bool wanted) { step.param.with_alternate_path = wanted; };
   Record<ConnectStep> record = request_keys("connect", driver::kRequestPrivateData);
   add_type(record);
-  return record.key("after", set_after, duration(), "How long it thinks between the REP and its RTU")
+  return record.key("after", set_after, duration(), "How long it thinks between the REP and its RTU or RTR")
       .by_default("0")
       .include(conn_param_keys(), &ConnectStep::param, true)
       .key("path_mtu", &ConnectStep::path_mtu, path_mtu(), "By default the network's")

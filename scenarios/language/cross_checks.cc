@@ -13,17 +13,6 @@ namespace {
 
 using Names = std::set<std::string>;
 
-template <class Visit>
-void for_each_step(const std::vector<Step>& steps, const Visit& visit) {
-  for (const Step& step : steps) {
-    visit(step);
-    if (const auto* const loop = std::get_if<RepeatStep>(&step.action)) for_each_step(loop->steps, visit);
-    if (const auto* const fork = std::get_if<ParallelStep>(&step.action)) {
-      for (const std::vector<Step>& branch : fork->branches) for_each_step(branch, visit);
-    }
-  }
-}
-
 bool ever_crashes(const Host& host) {
   bool crashes = !host.crashes.empty();
   if (host.steps)

@@ -7,4 +7,7 @@ namespace rdmasim::scenarios {
 // Follows each host's steps and throws InputError at a QP or region that no step makes.
 void check_references(const Scenario& scenario);
 
+// Throws at a step, fault or expectation that the network's transport does not have.
+void check_transport(const Scenario& scenario);
+
 }  // namespace rdmasim::scenarios

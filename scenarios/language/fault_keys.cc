@@ -80,10 +80,20 @@ Type<Fault> packet_fault(Action action, const std::string& keyword) {
         .key("until", &PacketFault::until, trigger.shorthand("packet").type(),
              "Or hold it until such a packet is sent; it then arrives just after that one");
   }
+  if (action == Action::kCorrupt) {
+    record
+        .key("past_tcp", &PacketFault::past_tcp, boolean(),
+             "iWARP: TCP's checksum misses it too, so only MPA's CRC can tell")
+        .by_default("false");
+  }
+  if (action == Action::kSplit) {
+    record.key("every", &PacketFault::piece_size, size(1, 0xffff),
+               "The size of the pieces; by default two, cut at random");
+  }
   if (action == Action::kRewrite) {
     record
         .key("set", take_changes, field_changes(),
-             "New values of transport, CM or NVMe fields; the CRCs are made good")
+             "New values of transport, CM, iWARP or NVMe fields; the CRCs are made good")
         .required();
   }
   return record.type({.action = action})
@@ -266,6 +276,8 @@ Type<Fault> fault_keys() {
       .key("delay", take, packet_fault(Action::kDelay, "delay"),
            "Holds packets back, so that others overtake them")
       .key("rewrite", take, packet_fault(Action::kRewrite, "rewrite"), "Changes fields on the way")
+      .key("split", take, packet_fault(Action::kSplit, "split"),
+           "iWARP: cuts TCP segments into smaller ones, as a middlebox may")
       .key("link_down", take, link_down(), "Cuts a link; routes do not change")
       .key("firmware", take, firmware_fault(), "Makes a firmware command fail, take long or hang")
       .key("completion_error", take, completion_error(), "Ends a work request in error when its turn comes")

@@ -108,7 +108,7 @@ void set_quirks(Host& host, const std::vector<GivenQuirk>& quirks) {
 void complete(Host& host, const Node& node, const Scope& /*scope*/) {
   host.where = node.where;
   host.cm.agent.dialect = host.stack->cm;
-  host.cm.agent.quirks = host.device.quirks = host.quirks;
+  host.cm.agent.quirks = host.mpa.quirks = host.device.quirks = host.quirks;
   if (host.scripted && host.nvme_target)
     node.at_or_self("nvme_target").fail("a scripted host has no stack to run a target on");
 }
@@ -155,6 +155,8 @@ Type<Host> host_keys() {
       .key("auto_disconnect", &Host::auto_disconnect, boolean(), "Answer a peer's disconnect at once")
       .by_default("true")
       .key("cm", &Host::cm, cm_keys(), "The connection manager; an exponent n stands for 4.096 us x 2^n")
+      .key("mpa", &Host::mpa, mpa_keys(), "iWARP: its start frames")
+      .key("tcp", &Host::tcp, tcp_keys(), "iWARP: its TCP")
       .key("nvme_target", &Host::nvme_target, nvme_target_keys(), "Serve a namespace for the whole run")
       .key("scripted", &Host::scripted, boolean(), "It has no stack, and only awaits and sends packets")
       .by_default("false")

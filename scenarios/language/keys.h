@@ -37,6 +37,8 @@ Type<Queue> queue_name();
 const Type<std::vector<Step>>& step_list();
 Type<Host> host_keys();
 Type<nvme::TargetConfig> nvme_target_keys();
+Type<iwarp::MpaSettings> mpa_keys();
+Type<iwarp::TcpSettings> tcp_keys();
 
 struct TrafficPlan {
   std::vector<Flow> flows;

@@ -126,7 +126,7 @@ void assign_addresses(Scenario& scenario, const NetworkPlan& plan) {
 void choose_paths(Scenario& scenario, const NetworkPlan& plan, const Node& root) {
   const bool infiniband = scenario.network.is_infiniband();
   const std::uint32_t fits = wire::largest_path_mtu(plan.link_mtu, scenario.network.ipv6);
-  if (!infiniband && plan.path_mtu > fits) {
+  if (plan.transport == NetworkPlan::Transport::kRoce && plan.path_mtu > fits) {
     root.at_or_self("network")
         .at_or_self("path_mtu")
         .fail(fmt::format("a path MTU of {} does not fit the link MTU of {}; the largest that does is {}",
@@ -170,6 +170,7 @@ Scenario parse_scenario(std::string text, const std::string& source,
   assign_addresses(scenario, plan);
   choose_paths(scenario, plan, *root);
   check_references(scenario);
+  check_transport(scenario);
   return scenario;
 }
 

@@ -10,9 +10,10 @@ namespace {
 
 using Layout = NetworkPlan::Layout;
 using Topology = NetworkPlan::Topology;
+using Transport = NetworkPlan::Transport;
 
-constexpr base::Named<wire::LinkLayer> kTransports[] = {{wire::LinkLayer::kEthernet, "roce"},
-                                                        {wire::LinkLayer::kInfiniband, "ib"}};
+constexpr base::Named<Transport> kTransports[] = {
+    {Transport::kRoce, "roce"}, {Transport::kInfiniband, "ib"}, {Transport::kIwarp, "iwarp"}};
 constexpr base::Named<Layout> kPlainLayouts[] = {{Layout::kDirect, "direct"}, {Layout::kStar, "star"}};
 constexpr sim::Time kLongestCable = 10 * sim::kSecond;
 
@@ -131,8 +132,9 @@ Type<fabric::SlToVl> sl_to_vl() {
       });
 }
 
-void check_network(const NetworkPlan& plan, const Node& node, const Scope& /*scope*/) {
-  const bool infiniband = plan.link_layer == wire::LinkLayer::kInfiniband;
+void check_network(NetworkPlan& plan, const Node& node, const Scope& /*scope*/) {
+  if (!node.find("link_mtu")) plan.link_mtu = plan.transport == Transport::kIwarp ? 1500 : 9000;
+  const bool infiniband = plan.transport == Transport::kInfiniband;
   if (infiniband && plan.vlan)
     node.at_or_self("vlan").fail("InfiniBand has no VLANs; it has a host's 'pkeys'");
   if (!infiniband && plan.sl_to_vl)
@@ -145,7 +147,8 @@ void check_network(const NetworkPlan& plan, const Node& node, const Scope& /*sco
 Type<NetworkPlan> network_keys() {
   using Plan = NetworkPlan;
   return Record<Plan>("network")
-      .key("transport", &Plan::link_layer, value_of("transport", kTransports), "RoCEv2 or native InfiniBand")
+      .key("transport", &Plan::transport, value_of("transport", kTransports),
+           "RoCEv2, native InfiniBand, or iWARP on TCP")
       .by_default("roce")
       .key("rate", &Plan::rate, rate(),
            "Each link's data rate, after line coding; the names stand for four lanes")
@@ -153,9 +156,8 @@ Type<NetworkPlan> network_keys() {
       .key("delay", &Plan::delay, duration(kLongestCable), "Each link's delay")
       .by_default("1us")
       .key("path_mtu", &Plan::path_mtu, path_mtu(),
-           "By default 4096, or the largest that the link MTUs allow")
-      .key("link_mtu", &Plan::link_mtu, link_mtu(), "The Ethernet MTU")
-      .by_default("9000")
+           "By default 4096, or the largest that the link MTUs allow; iWARP goes by its MSS")
+      .key("link_mtu", &Plan::link_mtu, link_mtu(), "The Ethernet MTU; by default 9000, or 1500 on iWARP")
       .key("topology", &Plan::topology, topology(), "By default direct for two hosts, and a star for more")
       .key("ports", &Plan::ports, integer(1, 2),
            "How many of each host's two ports are cabled; by default 2 for hosts named under `hosts` on "
@@ -171,7 +173,7 @@ Type<NetworkPlan> network_keys() {
       .by_default("none")
       .key("ip_version", &Plan::ip_version, integer(4, 6),
            "4 or 6; by default that of the hosts' `ip`, or else 4")
-      .key("vlan", &Plan::vlan, vlan(), "RoCE: tag every frame")
+      .key("vlan", &Plan::vlan, vlan(), "Ethernet: tag every frame")
       .key("grh", &Plan::grh, boolean(), "InfiniBand: give every packet a global route header")
       .by_default("false")
       .key("sl_to_vl", &Plan::sl_to_vl, sl_to_vl(),

@@ -43,7 +43,8 @@ class Planner {
       lay_out_regular();
     }
     const fabric::Topology& topology = config_.topology;
-    config_.link_layer = plan_.link_layer;
+    config_.link_layer = is_infiniband() ? wire::LinkLayer::kInfiniband : wire::LinkLayer::kEthernet;
+    config_.iwarp = plan_.transport == NetworkPlan::Transport::kIwarp;
     if (config_.is_infiniband()) {
       std::uint64_t lids = topology.switch_count();
       for (NodeId host = 0; host < topology.host_count(); ++host) lids += topology.port_count(host);
@@ -58,6 +59,8 @@ class Planner {
   }
 
  private:
+  bool is_infiniband() const { return plan_.transport == NetworkPlan::Transport::kInfiniband; }
+
   std::uint64_t count_hosts() const {
     switch (shape_.layout) {
       case Layout::kDirect: return 2;
@@ -80,8 +83,7 @@ class Planner {
     std::uint64_t numbered = count - (named_.size() - numbers.size());
     for (; !numbers.empty() && *numbers.rbegin() >= numbered; --numbered) numbers.erase(*numbers.rbegin());
 
-    const std::uint8_t named_ports =
-        plan_.ports.value_or(plan_.link_layer == wire::LinkLayer::kInfiniband ? 2 : 1);
+    const std::uint8_t named_ports = plan_.ports.value_or(is_infiniband() ? 2 : 1);
     for (const Name& host : named_) {
       if (host_number(host.text).value_or(UINT32_MAX) < numbered) continue;
       config_.topology.add_host(host.text);

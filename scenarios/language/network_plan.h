@@ -15,6 +15,7 @@ inline constexpr std::uint32_t kMostLinks = 262'144;
 
 // The `network` key as written, before it is known who the hosts are.
 struct NetworkPlan {
+  enum class Transport : std::uint8_t { kRoce, kInfiniband, kIwarp };
   enum class Layout : std::uint8_t { kUnstated, kDirect, kStar, kFatTree, kLeafSpine, kExplicit };
 
   struct Switch {
@@ -46,7 +47,7 @@ struct NetworkPlan {
     std::uint8_t priority = 0;
   };
 
-  wire::LinkLayer link_layer = wire::LinkLayer::kEthernet;
+  Transport transport = Transport::kRoce;
   std::uint64_t rate = 0;
   sim::Time delay = 0;
   std::optional<std::uint32_t> path_mtu;

@@ -5,6 +5,7 @@
 
 #include "models/base/text.h"
 #include "models/wire/cm_messages.h"
+#include "models/wire/mpa.h"
 #include "models/wire/payload_fields.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/scalars.h"
@@ -14,14 +15,19 @@ namespace {
 
 using fabric::Pattern;
 
-// "rc.ACK and rc.NAK", with the CM's messages as one if all have the field.
+// "rc.ACK and rc.NAK", with a whole family as one if all its packets have the field.
 std::string carriers_of(const wire::Field& field) {
-  const bool all_cm = field.occurs_in(wire::PacketKind::kCmReq) && field.occurs_in(wire::PacketKind::kCmApr);
-  if (all_cm && field.occurs_in(wire::PacketKind::kRcAck)) return "any packet but pfc";
+  using wire::PacketKind;
+  const bool all_cm = field.occurs_in(PacketKind::kCmReq) && field.occurs_in(PacketKind::kCmApr);
+  const bool all_ib = all_cm && field.occurs_in(PacketKind::kRcAck);
+  const bool all_tcp = field.occurs_in(PacketKind::kTcpAck);
   std::vector<std::string> names;
-  if (all_cm) names.emplace_back("CM messages");
+  if (all_cm) names.emplace_back(all_ib ? "packets with a BTH" : "CM messages");
+  if (all_tcp) names.emplace_back("TCP segments");
   for (const auto& kind : wire::kPacketKinds) {
-    if (field.occurs_in(kind.value) && !(all_cm && wire::is_cm(kind.value))) names.emplace_back(kind.name);
+    const bool is_named =
+        wire::is_stream(kind.value) ? all_tcp : all_ib || (all_cm && wire::is_cm(kind.value));
+    if (field.occurs_in(kind.value) && !is_named) names.emplace_back(kind.name);
   }
   return base::join_words(names);
 }
@@ -43,7 +49,7 @@ Record<Pattern> describe_pattern() {
     const auto narrow = [field](Pattern& pattern, base::Bytes value) {
       pattern.bytes.push_back({field, std::move(value)});
     };
-    record.key(field, narrow, bytes_value(field), "A field of some CM messages");
+    record.key(field, narrow, bytes_value(field), "A field of some CM messages or start frames");
   }
   return record.finally([](const Pattern& pattern, const Node& node, const Scope& /*scope*/) {
     for (const auto& [field, value] : pattern.bytes)
@@ -68,7 +74,8 @@ Type<std::optional<wire::PacketKind>> packet_name() {
 Type<std::uint64_t> field_value(const wire::Field& field) {
   const auto as_number = [](auto value, const Node& /*node*/) { return static_cast<std::uint64_t>(value); };
   if (field.name() == "part") return value_of("part", wire::kParts).then(as_number);
-  if (field.name() == "size" || field.name() == "dma_length") return size(0, field.largest());
+  if (field.name() == "size" || field.name() == "dma_length" || field.name() == "read_size")
+    return size(0, field.largest());
   return field.largest() == 1 ? boolean().then(as_number) : integer(0, field.largest());
 }
 
@@ -89,7 +96,7 @@ Type<base::Bytes> bytes_value(const std::string& field) {
     return other.name == field && other.is_address;
   };
   if (std::none_of(wire::bytes_fields().begin(), wire::bytes_fields().end(), is_this_address))
-    return data(wire::kCmMessageSize);
+    return data(wire::kMostMpaPrivateData);
   return text().then([](const std::string& given, const Node& node) {
     const std::optional<wire::Gid> gid = wire::parse_ip(given);
     if (!gid) node.fail(quoted(given) + " is not a GID or an IP address");

@@ -115,6 +115,18 @@ void check_await(const AwaitPacketStep& step, const Node& node, const Scope& /*s
   }
 }
 
+void check_stream_send(const SendPacketStep& step, const Node& node) {
+  for (const Node::Entry& entry : node.entries) {
+    const std::string& key = entry.key->text;
+    const bool is_below_mpa =
+        key.starts_with("tcp_") || key == "mss" || key == "window_scale" || key == "ip_length";
+    if (is_below_mpa)
+      entry.key->fail("a scripted host's TCP fills in its own headers; a 'rewrite' fault can change them");
+  }
+  if (step.forgery != wire::Forgery())
+    node.fail("an iWARP frame has none of the forged fields; it has 'crc32c' and 'ulpdu_length'");
+}
+
 void check_send(const SendPacketStep& step, const Node& node, const Scope& scope) {
   const std::string_view name = base::name_of(wire::kPacketKinds, step.kind);
   for (const SendPacketStep::Given& given : step.fields)
@@ -123,10 +135,14 @@ void check_send(const SendPacketStep& step, const Node& node, const Scope& scope
   const bool carries_data = wire::find_field("size")->occurs_in(step.kind);
   if (step.part != wire::Part::kOnly && (!carries_data || step.kind == PacketKind::kUdSend))
     node.at_or_self("part").fail(fmt::format("{} is always one packet", name));
-  if (step.data && wire::is_cm(step.kind)) node.at_or_self("data").fail("a CM message takes 'private_data'");
+  if (step.data && (wire::is_cm(step.kind) || wire::is_start_frame(step.kind)))
+    node.at_or_self("data").fail(fmt::format("{} takes 'private_data'", name));
   if (step.data && step.size) node.at_or_self("data").fail("give 'size' or 'data', not both");
-  if (step.remote && !wire::find_field("rkey")->occurs_in(step.kind))
-    node.at_or_self("remote").fail(fmt::format("{} names no memory", name));
+  if (wire::is_stream(step.kind)) check_stream_send(step, node);
+  const bool names_memory = wire::find_field("rkey")->occurs_in(step.kind) ||
+                            step.kind == PacketKind::kRdmapWrite ||
+                            step.kind == PacketKind::kRdmapReadRequest;
+  if (step.remote && !names_memory) node.at_or_self("remote").fail(fmt::format("{} names no memory", name));
   for (const std::string_view key : {"lrh_length", "vcrc", "udp_length"}) {
     const NodePtr given = node.find(key);
     if (given && scope.network->is_infiniband() == (key == "udp_length"))
@@ -182,8 +198,8 @@ Type<AwaitPacketStep> await_packet_step() {
 Type<SendPacketStep> send_packet_step() {
   using Step = SendPacketStep;
   const auto sendable = [](std::optional<PacketKind> kind, const Node& node) {
-    if (!kind || kind == PacketKind::kPfc || kind == PacketKind::kUnknown)
-      node.fail("a script sends CM and transport packets, each by its own name");
+    if (!kind || kind == PacketKind::kPfc || kind == PacketKind::kUnknown || kind == PacketKind::kTcpAck)
+      node.fail("a script sends CM, transport and iWARP packets, each by its own name");
     return *kind;
   };
   Record<Step> record("send_packet");
@@ -201,7 +217,8 @@ Type<SendPacketStep> send_packet_step() {
       .key("size", &Step::size, number_or_reference(size(0, kLargestMessage)),
            "Of the payload, which cuts or pads a MAD; of a read request, what it asks for")
       .key("data", &Step::data, data(kMostDataBytes), "Or the payload's bytes")
-      .key("remote", &Step::remote, region(), "Gives `va` and `rkey`; the step waits until it is registered")
+      .key("remote", &Step::remote, region(),
+           "Gives the address and the key or STag; the step waits until it is registered")
       .key("offset", &Step::offset, size(0, UINT64_MAX), "Where in that region")
       .by_default("0")
       .include(forgery_keys(), &Step::forgery, true);

@@ -23,7 +23,7 @@ Outcome cancelled() {
 std::string describe(const HostEvent& event) {
   if (event.cm.status == 0) return std::string(event.name);
   std::string meaning;
-  if (event.is(CmEventType::kRejected)) {
+  if (event.is(CmEventType::kRejected) && event.cm.status > 0) {
     meaning = base::name_of(wire::kRejectReasons, static_cast<wire::RejectReason>(event.cm.status));
   } else if (event.cm.status > 0) {
     meaning = base::name_of(wire::kSidrStatuses, static_cast<wire::SidrStatus>(event.cm.status));
@@ -141,6 +141,7 @@ sim::Task<Outcome> accept(Strand& strand, const AnswerStep& step, const driver::
   Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, request.id);
   if (outcome.ok()) {
     strand.latest->peer_host = host_with(host.world, request.peer_ip);
+    strand.latest->was_accepted = true;
     outcome = co_await host.app().cm.accept(request.id, step.param);
   }
   if (!outcome.ok()) host.app().cm.reject(request.id, {});
@@ -193,7 +194,10 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
   co_await think(host, id, step.after);
   Outcome outcome;
   if (is_open(host, id) && step.refusal) {
-    outcome = host.app().cm.reject(id, reject_param(host.world, *step.refusal, step.param.private_data));
+    driver::RejectParam param = reject_param(host.world, *step.refusal, step.param.private_data);
+    param.responder_resources = step.param.responder_resources;
+    param.initiator_depth = step.param.initiator_depth;
+    outcome = host.app().cm.reject(id, param);
     const HostEvent seen{base::name_of(driver::kCmEvents, request.type), request};
     if (outcome.ok()) co_return check_event(step.expect, seen, request);
     host.app().cm.reject(id, {});
@@ -204,7 +208,7 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
   const HostEvent* result = host.events.end_of(id);
   if (!outcome.ok() && result == nullptr)
     co_return check_outcome(step.expect, host.events.is_destroyed(id) ? cancelled() : outcome);
-  strand.waiting_for = "the RTU";
+  strand.waiting_for = host.world.scenario.network.iwarp ? "the RTR" : "the RTU";
   const HostEvent* const next = co_await await_result(host, id);
   result = next != nullptr ? next : result;
   if (result == nullptr) co_return check_outcome(step.expect, cancelled());
@@ -231,7 +235,7 @@ sim::Task<> perform(Strand& strand, const DisconnectStep& step) {
   const CmId id = connection_of(strand, step.qp);
   const Outcome outcome = co_await host.app().cm.disconnect(id);
   if (!outcome.ok()) co_return check_outcome(step.expect, outcome);
-  strand.waiting_for = "the DREP";
+  strand.waiting_for = host.world.scenario.network.iwarp ? "the peer's FIN" : "the DREP";
   while (is_open(host, id)) co_await host.events.arrival().wait();
   const HostEvent* const end = host.events.end_of(id);
   if (end == nullptr) co_return check_outcome(step.expect, cancelled());

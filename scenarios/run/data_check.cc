@@ -141,7 +141,7 @@ void DataCheck::check_receive(fabric::NodeId host, const base::Payload& data,
 void DataCheck::check_delivered(fabric::NodeId host, std::uint64_t pattern) {
   const auto unfinished = messages_.find(pattern);
   if (unfinished == messages_.end()) return;
-  if (!unfinished->second.is_write) {
+  if (!unfinished->second.is_write || iwarp_) {
     unfinished->second.succeeded_on = host;
     return;
   }
@@ -150,13 +150,13 @@ void DataCheck::check_delivered(fabric::NodeId host, std::uint64_t pattern) {
 }
 
 void DataCheck::check_all_received() {
-  if (completions_lost_) return;
+  if (completions_lost_ || (iwarp_ && journal_.result().metrics.qp_errors > 0)) return;
   std::map<fabric::NodeId, std::uint64_t> missing;
   for (const auto& [pattern, message] : messages_) {
     if (message.succeeded_on) ++missing[*message.succeeded_on];
   }
   for (const auto& [host, count] : missing)
-    report(host, base::counted(count, "send") + " succeeded, and no receive got the data");
+    report(host, base::counted(count, "request") + " succeeded, and the data never arrived");
 }
 
 }  // namespace rdmasim::scenarios

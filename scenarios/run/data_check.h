@@ -71,14 +71,16 @@ class DataCheck {
     const Region* region = nullptr;
     std::uint64_t offset = 0;
     std::uint64_t placed = 0;
-    std::optional<fabric::NodeId> succeeded_on;  // of a send
+    std::optional<fabric::NodeId> succeeded_on;  // of a send, or of an iWARP write
   };
 
   // What a scripted host sends. Nobody has posted it, so with such a host its like goes unchecked: this
   // pattern, given bytes, and immediates and atomics that no step explains.
   static constexpr std::uint64_t kScriptedPattern = UINT64_MAX;
 
-  DataCheck(Journal& journal, bool has_scripts) : journal_(journal), has_scripts_(has_scripts) {}
+  // On iWARP a completion says only that the peer's TCP has the data, which its QP may yet refuse.
+  DataCheck(Journal& journal, bool has_scripts, bool iwarp)
+      : journal_(journal), has_scripts_(has_scripts), iwarp_(iwarp) {}
 
   bool has_scripts() const { return has_scripts_; }
 
@@ -109,6 +111,7 @@ class DataCheck {
 
   Journal& journal_;
   bool has_scripts_;
+  bool iwarp_;
   // Reliable messages leave once they have arrived; unreliable ones stay, since they may come twice.
   std::unordered_map<std::uint64_t, Message> messages_;
   std::set<std::pair<std::uint32_t, std::uint64_t>> immediates_;  // each with its message's size

@@ -47,7 +47,8 @@ driver::Request request_for(Strand& strand, const FwStep& step) {
     request.put(hca::TableSizes());
   } else if (hca::is_qp_command(step.command)) {
     hca::QpContext context;
-    if (qp != nullptr) context = host.app().firmware.full_context(qp->qpn, working_attributes(host, *qp, {}));
+    if (qp != nullptr)
+      context = host.app().firmware->full_context(qp->qpn, working_attributes(host, *qp, {}));
     auto bytes = wire::encode(context);
     for (const FwStep::RawField& field : step.context) wire::write_bits(bytes, field.bits, field.value);
     request.put(hca::QpMailbox{step.optpar, wire::decode<hca::QpContext>(bytes)});
@@ -57,7 +58,7 @@ driver::Request request_for(Strand& strand, const FwStep& step) {
 }
 
 sim::Task<> issue(HostState& host, driver::Request request, hca::Status& status) {
-  status = co_await host.app().firmware.execute_raw(request);
+  status = co_await host.app().firmware->execute_raw(request);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "scenarios/run/listeners.h"
 #include "scenarios/run/nvme_programs.h"
 #include "scenarios/run/script.h"
+#include "scenarios/run/stream_pairing.h"
 
 namespace rdmasim::scenarios {
 
@@ -49,6 +50,7 @@ void HostState::end_life() {
   app_.reset();
   nvme_.reset();
   nvme_target_.reset();
+  pairing_.reset();
   listeners_->close_all();
   events.clear();
   latest_ = nullptr;
@@ -63,6 +65,11 @@ void HostState::end_life() {
 NvmeHost& HostState::nvme() {
   if (!nvme_) nvme_ = std::make_unique<NvmeHost>(world, id, events);
   return *nvme_;
+}
+
+StreamPairing& HostState::pairing() {
+  if (!pairing_) pairing_ = std::make_unique<StreamPairing>(world, app(), StreamPairing::kStepsPort);
+  return *pairing_;
 }
 
 void HostState::set_periodic_timers(bool running) {

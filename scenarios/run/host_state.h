@@ -39,6 +39,7 @@ struct HostQp {
   std::uint8_t port = 1;
   std::uint32_t qkey = driver::QpAttr().qkey;
   std::optional<driver::CmId> connection;
+  bool was_accepted = false;
   std::optional<fabric::NodeId> peer_host;
   std::optional<std::uint32_t> peer_qpn;
   std::optional<driver::UdDestination> datagram_peer;
@@ -56,6 +57,7 @@ struct PairOffer {
   driver::QpType type = driver::QpType::kRc;
   std::uint32_t qkey = 0;
   bool done = false;
+  driver::Outcome outcome;  // once it is done
 };
 
 class HostState;
@@ -64,6 +66,7 @@ class NvmeHost;
 class NvmeTarget;
 class Script;
 class Strand;
+class StreamPairing;
 using Hosts = std::vector<std::unique_ptr<HostState>>;  // by node; null for a host that only carries traffic
 
 // What a host's steps have made so far.
@@ -96,6 +99,7 @@ class HostState : sim::Pinned {
   Transfers& transfers() { return transfers_.back(); }
   Listeners& listeners() { return *listeners_; }
   NvmeHost& nvme();
+  StreamPairing& pairing();
   Script& script() { return *script_; }
   // Whether timers that only ever set themselves again may run.
   void set_periodic_timers(bool running);
@@ -126,6 +130,7 @@ class HostState : sim::Pinned {
   std::unique_ptr<NvmeHost> nvme_;
   std::unique_ptr<NvmeTarget> nvme_target_;
   std::unique_ptr<Script> script_;
+  std::unique_ptr<StreamPairing> pairing_;
   std::map<std::uint32_t, HostQp> qps_;
   HostQp* latest_ = nullptr;
   std::map<std::string, HostQp*> named_qps_;

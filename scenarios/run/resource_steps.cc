@@ -2,6 +2,7 @@
 
 #include "scenarios/run/perform.h"
 #include "scenarios/run/script.h"
+#include "scenarios/run/stream_pairing.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -30,6 +31,27 @@ sim::Task<const PairOffer*> await_offer(Strand& strand, fabric::NodeId from, std
   HostState& peer = *host.hosts[from];
   while (peer.offers[host.id].size() <= index) co_await peer.published.wait();
   co_return &peer.offers[host.id][index];
+}
+
+sim::Task<> await_done(Strand& strand, const PairOffer& peer) {
+  HostState& host = strand.host;
+  strand.waiting_for = host.world.scenario.name_of(peer.end.host) + " to finish its 'pair'";
+  while (!peer.done) co_await host.hosts[peer.end.host]->published.wait();
+}
+
+// The host that comes first in the scenario connects. Both get here in one instant, well before its SYN
+// arrives.
+sim::Task<Outcome> pair_streams(Strand& strand, const PairOffer& own, const PairOffer& peer,
+                                driver::QpAttr attributes) {
+  StreamPairing& pairing = strand.host.pairing();
+  if (own.end.host < peer.end.host) {
+    strand.waiting_for = "its TCP connection and MPA start-up";
+    co_return co_await pairing.connect(own.end.qpn, attributes, peer.end, true);
+  }
+  const Outcome offered = co_await pairing.offer(own.end.qpn, attributes);
+  if (!offered.ok()) co_return offered;
+  co_await await_done(strand, peer);
+  co_return peer.outcome;
 }
 
 }  // namespace
@@ -152,14 +174,17 @@ sim::Task<> perform(Strand& strand, const PairStep& step) {
   qp.peer_host = step.with;
   qp.peer_qpn = peer->end.qpn;
   qp.datagram_peer = {attributes.ah_attr, peer->end.qpn, peer->qkey};
-  const Outcome outcome = co_await take_to_rts(verbs, qp.qpn, qp.init.type, attributes, step.settings.mask);
-  check_outcome(step.expect, outcome);
+  if (host.world.scenario.network.iwarp) {
+    own.outcome = co_await pair_streams(strand, own, *peer, attributes);
+  } else {
+    own.outcome = co_await take_to_rts(verbs, qp.qpn, qp.init.type, attributes, step.settings.mask);
+  }
+  check_outcome(step.expect, own.outcome);
 
   // Neither side goes on before both can receive.
   own.done = true;
   host.published.notify();
-  strand.waiting_for = host.world.scenario.name_of(step.with) + " to finish its 'pair'";
-  while (!peer->done) co_await host.hosts[step.with]->published.wait();
+  co_await await_done(strand, *peer);
 }
 
 sim::Task<> perform(Strand& strand, const ArmCqStep& step) {

@@ -55,13 +55,37 @@ void learn_from_mad(Conversation& talk, PacketKind kind, const wire::Mad& mad) {
 
 }  // namespace
 
-Script::Script(World& world, fabric::NodeId host)
-    : world_(world), host_(host), ports_(world.backend.raw_ports(host)), arrival_(world.queue) {
+Script::Script(World& world, fabric::NodeId host) : world_(world), host_(host), arrival_(world.queue) {
   if (world.scenario.hosts.size() == 2) usual_peer_ = 1 - host;
-  ports_.on_packet([this](const wire::Packet& packet, fabric::NodeId from, std::uint64_t frame) {
-    inbox_.push_back({packet, wire::kind_of(packet), from, world_.queue.now(), frame});
-    arrival_.notify();
+  if (!world.scenario.network.iwarp) {
+    ports().on_packet([this](const wire::Packet& packet, fabric::NodeId from, std::uint64_t frame) {
+      add_to_inbox(packet, from, frame, nullptr);
+    });
+    return;
+  }
+  world.backend.raw_streams(host).on_connection([this](fabric::NodeId from) {
+    const std::shared_ptr<ScriptStream> stream = new_stream(from, false);
+    const RawStreams::Arrival syn = world_.backend.raw_streams(host_).arriving();
+    add_to_inbox(syn.segment, from, syn.frame, stream);
+    return stream;
   });
+}
+
+void Script::add_to_inbox(const wire::Packet& packet, fabric::NodeId from, std::uint64_t frame,
+                          std::shared_ptr<ScriptStream> stream) {
+  inbox_.push_back({packet, wire::kind_of(packet), from, world_.queue.now(), frame, std::move(stream)});
+  arrival_.notify();
+}
+
+std::shared_ptr<ScriptStream> Script::new_stream(fabric::NodeId peer, bool initiates) {
+  return std::make_shared<ScriptStream>(
+      initiates, [this, peer](ScriptStream& stream, const wire::StreamFrame& frame, std::uint8_t tcp_flag) {
+        const RawStreams::Arrival last = world_.backend.raw_streams(host_).arriving();
+        wire::Packet packet{
+            .route = last.segment.route, .payload = frame.bytes, .tcp = last.segment.tcp, .tag = frame.tag};
+        packet.tcp.flags |= tcp_flag;
+        add_to_inbox(packet, peer, last.frame, stream.shared_from_this());
+      });
 }
 
 Conversation& Script::conversation(fabric::NodeId peer) {
@@ -74,7 +98,10 @@ void Script::note_awaited(const Seen& seen, const Name& as) {
   usual_peer_ = seen.from;
   Conversation& talk = conversation(seen.from);
   const wire::Packet& packet = seen.packet;
-  if (wire::is_cm(seen.kind)) {
+  if (seen.stream) {
+    talk.stream = seen.stream;
+    talk.stream->note_awaited(packet);
+  } else if (wire::is_cm(seen.kind)) {
     learn_from_mad(talk, seen.kind, *wire::mad_of(packet));
   } else if (seen.kind == PacketKind::kUdSend) {
     talk.remote_qpn = packet.deth.src_qp;
@@ -89,6 +116,7 @@ void Script::note_awaited(const Seen& seen, const Name& as) {
 void Script::note_sent(const wire::Packet& packet, PacketKind kind, fabric::NodeId to, const Name& as) {
   if (!as.empty()) bound_[as.text] = {packet, wire::kind_of(packet), host_};
   usual_peer_ = to;
+  if (wire::is_stream(kind)) return;
   Conversation& talk = conversation(to);
   const std::optional<wire::Mad> mad = wire::mad_of(packet);
   if (mad && kind == PacketKind::kCmReq) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "models/wire/cm_messages.h"
+#include "scenarios/run/script_stream.h"
 #include "scenarios/run/world.h"
 #include "sim/signal.h"
 
@@ -24,6 +25,7 @@ class Script : sim::Pinned {
     fabric::NodeId from = 0;
     sim::Time time = 0;
     std::uint64_t frame = 0;
+    std::shared_ptr<ScriptStream> stream;  // on iWARP
   };
 
   // The exchange with one peer so far, from which a packet's other fields get their values.
@@ -42,11 +44,14 @@ class Script : sim::Pinned {
     std::uint32_t response_psn = 0;  // of its next response
     std::uint32_t read_left = 0;
     std::uint32_t msn = 0;
+
+    std::shared_ptr<ScriptStream> stream;  // that it has last opened, or awaited something on
   };
 
   Script(World& world, fabric::NodeId host);
 
-  RawPorts& ports() { return ports_; }
+  RawPorts& ports() { return world_.backend.raw_ports(host_); }
+  std::shared_ptr<ScriptStream> new_stream(fabric::NodeId peer, bool initiates);
   std::deque<Seen>& inbox() { return inbox_; }
   sim::Signal& arrival() { return arrival_; }
   Conversation& conversation(fabric::NodeId peer);
@@ -62,11 +67,13 @@ class Script : sim::Pinned {
   base::Bytes value_of(const ScriptValue<base::Bytes>& bytes) const;
 
  private:
+  void add_to_inbox(const wire::Packet& packet, fabric::NodeId from, std::uint64_t frame,
+                    std::shared_ptr<ScriptStream> stream);
   const Seen& bound_to(const Reference& reference) const;
 
   World& world_;
   fabric::NodeId host_;
-  RawPorts& ports_;
+
   std::deque<Seen> inbox_;
   sim::Signal arrival_;
   std::map<fabric::NodeId, Conversation> conversations_;

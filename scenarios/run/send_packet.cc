@@ -12,6 +12,7 @@ namespace rdmasim::scenarios {
 namespace {
 
 using nvme::payload_of;
+using wire::PacketKind;
 
 // What the CM has told, or else the number of the peer's latest QP.
 std::uint32_t remote_qpn_of(HostState& host, fabric::NodeId peer) {
@@ -34,40 +35,119 @@ PacketContext context_for(HostState& host, const SendPacketStep& step, fabric::N
 }
 
 // A send that names NVMe fields, and gives no data to find them in, starts as a blank capsule that has them.
-void supply_capsule(wire::Packet& packet, const SendPacketStep& step) {
+void supply_capsule(wire::Packet& packet, const SendPacketStep& step,
+                    const std::function<wire::Packet(const base::Payload&)>& holding) {
   const auto has_every_field = [&step](const wire::Packet& candidate) {
     return std::all_of(step.fields.begin(), step.fields.end(),
                        [&](const auto& given) { return given.field->get(candidate, step.kind).has_value(); });
   };
-  if (step.kind != wire::PacketKind::kRcSend || step.data || has_every_field(packet)) return;
+  const bool is_send = step.kind == PacketKind::kRcSend || step.kind == PacketKind::kRdmapSend;
+  if (!is_send || step.data || has_every_field(packet)) return;
   const auto fabrics = [](wire::FabricsType type) {
     return payload_of(wire::NvmeCommand{.nsid = static_cast<std::uint32_t>(type)});
   };
-  wire::Packet candidate = packet;
   for (const base::Payload& blank :
        {payload_of(wire::NvmeCommand{.opcode = wire::NvmeOpcode::kRead}),
         fabrics(wire::FabricsType::kConnect), fabrics(wire::FabricsType::kPropertyGet),
         payload_of(wire::NvmeResponse())}) {
-    candidate.payload = blank;
-    if (!has_every_field(candidate)) continue;
-    packet = candidate;
+    if (!has_every_field(holding(blank))) continue;
+    packet = holding(blank);
     return;
   }
 }
 
-// The opcode decides which headers there are, so it goes first. The headers of a MAD or capsule decide what
-// the rest of it means, so they go after it: the reverse of the fields' order, and the attribute last of all.
+// Some fields decide which others there are, and go first. Those that would hide others, or that setting
+// others would undo, go last.
+std::ptrdiff_t rank_of(const SendPacketStep::Given& given) {
+  constexpr std::string_view kOrder[] = {"opcode",  "rejected", "",         "attribute_id",
+                                         "tagged",  "enhanced", "revision", "ulpdu_length",
+                                         "fpduptr", "crc32c"};
+  const auto* named = std::find(std::begin(kOrder), std::end(kOrder), given.field->name());
+  if (named == std::end(kOrder)) named = std::find(std::begin(kOrder), std::end(kOrder), "");
+  return named - std::begin(kOrder);
+}
+
 void set_fields(wire::Packet& packet, const Script& script, const SendPacketStep& step) {
+  // Reversed, since the header of a MAD or capsule decides what the rest of it means.
   std::vector<SendPacketStep::Given> fields(step.fields.rbegin(), step.fields.rend());
-  std::stable_partition(fields.begin(), fields.end(),
-                        [](const auto& given) { return given.field->name() == "opcode"; });
-  std::stable_partition(fields.begin(), fields.end(),
-                        [](const auto& given) { return given.field->name() != "attribute_id"; });
+  std::stable_sort(fields.begin(), fields.end(),
+                   [](const auto& a, const auto& b) { return rank_of(a) < rank_of(b); });
   for (const auto& [field, value] : fields) {
     if (field->set(packet, script.value_of(value, field->mask()))) continue;
-    throw StepFailure(
-        fmt::format("the packet has no field {}, with opcode {:#x}", field->name(), packet.bth.opcode));
+    const std::string why =
+        wire::is_stream(step.kind) ? "as it is framed" : fmt::format("with opcode {:#x}", packet.bth.opcode);
+    throw StepFailure(fmt::format("the packet has no field {}, {}", field->name(), why));
   }
+}
+
+void set_bytes_fields(wire::Packet& packet, const Script& script, const SendPacketStep& step) {
+  for (const GivenBytes& given : step.bytes) {
+    if (!wire::set_bytes(packet, given.field, script.value_of(given.value)))
+      throw StepFailure("the value is too long for " + given.field);
+  }
+}
+
+// A step with its names and references resolved.
+struct Sending {
+  HostState& host;
+  const SendPacketStep& step;
+  fabric::NodeId to = 0;
+  std::optional<std::uint32_t> size;
+  std::optional<wire::TaggedPlace> remote;
+};
+
+void send_on_port(const Sending& sending) {
+  const auto& [host, step, to, size, remote] = sending;
+  Script& script = host.script();
+  const PacketContext context = context_for(host, step, to);
+  wire::Packet packet =
+      wire::is_cm(step.kind) ? usual_mad(context, step.kind) : usual_transport_packet(context, step, size);
+  if (remote) {
+    packet.reth.va = packet.atomic.va = remote->offset;
+    packet.reth.rkey = packet.atomic.rkey = remote->stag;
+  }
+  set_bytes_fields(packet, script, step);
+  supply_capsule(packet, step, [plain = packet](const base::Payload& capsule) {
+    wire::Packet holder = plain;
+    holder.payload = capsule;
+    return holder;
+  });
+  set_fields(packet, script, step);
+  if (wire::is_cm(step.kind) && size) {
+    base::Bytes mad = packet.payload.bytes();
+    mad.resize(*size);
+    packet.payload = base::Payload::copy_of(mad);
+  }
+  script.note_sent(packet, step.kind, to, step.as);
+  script.ports().send(step.adapter_port, std::move(packet), step.forgery);
+}
+
+void send_on_stream(const Sending& sending) {
+  const auto& [host, step, to, size, remote] = sending;
+  Script& script = host.script();
+  std::shared_ptr<ScriptStream>& stream = script.conversation(to).stream;
+  const bool awaits_request = stream && stream->initiates() && !stream->has_sent_start_frame();
+  const bool opens =
+      step.kind == PacketKind::kTcpSyn || (step.kind == PacketKind::kMpaReq && !awaits_request);
+  if (opens) stream = script.new_stream(to, true);
+  if (!stream) throw StepFailure("there is no connection: send mpa.REQ or tcp.SYN first, or await one");
+
+  wire::Packet packet = usual_stream_packet(script, *stream, step, size, remote);
+  set_bytes_fields(packet, script, step);
+  supply_capsule(packet, step, [&](const base::Payload& capsule) {
+    return usual_stream_packet(script, *stream, sending.step, {}, {}, &capsule);
+  });
+  set_fields(packet, script, step);
+  script.note_sent(packet, step.kind, to, step.as);
+  World& world = host.world;
+  if (opens) {
+    world.backend.raw_streams(host.id).connect(stream, world.backend.address(to, step.adapter_port),
+                                               packet.tcp.destination_port,
+                                               step.sl.value_or(world.scenario.path.sl));
+  }
+  if (step.kind == PacketKind::kTcpFin) stream->close(iwarp::Intent::kFinish);
+  if (step.kind == PacketKind::kTcpRst) stream->close(iwarp::Intent::kReset);
+  if (!packet.payload.empty()) stream->send(packet);
 }
 
 }  // namespace
@@ -84,30 +164,19 @@ sim::Task<> perform(Strand& strand, const SendPacketStep& step) {
 
   std::optional<std::uint32_t> size;
   if (step.size) size = static_cast<std::uint32_t>(script.value_of(*step.size, UINT32_MAX));
-  if (size > wire::kLargestPathMtu && step.kind != wire::PacketKind::kRcReadRequest) {
+  if (size > wire::kLargestPathMtu && step.kind != PacketKind::kRcReadRequest &&
+      step.kind != PacketKind::kRdmapReadRequest) {
     throw StepFailure(
         fmt::format("a packet holds at most {} bytes, but its size is {}", wire::kLargestPathMtu, *size));
   }
-  const PacketContext context = context_for(host, step, *to);
-  wire::Packet packet =
-      wire::is_cm(step.kind) ? usual_mad(context, step.kind) : usual_transport_packet(context, step, size);
-  if (remote.region != nullptr) {
-    packet.reth.va = packet.atomic.va = remote.region->buffer().address() + step.offset;
-    packet.reth.rkey = packet.atomic.rkey = remote.key;
+  Sending sending{host, step, *to, size};
+  if (remote.region != nullptr)
+    sending.remote = {remote.key, remote.region->buffer().address() + step.offset};
+  if (wire::is_stream(step.kind)) {
+    send_on_stream(sending);
+  } else {
+    send_on_port(sending);
   }
-  for (const GivenBytes& given : step.bytes) {
-    if (!wire::set_bytes(packet, given.field, script.value_of(given.value)))
-      throw StepFailure("the value is too long for " + given.field);
-  }
-  supply_capsule(packet, step);
-  set_fields(packet, script, step);
-  if (wire::is_cm(step.kind) && size) {
-    base::Bytes mad = packet.payload.bytes();
-    mad.resize(*size);
-    packet.payload = base::Payload::copy_of(mad);
-  }
-  script.note_sent(packet, step.kind, *to, step.as);
-  script.ports().send(step.adapter_port, std::move(packet), step.forgery);
 }
 
 }  // namespace rdmasim::scenarios

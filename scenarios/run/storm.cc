@@ -78,7 +78,10 @@ void Storm::on_event(Side& side, const driver::CmEvent& event) {
       tasks_.add(set_up(side, event.id));
       break;
     case CmEventType::kEstablished: settle(side, event.id, {}); break;
-    case CmEventType::kDisconnected: tasks_.add(disconnect(side, event.id, 0)); break;
+    case CmEventType::kDisconnected:
+      // An iWARP stream has ended by then, and has no time-wait to sit out.
+      tasks_.add(world_.scenario.network.iwarp ? destroy(side, event.id) : disconnect(side, event.id, 0));
+      break;
     default: settle(side, event.id, name); tasks_.add(destroy(side, event.id));
   }
 }

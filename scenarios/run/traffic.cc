@@ -19,10 +19,10 @@ std::uint32_t depth_of(const FlowShape& shape) {
 
 }  // namespace
 
-Traffic::Host::Host(World& world, fabric::NodeId id)
-    : verbs(world.backend.new_application(id, Owner::kBackground).verbs),
-      transfers(world, id, verbs, "flow data"),
-      psns(world.random(id, "flow PSNs")) {}
+Traffic::Host::Host(World& world, fabric::NodeId id, const Application& app)
+    : verbs(app.verbs), transfers(world, id, verbs, "flow data"), psns(world.random(id, "flow PSNs")) {
+  if (world.scenario.network.iwarp) pairing.emplace(world, app, StreamPairing::kTrafficPort);
+}
 
 Traffic::Traffic(World& world) : world_(world), tasks_(world.queue), receivers_(world.queue) {
   for (const Flow& flow : world.scenario.flows) {
@@ -38,7 +38,9 @@ Traffic::Traffic(World& world) : world_(world), tasks_(world.queue), receivers_(
 
 void Traffic::add_end(FlowState& flow, End& end, fabric::NodeId host) {
   const QpSettings& settings = flow.flow->shape->settings;
-  Host& owner = hosts_.try_emplace(host, world_, host).first->second;
+  if (!hosts_.contains(host))
+    hosts_.try_emplace(host, world_, host, world_.backend.new_application(host, Owner::kBackground));
+  Host& owner = hosts_.at(host);
   const auto psn = static_cast<std::uint32_t>(owner.psns.below(wire::kPsnMask + 1));
   end = {&flow, &owner, {host, 0, psn, &settings, settings.values().port_num}};
   owner.ends.push_back(&end);
@@ -47,7 +49,11 @@ void Traffic::add_end(FlowState& flow, End& end, fabric::NodeId host) {
 sim::Task<> Traffic::run() {
   for (auto& [id, host] : hosts_) tasks_.add(create_queues(host));
   co_await tasks_.join();
-  for (auto& [id, host] : hosts_) tasks_.add(connect(host));
+  if (world_.scenario.network.iwarp) {
+    for (FlowState& flow : flows_) tasks_.add(connect_stream(flow));
+  } else {
+    for (auto& [id, host] : hosts_) tasks_.add(connect(host));
+  }
   co_await tasks_.join();
   for (FlowState& flow : flows_) {
     if (flow.over) continue;
@@ -100,6 +106,18 @@ sim::Task<> Traffic::connect(Host& host) {
                                                  end->qp.settings->mask);
     if (!outcome.ok()) finish(flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
   }
+}
+
+sim::Task<> Traffic::connect_stream(FlowState& flow) {
+  if (flow.over) co_return;
+  const QpEnd& from = flow.requester.qp;
+  const QpEnd& to = flow.responder.qp;
+  Outcome outcome =
+      co_await flow.responder.host->pairing->offer(to.qpn, attributes_towards(world_, to, from));
+  if (outcome.ok())
+    outcome = co_await flow.requester.host->pairing->connect(from.qpn, attributes_towards(world_, from, to),
+                                                             to, false);
+  if (!outcome.ok()) finish(flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
 }
 
 sim::Task<> Traffic::send(FlowState& flow) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "scenarios/run/qp_setup.h"
+#include "scenarios/run/stream_pairing.h"
 #include "scenarios/run/transfers.h"
 #include "sim/task_group.h"
 
@@ -44,19 +45,21 @@ class Traffic : sim::Pinned {
   };
 
   struct Host {
-    Host(World& world, fabric::NodeId id);
+    Host(World& world, fabric::NodeId id, const Application& app);
 
     driver::Verbs& verbs;
     Transfers transfers;
     sim::Random psns;
     std::uint32_t pd = 0;
     std::vector<End*> ends;
+    std::optional<StreamPairing> pairing;  // on iWARP
   };
 
   void add_end(FlowState& flow, End& end, fabric::NodeId host);
   sim::Task<> create_queues(Host& host);
   sim::Task<driver::Outcome> create_queues(Host& host, End& end);
   sim::Task<> connect(Host& host);
+  sim::Task<> connect_stream(FlowState& flow);
   sim::Task<> send(FlowState& flow);
   static sim::Task<> receive(FlowState& flow);
   void finish(FlowState& flow, std::string_view outcome, const std::string& detail);

@@ -141,6 +141,11 @@ sim::Task<> perform(Strand& strand, const PollStep& step) {
     while (!finished) {
       strand.waiting_for = fmt::format("{} on QP {:#x}, which has {}", which, qp.qpn,
                                        host.transfers().describe_outstanding(qp.qpn));
+      if (host.world.scenario.network.iwarp && qp.was_accepted &&
+          host.transfers().has_sends_outstanding(qp.qpn))
+        strand.waiting_for +=
+            " (an MPA responder cannot send before it has received, unless the initiator has 'mpa: "
+            "{peer_to_peer: true}')";
       co_await host.app().verbs.cq_activity(qp.init.send_cq).wait();
       finished = next_completion(host, qp, step.queue);
     }

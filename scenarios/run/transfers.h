@@ -42,6 +42,7 @@ class Transfers : sim::Pinned {
 
   // "2 sends and 0 receives outstanding".
   std::string describe_outstanding(std::uint32_t qpn) const;
+  bool has_sends_outstanding(std::uint32_t qpn) const { return !qps_.at(qpn).sends.empty(); }
 
   // Fills memory with a pattern that nothing else has.
   void fill(base::Memory& memory);

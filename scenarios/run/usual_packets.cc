@@ -4,6 +4,7 @@
 
 #include "models/wire/cm_other_messages.h"
 #include "models/wire/ip_cm.h"
+#include "models/wire/nvme_cm.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -132,6 +133,42 @@ std::uint8_t syndrome_for(PacketKind kind) {
   return kind == PacketKind::kRcRnrNak ? wire::Aeth::kRnrNak | kRnrTimer : wire::Aeth::kAckWithoutCredits;
 }
 
+base::Payload data_of(const SendPacketStep& step, std::uint32_t size) {
+  if (step.data) return base::Payload::copy_of(*step.data);
+  return base::Payload(base::Extent::generated(DataCheck::kScriptedPattern, size));
+}
+
+wire::RdmapOpcode rdmap_opcode_for(const SendPacketStep& step) {
+  switch (step.kind) {
+    case PacketKind::kRdmapWrite: return wire::RdmapOpcode::kWrite;
+    case PacketKind::kRdmapReadRequest: return wire::RdmapOpcode::kReadRequest;
+    case PacketKind::kRdmapReadResponse: return wire::RdmapOpcode::kReadResponse;
+    case PacketKind::kRdmapTerminate: return wire::RdmapOpcode::kTerminate;
+    default: return wire::send_opcode(false, step.gives("invalidate_stag"));
+  }
+}
+
+// It has room for the private data that the step gives, and for the NVMe fields that it names.
+wire::StreamFrame usual_start_frame(const Script& script, const ScriptStream& stream,
+                                    const SendPacketStep& step) {
+  std::optional<bool> enhanced;
+  for (const auto& [field, value] : step.fields) {
+    if (field->name() == "revision" && !step.gives("enhanced") && script.value_of(value, field->mask()) < 2)
+      enhanced = false;
+    if (field->name() == "enhanced") enhanced = script.value_of(value, field->mask()) != 0;
+  }
+  const bool is_reply = step.kind == PacketKind::kMpaRep;
+  std::size_t size = 0;
+  for (const std::string_view name : {"recfmt", "qid", "hrqsize", "hsqsize", "cntlid", "crqsize"}) {
+    if (step.gives(name)) size = is_reply ? wire::NvmeReply::kSize : wire::NvmeRequest::kSize;
+  }
+  if (step.gives("nvme_status")) size = wire::NvmeReject::kSize;
+  for (const GivenBytes& given : step.bytes) {
+    if (given.field == "private_data") size = std::max(size, script.value_of(given.value).size());
+  }
+  return stream.usual_start_frame(is_reply, enhanced, base::Bytes(size));
+}
+
 }  // namespace
 
 wire::Packet usual_mad(const PacketContext& context, PacketKind kind) {
@@ -163,12 +200,33 @@ wire::Packet usual_transport_packet(const PacketContext& context, const SendPack
     packet.payload = base::Payload(base::Extent::zeros(size.value_or(kCnpSize)));
     return packet;
   }
-  packet.payload =
-      step.data
-          ? base::Payload::copy_of(*step.data)
-          : base::Payload(base::Extent::generated(DataCheck::kScriptedPattern, size.value_or(usual_size)));
+  packet.payload = data_of(step, size.value_or(usual_size));
   packet.reth.dma_length = packet.payload_size();
   return packet;
+}
+
+wire::Packet usual_stream_packet(const Script& script, const ScriptStream& stream, const SendPacketStep& step,
+                                 std::optional<std::uint32_t> size, std::optional<wire::TaggedPlace> remote,
+                                 const base::Payload* capsule) {
+  wire::StreamFrame frame;
+  if (wire::is_start_frame(step.kind)) {
+    frame = usual_start_frame(script, stream, step);
+  } else if (wire::is_rdmap(step.kind)) {
+    const bool is_response = step.kind == PacketKind::kRdmapReadResponse;
+    const bool has_header_only =
+        step.kind == PacketKind::kRdmapReadRequest || step.kind == PacketKind::kRdmapTerminate;
+    const std::uint32_t length = size.value_or(is_response ? stream.usual_response_size() : kUsualSize);
+    frame = stream.usual_fpdu({rdmap_opcode_for(step), step.part,
+                               capsule != nullptr ? *capsule : data_of(step, has_header_only ? 0 : length),
+                               length, remote.value_or(wire::TaggedPlace())});
+  } else if (step.kind == PacketKind::kTcpData) {
+    frame.bytes = data_of(step, size.value_or(kUsualSize));
+  }
+  return {.route = {.framing = wire::Framing::kTcpIpv4},
+          .payload = frame.bytes,
+          .tcp = {.destination_port = kUsualPort,
+                  .flags = step.kind == PacketKind::kTcpSyn ? wire::TcpHeader::kSyn : wire::TcpHeader::kAck},
+          .tag = frame.tag};
 }
 
 }  // namespace rdmasim::scenarios

@@ -20,4 +20,9 @@ wire::Packet usual_mad(const PacketContext& context, wire::PacketKind kind);
 wire::Packet usual_transport_packet(const PacketContext& context, const SendPacketStep& step,
                                     std::optional<std::uint32_t> size);
 
+// The same on iWARP. `capsule` takes the place of the step's data.
+wire::Packet usual_stream_packet(const Script& script, const ScriptStream& stream, const SendPacketStep& step,
+                                 std::optional<std::uint32_t> size, std::optional<wire::TaggedPlace> remote,
+                                 const base::Payload* capsule = nullptr);
+
 }  // namespace rdmasim::scenarios

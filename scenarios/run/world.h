@@ -23,8 +23,10 @@ struct World {
         journal(into),
         queue(on.queue()),
         seed(run_seed),
-        data_check(into, std::any_of(loaded.hosts.begin(), loaded.hosts.end(),
-                                     [](const Host& host) { return host.scripted; })) {}
+        data_check(into,
+                   std::any_of(loaded.hosts.begin(), loaded.hosts.end(),
+                               [](const Host& host) { return host.scripted; }),
+                   loaded.network.iwarp) {}
 
   const Scenario& scenario;
   Backend& backend;

@@ -1,0 +1,81 @@
+#include "backends/sim/iwarp_host.h"
+
+#include <algorithm>
+
+#include "traces/describe.h"
+
+namespace rdmasim::backends {
+
+IwarpHost::Life::Life(IwarpHost& host, std::size_t number)
+    : device{host.around().queue,
+             host.memory(),
+             host.tcp_,
+             host.config().mpa,
+             host.request_faults_,
+             host,
+             driver::Resolver(host.around().queue, host.config().cm, host.around().fabric.directory(),
+                              host.around().fabric.port(host.id(), 1), false),
+             rnic::StagTable(host.random("keys", number))} {}
+
+IwarpHost::IwarpHost(const Surroundings& around, fabric::NodeId id)
+    : Machine(around, id),
+      tcp_(around.queue, around.fabric, around.scenario.network, id, config().tcp, random("tcp", 0)),
+      request_faults_(config().device.request_faults) {
+  lives_.emplace_back(*this, 0);
+  tcp_.on_link_change([this](std::uint8_t port, bool up) {
+    for (const Program& program : lives_.back().programs)
+      program.verbs.raise(
+          {up ? driver::AsyncEventType::kPortActive : driver::AsyncEventType::kPortErr, port});
+  });
+}
+
+void IwarpHost::power_off() {
+  Life& life = lives_.back();
+  if (!std::exchange(life.device.is_on, false)) return;
+  note("crashes");
+  tcp_.set_power(false);
+  for (Program& program : life.programs) {
+    program.cm.power_off();
+    program.pairing_cm.power_off();
+    program.verbs.power_off();
+  }
+  judge().device_reset(id());
+}
+
+sim::Task<> IwarpHost::power_on() {
+  note("boots");
+  tcp_.set_power(true);
+  lives_.emplace_back(*this, lives_.size());
+  co_return;
+}
+
+scenarios::Application IwarpHost::new_application(scenarios::Owner /*owner*/) {
+  Program& program = lives_.back().programs.emplace_back(lives_.back().device);
+  return {.verbs = program.verbs, .cm = program.cm, .pairing_cm = &program.pairing_cm};
+}
+
+void IwarpHost::add_counters(scenarios::Metrics& metrics) {
+  metrics.retransmits += tcp_.retransmits();
+  metrics.qp_errors += qp_errors_;
+  if (!lives_.back().device.is_on) return;
+  for (const Program& program : lives_.back().programs) {
+    metrics.qps_left += program.verbs.qp_count();
+    metrics.cm_ids_left += program.cm.connection_count();
+  }
+}
+
+bool IwarpHost::resolution_fault_has_hit(std::size_t index) const {
+  return std::any_of(lives_.begin(), lives_.end(),
+                     [index](const Life& life) { return life.device.resolver.fault_has_hit(index); });
+}
+
+void IwarpHost::completed(const driver::WorkCompletion& completion) {
+  sim::Hash& digest = around().journal.digest();
+  digest.add(static_cast<std::uint64_t>(completion.completed_at));
+  digest.add(std::uint64_t{id()} << 32 | completion.qp_num);
+  digest.add(std::uint64_t{completion.byte_len} << 16 | static_cast<std::uint64_t>(completion.opcode) << 8 |
+             static_cast<std::uint64_t>(completion.status));
+  if (shows(&traces::Ladder::Options::cqes)) note(traces::describe_completion(completion));
+}
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+
+#include "backends/sim/machine.h"
+#include "models/rnic/rnic_cm.h"
+
+namespace rdmasim::backends {
+
+// An iWARP host: TCP, and an adapter on top of it.
+class IwarpHost final : public Machine, private rnic::Monitor {
+ public:
+  IwarpHost(const Surroundings& around, fabric::NodeId id);
+
+  sim::Task<> bring_up() override { co_return; }
+  void power_off() override;
+  sim::Task<> power_on() override;
+  scenarios::Application new_application(scenarios::Owner owner) override;
+
+  void add_counters(scenarios::Metrics& metrics) override;
+  bool request_fault_has_hit(std::size_t index) const override { return request_faults_.has_hit(index); }
+  bool resolution_fault_has_hit(std::size_t index) const override;
+
+ private:
+  struct Program {
+    explicit Program(rnic::Device& device) : verbs(device), cm(device, verbs), pairing_cm(device, verbs) {}
+
+    rnic::RnicVerbs verbs;
+    rnic::RnicCm cm;
+    rnic::RnicCm pairing_cm;
+  };
+
+  // All that a crash destroys. It is only switched off, since flows may still be holding on to it.
+  struct Life {
+    Life(IwarpHost& host, std::size_t number);
+
+    rnic::Device device;
+    std::list<Program> programs;
+  };
+
+  void completed(const driver::WorkCompletion& completion) override;
+  void qp_failed() override { ++qp_errors_; }
+  void stream_opened(std::uint32_t qpn, std::uint16_t local_port) override {
+    judge().nvme().stream_opened({id(), qpn}, local_port);
+  }
+
+  rnic::TcpHost tcp_;
+  hca::RequestFaults request_faults_;
+  std::list<Life> lives_;
+  std::uint64_t qp_errors_ = 0;
+};
+
+}  // namespace rdmasim::backends

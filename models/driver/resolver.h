@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+
+#include "models/driver/cm_config.h"
+#include "models/driver/rdma_cm.h"
+#include "models/fabric/host_port.h"
+
+namespace rdmasim::driver {
+
+// Address and route resolution, which take time and can fail. Their packets are not simulated.
+class Resolver {
+ public:
+  // With the port that has the address, once that is known.
+  using Listener = std::function<void(CmEvent, const fabric::PortAddress*)>;
+
+  // `link` is the host's first. Only InfiniBand has to ask for a route.
+  Resolver(sim::EventQueue& queue, const CmConfig& config, const fabric::Directory& directory,
+           const fabric::HostPort& link, bool infiniband)
+      : queue_(queue),
+        config_(config),
+        directory_(directory),
+        round_trip_(2 * link.cable().delay),
+        infiniband_(infiniband) {}
+
+  sim::Task<> resolve(ResolveParam param, Listener tell);
+  bool fault_has_hit(std::size_t index) const;
+
+ private:
+  // kNever if no answer comes.
+  sim::Time next_answer_time(ResolutionStage stage);
+
+  sim::EventQueue& queue_;
+  const CmConfig& config_;
+  const fabric::Directory& directory_;
+  sim::Time round_trip_;
+  bool infiniband_;
+  std::array<std::uint64_t, 2> resolutions_{};  // by stage
+};
+
+}  // namespace rdmasim::driver

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/transport/engine.h"
+#include "models/wire/terminate.h"
+
+namespace rdmasim::iwarp {
+
+enum class StagFault : std::uint8_t { kNone, kInvalid, kOtherDomain, kNotAllowed, kWraps, kOutOfBounds };
+
+struct ReceivedMessage {
+  std::uint32_t length = 0;
+  bool solicited = false;
+  std::optional<std::uint32_t> invalidated;
+};
+
+// What RDMAP needs of the QP around it. None of these may call back into the stream.
+class QueueOwner {
+ public:
+  virtual ~QueueOwner() = default;
+
+  // Local memory; false on a protection error.
+  virtual bool gather(const transport::SgList& list, std::uint32_t offset, std::uint32_t length,
+                      base::Payload& out) = 0;
+  virtual bool scatter(const transport::SgList& list, std::uint32_t offset, const base::Payload& data) = 0;
+
+  // Memory on the peer's behalf. Only what has just passed the check is read or written.
+  virtual StagFault check(transport::Access access, std::uint32_t stag, std::uint64_t offset,
+                          std::uint64_t length) = 0;
+  virtual base::Payload read(std::uint64_t offset, std::uint32_t length) = 0;
+  virtual void write(std::uint64_t offset, const base::Payload& data) = 0;
+  virtual bool invalidate(std::uint32_t stag) = 0;
+
+  // The receive that a Send goes into, until it is finished or blamed; null if there is none.
+  virtual const transport::ReceiveRequest* receive_in_use() = 0;
+  virtual void finish_receive(const ReceivedMessage& message) = 0;
+  // It ends so when the QP is flushed.
+  virtual void blame_receive(transport::Syndrome syndrome) = 0;
+
+  // In the order of posting.
+  virtual void complete_send(const transport::SendRequest& request, transport::Syndrome syndrome) = 0;
+};
+
+// Why the stream cannot go on, if it cannot.
+using Refusal = std::optional<wire::TerminateCause>;
+
+// A segment to send, or the error that was found in its place.
+struct Outgoing {
+  wire::DdpSegment segment;
+  bool starts_message = true;
+  std::optional<wire::Terminate> failure;
+};
+
+}  // namespace rdmasim::iwarp

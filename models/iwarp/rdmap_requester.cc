@@ -1,0 +1,207 @@
+#include "models/iwarp/rdmap_requester.h"
+
+#include <algorithm>
+
+namespace rdmasim::iwarp {
+namespace {
+
+using base::Quirk;
+using transport::SendOpcode;
+using transport::Syndrome;
+using wire::DdpSegment;
+using wire::RdmapOpcode;
+using wire::TerminateCause;
+
+transport::Sge sink_of(const transport::SendRequest& read) {
+  return read.sges.empty() ? transport::Sge() : read.sges.front();
+}
+
+void reverse_each_field(base::ByteSpan read_request) {
+  for (const wire::NamedBits& field : wire::integer_fields<wire::ReadRequest>()) {
+    const base::ByteSpan bytes = read_request.subspan(field.bits.offset, field.bits.size);
+    std::reverse(bytes.begin(), bytes.end());
+  }
+}
+
+// The layer goes into the low nibble, and the three flags into the low bits.
+void swap_bit_fields(base::Bytes& terminate) {
+  const auto control = wire::decode<wire::TerminateControl>(terminate);
+  terminate[0] = static_cast<std::uint8_t>(control.error_type << 4 | control.layer);
+  terminate[2] = static_cast<std::uint8_t>((control.has_length ? 1 : 0) | (control.has_ddp_header ? 2 : 0) |
+                                           (control.has_rdma_header ? 4 : 0));
+}
+
+Syndrome syndrome_for(TerminateCause cause) {
+  constexpr unsigned kCatastrophic = 0;
+  constexpr unsigned kProtection = 1;
+  const unsigned error_type = static_cast<unsigned>(cause) >> 8 & 0xf;
+  if (error_type == kCatastrophic) return Syndrome::kRemoteOperation;
+  return error_type == kProtection ? Syndrome::kRemoteAccess : Syndrome::kRemoteInvalidRequest;
+}
+
+}  // namespace
+
+DdpSegment RdmapRequester::new_message(RdmapOpcode opcode) {
+  DdpSegment segment = DdpSegment::of(opcode);
+  if (!segment.control.tagged)
+    segment.untagged.msn = ++last_msn_[quirks_.has(Quirk::kOneMsnCounter) ? 0 : segment.untagged.queue];
+  return segment;
+}
+
+DdpSegment RdmapRequester::read_request(const wire::ReadRequest& read) {
+  DdpSegment segment = new_message(RdmapOpcode::kReadRequest);
+  auto bytes = wire::encode(read);
+  if (quirks_.has(Quirk::kLittleEndianRead)) reverse_each_field(bytes);
+  segment.payload = base::Payload::copy_of(bytes);
+  ++reads_outstanding_;
+  return segment;
+}
+
+DdpSegment RdmapRequester::make_rtr(wire::Rtr type, std::uint32_t stag) {
+  if (type == wire::Rtr::kRead) {
+    awaits_rtr_response_ = true;
+    return read_request({.sink_stag = stag, .source_stag = stag});
+  }
+  DdpSegment segment = new_message(type == wire::Rtr::kWrite ? RdmapOpcode::kWrite : RdmapOpcode::kSend);
+  segment.tagged.stag = stag;
+  return segment;
+}
+
+DdpSegment RdmapRequester::make_terminate(const wire::Terminate& terminate) {
+  base::Bytes bytes = quirks_.has(Quirk::kBlankTerminate) ? wire::Terminate().bytes() : terminate.bytes();
+  if (quirks_.has(Quirk::kSwappedTerminateNibbles)) swap_bit_fields(bytes);
+  DdpSegment segment = new_message(RdmapOpcode::kTerminate);
+  segment.payload = base::Payload::copy_of(bytes);
+  return segment;
+}
+
+bool RdmapRequester::has_segment() const {
+  if (next_ == queue_.size()) return false;
+  const Work& work = queue_[next_];
+  // A bad request fails once those before it have completed.
+  if (work.request.defect != Syndrome::kSuccess) return next_ == 0;
+  if (work.request.fence && reads_outstanding_ > 0) return false;
+  return !work.is_read() || reads_outstanding_ < ord_;
+}
+
+Outgoing RdmapRequester::next_segment() {
+  Work& work = queue_[next_];
+  const transport::SendRequest& request = work.request;
+  if (request.defect != Syndrome::kSuccess) {
+    work.verdict = request.defect;
+    return {.failure = wire::Terminate{TerminateCause::kRdmapCatastrophic}};
+  }
+  if (!work.is_read()) return next_of_message(work);
+  const transport::Sge sink = sink_of(request);
+  Outgoing outgoing{
+      read_request({sink.lkey, sink.address, request.length, request.rkey, request.remote_address})};
+  work.msn = outgoing.segment.untagged.msn;
+  ++next_;
+  return outgoing;
+}
+
+Outgoing RdmapRequester::next_of_message(Work& work) {
+  const transport::SendRequest& request = work.request;
+  const bool invalidates = request.opcode == SendOpcode::kSendInvalidate;
+  const bool is_write = request.opcode == SendOpcode::kWrite;
+  const RdmapOpcode opcode =
+      is_write ? RdmapOpcode::kWrite : wire::send_opcode(request.solicited, invalidates);
+  const std::uint32_t size =
+      std::min(request.length - work.moved, largest_ulpdu_ - wire::ddp_header_size(is_write));
+  base::Payload data = request.staged.slice(work.moved, size);
+  if (request.staged.empty() && !owner_.gather(request.sges, work.moved, size, data)) {
+    work.verdict = Syndrome::kLocalProtection;
+    return {.failure = wire::Terminate{TerminateCause::kRdmapCatastrophic}};
+  }
+
+  Outgoing outgoing{work.moved == 0 ? new_message(opcode) : DdpSegment::of(opcode), work.moved == 0};
+  DdpSegment& segment = outgoing.segment;
+  if (outgoing.starts_message) work.msn = segment.untagged.msn;
+  segment.tagged = {request.rkey, request.remote_address + work.moved};
+  segment.untagged = {invalidates ? request.rkey : 0, wire::kSendQueue, work.msn, work.moved};
+  segment.payload = std::move(data);
+  work.moved += size;
+  segment.control.last = work.moved == request.length;
+  if (segment.control.last) ++next_;
+  return outgoing;
+}
+
+void RdmapRequester::note_sent(std::uint64_t stream_size) {
+  if (next_ > 0) queue_[next_ - 1].ends_at = std::min(queue_[next_ - 1].ends_at, stream_size);
+}
+
+void RdmapRequester::acknowledged(std::uint64_t stream_size) {
+  acknowledged_ = stream_size;
+  complete_finished();
+}
+
+void RdmapRequester::complete_finished() {
+  for (; next_ > 0; --next_) {
+    const Work& oldest = queue_.front();
+    if (oldest.is_read() ? !oldest.is_answered : oldest.ends_at > acknowledged_) return;
+    owner_.complete_send(queue_.pop().request, Syndrome::kSuccess);
+  }
+}
+
+RdmapRequester::Work* RdmapRequester::oldest_read() {
+  for (std::size_t i = 0; i < next_; ++i) {
+    if (queue_[i].is_read() && !queue_[i].is_answered) return &queue_[i];
+  }
+  return nullptr;
+}
+
+Refusal RdmapRequester::take_response(const DdpSegment& segment) {
+  const std::uint64_t size = segment.payload.size();
+  if (awaits_rtr_response_) {
+    if (size > 0) return TerminateCause::kOutOfBounds;
+    awaits_rtr_response_ = !segment.control.last;
+    if (segment.control.last) --reads_outstanding_;
+    return std::nullopt;
+  }
+  Work* const work = oldest_read();
+  if (work == nullptr) return TerminateCause::kUnexpectedOpcode;
+  const auto refuse = [work](TerminateCause cause, Syndrome verdict) {
+    work->verdict = verdict;
+    return cause;
+  };
+  const transport::Sge sink = sink_of(work->request);
+  const std::uint32_t left = work->request.length - work->moved;
+  if (size > 0 && segment.tagged.stag != sink.lkey)
+    return refuse(TerminateCause::kInvalidStag, Syndrome::kBadResponse);
+  if (size > left || (size > 0 && segment.tagged.offset != sink.address + work->moved))
+    return refuse(TerminateCause::kOutOfBounds, Syndrome::kBadResponse);
+  if (segment.control.last && size < left)
+    return refuse(TerminateCause::kUnspecifiedOperation, Syndrome::kBadResponse);
+  if (!owner_.scatter(work->request.sges, work->moved, segment.payload))
+    return refuse(TerminateCause::kInvalidStag, Syndrome::kLocalProtection);
+  work->moved += static_cast<std::uint32_t>(size);
+  if (!segment.control.last) return std::nullopt;
+  work->is_answered = true;
+  --reads_outstanding_;
+  complete_finished();
+  return std::nullopt;
+}
+
+bool RdmapRequester::Work::is_named_by(const DdpSegment& segment) const {
+  if (request.opcode == SendOpcode::kWrite) {
+    return segment.control.opcode == RdmapOpcode::kWrite && segment.tagged.stag == request.rkey &&
+           segment.tagged.offset - request.remote_address < moved;
+  }
+  const std::uint32_t queue = is_read() ? wire::kReadQueue : wire::kSendQueue;
+  return !segment.control.tagged && segment.untagged.queue == queue && segment.untagged.msn == msn;
+}
+
+void RdmapRequester::blame(const wire::Terminate& terminate) {
+  if (!queue_.empty() && terminate.refused && queue_.front().is_named_by(*terminate.refused))
+    queue_.front().verdict = syndrome_for(terminate.cause);
+}
+
+void RdmapRequester::flush() {
+  next_ = 0;
+  while (!queue_.empty()) {
+    const Work work = queue_.pop();
+    owner_.complete_send(work.request, work.verdict);
+  }
+}
+
+}  // namespace rdmasim::iwarp

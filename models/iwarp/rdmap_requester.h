@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "models/base/quirks.h"
+#include "models/iwarp/queue_owner.h"
+#include "sim/fifo.h"
+
+namespace rdmasim::iwarp {
+
+// The send queue: it cuts requests into DDP segments, places the answers to its reads, and completes requests
+// in order. RDMAP has no acknowledgements, so a Send or a Write is done once the peer's TCP has it.
+class RdmapRequester {
+ public:
+  RdmapRequester(QueueOwner& owner, base::QuirkSet quirks, std::uint32_t largest_ulpdu, std::uint16_t ord)
+      : owner_(owner), quirks_(quirks), largest_ulpdu_(largest_ulpdu), ord_(ord) {}
+
+  void post(transport::SendRequest request) { queue_.push({std::move(request)}); }
+  bool is_idle() const { return queue_.empty() && !awaits_rtr_response_; }
+
+  wire::DdpSegment make_rtr(wire::Rtr type, std::uint32_t stag);
+  wire::DdpSegment make_terminate(const wire::Terminate& terminate);
+
+  bool has_segment() const;
+  Outgoing next_segment();
+  // The segment just taken ends that far into the stream.
+  void note_sent(std::uint64_t stream_size);
+  void acknowledged(std::uint64_t stream_size);
+
+  Refusal take_response(const wire::DdpSegment& segment);
+  // If the peer's Terminate names the oldest request, that will end with a remote error.
+  void blame(const wire::Terminate& terminate);
+  void flush();
+
+ private:
+  struct Work {
+    transport::SendRequest request;
+    std::uint32_t moved = 0;  // sent, or of a read received
+    std::uint32_t msn = 0;
+    std::uint64_t ends_at = UINT64_MAX;
+    bool is_answered = false;
+    transport::Syndrome verdict = transport::Syndrome::kFlushed;
+
+    bool is_read() const { return request.opcode == transport::SendOpcode::kRead; }
+    bool is_named_by(const wire::DdpSegment& segment) const;
+  };
+
+  wire::DdpSegment new_message(wire::RdmapOpcode opcode);
+  wire::DdpSegment read_request(const wire::ReadRequest& read);
+  Outgoing next_of_message(Work& work);
+  Work* oldest_read();
+  void complete_finished();
+
+  QueueOwner& owner_;
+  base::QuirkSet quirks_;
+  std::uint32_t largest_ulpdu_;
+  std::uint16_t ord_;
+  sim::Fifo<Work> queue_;
+  std::size_t next_ = 0;  // the first that is not wholly sent
+  std::array<std::uint32_t, wire::kDdpQueues> last_msn_{};
+  std::uint32_t reads_outstanding_ = 0;
+  bool awaits_rtr_response_ = false;
+  std::uint64_t acknowledged_ = 0;
+};
+
+}  // namespace rdmasim::iwarp

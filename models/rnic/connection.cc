@@ -1,0 +1,91 @@
+#include "models/rnic/connection.h"
+
+#include "models/rnic/rnic_cm.h"
+
+namespace rdmasim::rnic {
+namespace {
+
+using driver::CmEvent;
+using driver::CmEventType;
+using iwarp::Ending;
+
+std::uint8_t as_depth(std::uint16_t value) {
+  return static_cast<std::uint8_t>(std::min(value, iwarp::kMostReads));
+}
+
+}  // namespace
+
+QueuePair* Connection::qp() const {
+  return qpn ? cm.verbs().find_qp(*qpn) : nullptr;
+}
+
+// As from siw, a request has the peer's depths crossed over, and a reply has them straight.
+CmEvent Connection::event_with_peer_data(CmEventType type) const {
+  const wire::StartFrame& frame = *stream->peer_frame();
+  const wire::EnhancedWord depths =
+      frame.enhanced.value_or(wire::EnhancedWord{.ird = iwarp::kMostReads, .ord = iwarp::kMostReads});
+  return {.type = type,
+          .id = id,
+          .private_data = frame.private_data,
+          .responder_resources = as_depth(param ? depths.ird : depths.ord),
+          .initiator_depth = as_depth(param ? depths.ord : depths.ird),
+          .has_depths = frame.enhanced && depths.ord != wire::EnhancedWord::kUnnegotiated};
+}
+
+void Connection::requested() {
+  cm.admit(*this);
+  CmEvent event = event_with_peer_data(CmEventType::kConnectRequest);
+  event.listener = listener;
+  event.peer_ip = peer->ip;
+  cm.tell(std::move(event));
+}
+
+void Connection::established() {
+  is_established = true;
+  if (param) return cm.tell(event_with_peer_data(CmEventType::kEstablished));
+  cm.tell({.type = CmEventType::kEstablished,
+           .id = id,
+           .responder_resources = as_depth(stream->depths().ord),
+           .initiator_depth = as_depth(stream->depths().ird)});
+}
+
+void Connection::failed(wire::TerminateCause cause) {
+  if (QueuePair* const own = qp()) own->report_failure(cause);
+}
+
+std::optional<CmEvent> Connection::event_for(Ending ending) const {
+  if (is_established) {
+    const int error = ending == Ending::kReset ? ECONNRESET : ending == Ending::kTimedOut ? ETIMEDOUT : 0;
+    return CmEvent{CmEventType::kDisconnected, -error, id};
+  }
+  switch (ending) {
+    case Ending::kRejected: {
+      CmEvent event = event_with_peer_data(CmEventType::kRejected);
+      event.status = -ECONNRESET;
+      return event;
+    }
+    case Ending::kRefused: return CmEvent{CmEventType::kRejected, -ECONNREFUSED, id};
+    case Ending::kClosed:
+    case Ending::kReset: return CmEvent{CmEventType::kRejected, -ECONNRESET, id};
+    case Ending::kTimedOut: return CmEvent{CmEventType::kUnreachable, -ETIMEDOUT, id};
+    case Ending::kBadStartFrame:
+    case Ending::kTerminated: return CmEvent{CmEventType::kConnectError, -EPROTO, id};
+    case Ending::kAborted: break;
+  }
+  // Who rejects a request needs no telling.
+  if (!param && !stream->awaits_first_fpdu()) return std::nullopt;
+  return CmEvent{CmEventType::kConnectError, -ECONNABORTED, id};
+}
+
+void Connection::ended(Ending ending) {
+  const bool got_no_reply =
+      param && !stream->peer_frame() && (ending == Ending::kClosed || ending == Ending::kReset);
+  if (got_no_reply && cm.fall_back(*this)) return;
+  const bool is_in_order = ending == Ending::kClosed || ending == Ending::kAborted;
+  if (QueuePair* const own = qp())
+    own->stream_ended(ending == Ending::kTerminated || (is_established && !is_in_order));
+  if (id == 0) return cm.forget(*this);
+  if (std::optional<CmEvent> event = event_for(ending)) cm.tell(std::move(*event));
+}
+
+}  // namespace rdmasim::rnic

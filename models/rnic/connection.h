@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "models/driver/rdma_cm.h"
+#include "models/rnic/queue_pair.h"
+
+namespace rdmasim::rnic {
+
+class RnicCm;
+
+// An rdma_cm ID that is no listener. It turns what becomes of its stream into events, and its QP's state.
+struct Connection final : iwarp::Stream::Observer {
+  explicit Connection(RnicCm& its_cm) : cm(its_cm) {}
+
+  void requested() override;
+  void established() override;
+  void failed(wire::TerminateCause cause) override;
+  void ended(iwarp::Ending ending) override;
+
+  // Null if it has none, or that is destroyed.
+  QueuePair* qp() const;
+
+  RnicCm& cm;
+  driver::CmId id = 0;  // 0 until a passive one has had its Request
+  std::optional<std::uint32_t> qpn;
+  const fabric::PortAddress* peer = nullptr;
+  // TCP shares it, and it outlives the ID.
+  std::shared_ptr<iwarp::Stream> stream;
+  bool is_established = false;
+
+  // Of the passive side.
+  driver::CmId listener = 0;
+  bool is_in_backlog = false;
+
+  // Of the active side.
+  std::uint16_t peer_port = 0;
+  std::optional<driver::ConnParam> param;
+  bool has_fallen_back = false;
+
+ private:
+  driver::CmEvent event_with_peer_data(driver::CmEventType type) const;
+  std::optional<driver::CmEvent> event_for(iwarp::Ending ending) const;
+};
+
+}  // namespace rdmasim::rnic

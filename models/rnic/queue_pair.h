@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/driver/verbs.h"
+#include "models/iwarp/stream.h"
+#include "models/rnic/device.h"
+#include "models/rnic/queues.h"
+#include "sim/timer.h"
+
+namespace rdmasim::rnic {
+
+// An iWARP QP. Its connection sets its state, under the names that Linux gives the states: Idle is INIT,
+// Closing is SQD and Terminate is SQE.
+class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
+ public:
+  struct Queues {
+    CompletionQueue& send;
+    CompletionQueue& receive;
+    ReceiveQueue* shared = nullptr;
+  };
+
+  QueuePair(Device& device, const EventSink& events, std::uint32_t qpn, const driver::QpInitAttr& init,
+            Queues queues);
+
+  driver::QpState state() const;
+  driver::QpAttr query() const;
+  driver::Outcome modify(const driver::QpAttr& attributes, driver::AttrMask mask);
+  driver::Outcome post_send(driver::SendWr wr);
+  driver::Outcome post_receive(driver::RecvWr wr);
+  void note_polled(const CompletionQueue::Entry& entry);
+
+  // For its connection. The stream must last until it has ended, or is detached.
+  bool is_idle() const { return stream_ == nullptr && !is_in_error_; }
+  void attach(iwarp::Stream& stream) { stream_ = &stream; }
+  void detach() { stream_ = nullptr; }
+  void report_failure(wire::TerminateCause cause);
+  void stream_ended(bool by_error);
+
+  // Resets the connection, and flushes.
+  void abort();
+
+ private:
+  bool gather(const transport::SgList& list, std::uint32_t offset, std::uint32_t length,
+              base::Payload& out) override;
+  bool scatter(const transport::SgList& list, std::uint32_t offset, const base::Payload& data) override;
+  iwarp::StagFault check(transport::Access kind, std::uint32_t stag, std::uint64_t offset,
+                         std::uint64_t length) override;
+  base::Payload read(std::uint64_t offset, std::uint32_t length) override;
+  void write(std::uint64_t offset, const base::Payload& data) override;
+  bool invalidate(std::uint32_t stag) override { return device_.stags.invalidate(stag, init_.pd); }
+  const transport::ReceiveRequest* receive_in_use() override;
+  void finish_receive(const iwarp::ReceivedMessage& message) override;
+  void blame_receive(transport::Syndrome syndrome) override { receive_verdict_ = syndrome; }
+  void complete_send(const transport::SendRequest& request, transport::Syndrome syndrome) override;
+
+  driver::Outcome check_send(const driver::SendWr& wr) const;
+  bool may_use(const transport::Sge& piece, std::uint32_t access_flags) const;
+  ReceiveQueue& receive_queue() { return queues_.shared != nullptr ? *queues_.shared : own_receives_; }
+  void complete(CompletionQueue::Entry entry, bool solicited);
+  void flush_receives();
+
+  Device& device_;
+  const EventSink& events_;
+  std::uint32_t qpn_;
+  driver::QpInitAttr init_;
+  Queues queues_;
+  iwarp::Stream* stream_ = nullptr;
+  iwarp::Depths depths_;  // of its last stream
+  std::uint32_t access_flags_ = driver::access::kRemote;
+  bool is_in_error_ = false;
+  bool has_reported_failure_ = false;
+
+  sim::Fifo<std::uint64_t> send_ids_;  // of the requests that have not completed
+  std::uint32_t send_places_used_ = 0;
+  std::uint32_t unsignaled_ = 0;  // completed since the last entry
+  ReceiveQueue own_receives_;
+  std::optional<ReceiveQueue::Receive> receive_in_use_;
+  transport::Syndrome receive_verdict_ = transport::Syndrome::kFlushed;
+  // A CQ overruns within a call from the stream, which cannot be called back.
+  sim::Timer overrun_;
+};
+
+// Adds to a QP's receive queue or to an SRQ.
+driver::Outcome post_to(ReceiveQueue& queue, std::string_view name, Device& device, driver::RecvWr wr);
+
+}  // namespace rdmasim::rnic

@@ -1,0 +1,245 @@
+#include "models/rnic/rnic_cm.h"
+
+#include <algorithm>
+
+#include "models/driver/post_checks.h"
+
+namespace rdmasim::rnic {
+namespace {
+
+using driver::at_most;
+using driver::CmEvent;
+using driver::CmId;
+using driver::ConnParam;
+using driver::invalid;
+using driver::Outcome;
+using iwarp::Phase;
+
+Outcome no_such_id() {
+  return invalid("the ID has been destroyed");
+}
+
+bool is_deciding(const Connection& connection) {
+  return connection.stream && connection.stream->phase() == Phase::kDeciding;
+}
+
+Outcome check_private_data(const base::Bytes& data, bool enhanced) {
+  return at_most("the size of the private data", data.size(),
+                 wire::kMostMpaPrivateData - (enhanced ? wire::EnhancedWord::kSize : 0));
+}
+
+iwarp::Offer offer_of(const ConnParam& param) {
+  return {param.private_data, {param.responder_resources, param.initiator_depth}};
+}
+
+}  // namespace
+
+RnicCm::RnicCm(Device& device, RnicVerbs& verbs)
+    : device_(device),
+      verbs_(verbs),
+      delivery_(device.queue, [this] { deliver_events(); }),
+      background_(device.queue) {}
+
+Connection* RnicCm::find(CmId id) {
+  const auto found = connections_.find(id);
+  return found == connections_.end() ? nullptr : found->second.get();
+}
+
+void RnicCm::tell(CmEvent event) {
+  events_.push(std::move(event));
+  delivery_.set_after(0);
+}
+
+void RnicCm::deliver_events() {
+  while (!events_.empty()) {
+    const CmEvent event = events_.pop();
+    if (event.type == driver::CmEventType::kConnectRequest && !listeners_.contains(event.listener))
+      destroy(event.id);
+    if (handler_ && find(event.id) != nullptr) handler_(event);
+  }
+}
+
+driver::Result<CmId> RnicCm::listen(const driver::ListenParam& param) {
+  if (param.type != driver::QpType::kRc) return Outcome{EOPNOTSUPP, "iWARP has only RC"};
+  const CmId id = ++last_id_;
+  const auto acceptor = [this, id](const fabric::PortAddress& peer) { return on_syn(id, peer); };
+  if (!device_.is_on) return Outcome{EIO, "the host has crashed"};
+  if (!device_.tcp.listen(param.first_port, param.last_port, acceptor))
+    return Outcome{EADDRINUSE, "something listens on that port already"};
+  listeners_[id] = {param.first_port, param.backlog};
+  return id;
+}
+
+TcpHost::User RnicCm::on_syn(CmId listener, const fabric::PortAddress& peer) {
+  forgotten_.clear();
+  if (listeners_.at(listener).backlog_room <= 0) return nullptr;
+  auto owned = std::make_unique<Connection>(*this);
+  Connection& connection = *owned;
+  awaiting_request_[&connection] = std::move(owned);
+  connection.listener = listener;
+  connection.peer = &peer;
+  connection.stream = std::make_shared<iwarp::Stream>(device_.mpa, connection);
+  return connection.stream;
+}
+
+void RnicCm::admit(Connection& request) {
+  request.id = ++last_id_;
+  connections_[request.id] = std::move(awaiting_request_.extract(&request).mapped());
+  const auto listener = listeners_.find(request.listener);
+  request.is_in_backlog = listener != listeners_.end();
+  if (request.is_in_backlog) --listener->second.backlog_room;
+}
+
+void RnicCm::forget(Connection& unadmitted) {
+  forgotten_.push_back(std::move(awaiting_request_.extract(&unadmitted).mapped()));
+}
+
+void RnicCm::claim(CmId request) {
+  Connection* const connection = find(request);
+  if (connection == nullptr || !std::exchange(connection->is_in_backlog, false)) return;
+  if (const auto listener = listeners_.find(connection->listener); listener != listeners_.end())
+    ++listener->second.backlog_room;
+}
+
+CmId RnicCm::resolve(const driver::ResolveParam& param) {
+  const CmId id = ++last_id_;
+  Connection& connection = *(connections_[id] = std::make_unique<Connection>(*this));
+  connection.id = id;
+  connection.peer_port = param.port;
+  background_.add(device_.resolver.resolve(param, [this, id](CmEvent event, const fabric::PortAddress* peer) {
+    if (Connection* const resolving = find(id);
+        resolving != nullptr && event.type == driver::CmEventType::kRouteResolved)
+      resolving->peer = peer;
+    event.id = id;
+    tell(std::move(event));
+  }));
+  return id;
+}
+
+sim::Task<Outcome> RnicCm::attach_qp(CmId id, std::uint32_t qpn, bool /*uses_srq*/) {
+  Connection* const connection = find(id);
+  if (connection == nullptr) co_return no_such_id();
+  connection->qpn = qpn;
+  co_return Outcome();
+}
+
+Outcome RnicCm::check(const Connection& connection, const ConnParam& param, bool enhanced) const {
+  if (!device_.is_on) return {EIO, "the host has crashed"};
+  if (connection.qp() == nullptr || !connection.qp()->is_idle())
+    return invalid("the ID has no QP that is in INIT and unconnected");
+  Outcome outcome = at_most("responder_resources", param.responder_resources, iwarp::kMostReads);
+  if (outcome.ok()) outcome = at_most("initiator_depth", param.initiator_depth, iwarp::kMostReads);
+  return outcome.ok() ? check_private_data(param.private_data, enhanced) : outcome;
+}
+
+Outcome RnicCm::connect(CmId id, const ConnParam& param) {
+  Connection* const connection = find(id);
+  if (connection == nullptr) return no_such_id();
+  if (connection->peer == nullptr || connection->stream)
+    return invalid("cannot connect: the ID has no route, or is in use");
+  if (param.with_alternate_path) return {EOPNOTSUPP, "iWARP has no alternate paths"};
+  const bool enhanced = device_.mpa.revision >= 2;
+  if (Outcome outcome = check(*connection, param, enhanced); !outcome.ok()) return outcome;
+  connection->param = param;
+  return open(*connection, enhanced);
+}
+
+Outcome RnicCm::open(Connection& connection, bool enhanced) {
+  const ConnParam& param = *connection.param;
+  QueuePair& qp = *connection.qp();
+  const auto stream = std::make_shared<iwarp::Stream>(
+      device_.mpa, connection, qp,
+      iwarp::Stream::Opening{offer_of(param), enhanced, param.delay_before_rtu, param.lets_peer_send_first});
+  const std::optional<std::uint16_t> port =
+      device_.tcp.connect(stream, *connection.peer, connection.peer_port, param.path.sl);
+  if (!port) return {EADDRNOTAVAIL, "every local TCP port is in use towards that peer"};
+  connection.stream = stream;
+  qp.attach(*stream);
+  device_.monitor.stream_opened(*connection.qpn, *port);
+  return {};
+}
+
+bool RnicCm::fall_back(Connection& connection) {
+  if (!device_.mpa.falls_back || device_.mpa.revision < 2 || std::exchange(connection.has_fallen_back, true))
+    return false;
+  connection.qp()->detach();
+  background_.add(open_plainly(connection.id));
+  return true;
+}
+
+sim::Task<> RnicCm::open_plainly(CmId id) {
+  co_await sim::Sleep(device_.queue, 0);
+  Connection* const connection = find(id);
+  if (connection == nullptr) co_return;
+  Outcome outcome = check(*connection, *connection->param, false);
+  if (outcome.ok()) outcome = open(*connection, false);
+  if (!outcome.ok()) tell({driver::CmEventType::kConnectError, -outcome.error, id});
+}
+
+sim::Task<Outcome> RnicCm::accept(CmId id, const ConnParam& param) {
+  Connection* const connection = find(id);
+  if (connection == nullptr) co_return no_such_id();
+  claim(id);
+  if (!is_deciding(*connection)) {
+    // The event that explains it comes first.
+    co_await sim::Sleep(device_.queue, 0);
+    co_return Outcome{ECONNRESET, "the request is no longer open"};
+  }
+  const Outcome outcome = check(*connection, param, connection->stream->peer_frame()->enhanced.has_value());
+  if (!outcome.ok()) co_return outcome;
+  connection->qp()->attach(*connection->stream);
+  connection->stream->accept(device_.queue.now(), *connection->qp(), offer_of(param));
+  co_return outcome;
+}
+
+Outcome RnicCm::reject(CmId id, const driver::RejectParam& param) {
+  Connection* const connection = find(id);
+  if (connection == nullptr) return no_such_id();
+  claim(id);
+  if (!is_deciding(*connection)) return invalid("cannot reject: the request is no longer open");
+  Outcome outcome =
+      check_private_data(param.private_data, connection->stream->peer_frame()->enhanced.has_value());
+  if (outcome.ok())
+    connection->stream->reject(device_.queue.now(),
+                               {param.private_data, {param.responder_resources, param.initiator_depth}});
+  return outcome;
+}
+
+sim::Task<Outcome> RnicCm::disconnect(CmId id) {
+  Connection* const connection = find(id);
+  if (connection == nullptr) co_return no_such_id();
+  if (!connection->is_established)
+    co_return invalid("cannot disconnect: the connection was never established");
+  connection->stream->close(device_.queue.now());
+  co_return Outcome();
+}
+
+sim::Task<driver::Result<wire::AprStatus>> RnicCm::load_alternate_path(CmId /*id*/,
+                                                                       driver::AlternatePorts /*ports*/) {
+  co_return Outcome{EOPNOTSUPP, "iWARP has no alternate paths"};
+}
+
+void RnicCm::destroy(CmId id) {
+  if (const auto listener = listeners_.extract(id)) device_.tcp.stop_listening(listener.mapped().first_port);
+  Connection* const connection = find(id);
+  if (connection == nullptr) return;
+  claim(id);
+  if (is_deciding(*connection)) reject(id, {});
+  if (connection->stream) connection->stream->abort(device_.queue.now());
+  connections_.erase(id);
+}
+
+std::size_t RnicCm::connection_count() const {
+  return static_cast<std::size_t>(
+      std::count_if(connections_.begin(), connections_.end(), [](const auto& entry) {
+        return entry.second->stream && entry.second->stream->phase() != Phase::kOver;
+      }));
+}
+
+void RnicCm::power_off() {
+  handler_ = nullptr;
+  background_.cancel();
+  listeners_.clear();
+}
+
+}  // namespace rdmasim::rnic

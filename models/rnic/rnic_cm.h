@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "models/rnic/connection.h"
+#include "models/rnic/rnic_verbs.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::rnic {
+
+// One application's rdma_cm on an iWARP adapter.
+class RnicCm final : public driver::RdmaCm, sim::Pinned {
+ public:
+  using CmId = driver::CmId;
+  using Outcome = driver::Outcome;
+
+  RnicCm(Device& device, RnicVerbs& verbs);
+
+  void on_event(std::function<void(const driver::CmEvent&)> handler) override {
+    handler_ = std::move(handler);
+  }
+  driver::Result<CmId> listen(const driver::ListenParam& param) override;
+  void claim(CmId request) override;
+  CmId resolve(const driver::ResolveParam& param) override;
+  sim::Task<Outcome> attach_qp(CmId id, std::uint32_t qpn, bool uses_srq) override;
+  Outcome connect(CmId id, const driver::ConnParam& param) override;
+  sim::Task<Outcome> accept(CmId id, const driver::ConnParam& param) override;
+  Outcome reject(CmId id, const driver::RejectParam& param) override;
+  sim::Task<Outcome> disconnect(CmId id) override;
+  sim::Task<driver::Result<wire::AprStatus>> load_alternate_path(CmId id,
+                                                                 driver::AlternatePorts ports) override;
+  void destroy(CmId id) override;
+
+  // Those whose streams have not ended.
+  std::size_t connection_count() const;
+  void power_off();
+
+  // For its connections, which call from within their streams.
+  RnicVerbs& verbs() { return verbs_; }
+  // The application hears of it in an event of its own, so that it may call back.
+  void tell(driver::CmEvent event);
+  void admit(Connection& request);
+  void forget(Connection& unadmitted);
+  // Tries again with a plain Request, if the host does that and has not yet.
+  bool fall_back(Connection& connection);
+
+ private:
+  struct Listener {
+    std::uint16_t first_port = 0;
+    std::int64_t backlog_room = 0;
+  };
+
+  Connection* find(CmId id);
+  TcpHost::User on_syn(CmId listener, const fabric::PortAddress& peer);
+  Outcome check(const Connection& connection, const driver::ConnParam& param, bool enhanced) const;
+  Outcome open(Connection& connection, bool enhanced);
+  sim::Task<> open_plainly(CmId id);
+  void deliver_events();
+
+  Device& device_;
+  RnicVerbs& verbs_;
+  std::function<void(const driver::CmEvent&)> handler_;
+  CmId last_id_ = 0;
+  std::map<CmId, Listener> listeners_;
+  std::map<CmId, std::unique_ptr<Connection>> connections_;
+  std::unordered_map<const Connection*, std::unique_ptr<Connection>> awaiting_request_;
+  std::vector<std::unique_ptr<Connection>> forgotten_;  // from within their own calls
+  sim::Fifo<driver::CmEvent> events_;
+  sim::Timer delivery_;
+  sim::TaskGroup background_;
+};
+
+}  // namespace rdmasim::rnic

@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include "scenarios/language/cross_checks.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+[[noreturn]] void refuse_on_iwarp(const Location& where, std::string_view what) {
+  throw InputError(where, fmt::format("iWARP has no {}", what));
+}
+
+// What the step needs and iWARP lacks, or nothing.
+std::string_view missing_on_iwarp(const Scenario& scenario, const Step& step) {
+  const auto& action = step.action;
+  if (std::holds_alternative<FwStep>(action))
+    return "firmware commands: its adapter is simulated from the verbs down";
+  if (std::holds_alternative<AltPathStep>(action)) return "alternate paths";
+  if (step.keyword.starts_with("sidr_")) return "datagram services";
+  if (const auto* const connect = std::get_if<ConnectStep>(&action))
+    return connect->param.with_alternate_path ? "alternate paths" : "";
+  if (const auto* const answer = std::get_if<AnswerStep>(&action)) {
+    const bool has_reason = answer->refusal && answer->refusal->reason != wire::RejectReason::kConsumer;
+    return has_reason ? "reject reasons or redirects, only private data" : "";
+  }
+  const auto* const pair = std::get_if<PairStep>(&action);
+  return pair != nullptr && scenario.hosts[pair->with].scripted
+             ? "way to pair with a scripted host; use connect or accept"
+             : "";
+}
+
+void check_script_step(const Scenario& scenario, const Step& step) {
+  std::optional<wire::PacketKind> kind;
+  if (const auto* const send = std::get_if<SendPacketStep>(&step.action)) kind = send->kind;
+  if (const auto* const await = std::get_if<AwaitPacketStep>(&step.action)) kind = await->kind;
+  if (!kind || wire::is_stream(*kind) == scenario.network.iwarp) return;
+  throw InputError(step.where,
+                   fmt::format("{} {} 'transport: iwarp'", base::name_of(wire::kPacketKinds, *kind),
+                               scenario.network.iwarp ? "does not exist on" : "needs"));
+}
+
+void check_faults(const Scenario& scenario) {
+  for (std::size_t i = 0; i < scenario.faults.packets.size(); ++i) {
+    const fabric::PacketFault& fault = scenario.faults.packets[i];
+    if (!scenario.network.iwarp && (fault.past_tcp || fault.action == fabric::PacketFault::Action::kSplit))
+      throw InputError(scenario.packet_fault_places[i],
+                       "this fault is for TCP, and needs 'transport: iwarp'");
+  }
+  if (!scenario.network.iwarp) return;
+  for (const Host& host : scenario.hosts) {
+    for (const Location& place : host.command_fault_places)
+      refuse_on_iwarp(place, "firmware commands to fail");
+    for (const TimedFault& fault : host.catastrophes)
+      refuse_on_iwarp(fault.where, "firmware to fail; 'crash' stops the whole host");
+  }
+  for (const Expectations::Firmware& commands : scenario.expect.firmware)
+    refuse_on_iwarp(commands.where, "firmware commands to expect");
+}
+
+}  // namespace
+
+void check_transport(const Scenario& scenario) {
+  check_faults(scenario);
+  for (const Host& host : scenario.hosts) {
+    if (!host.steps) continue;
+    for_each_step(*host.steps, [&scenario](const Step& step) {
+      check_script_step(scenario, step);
+      const std::string_view missing = scenario.network.iwarp ? missing_on_iwarp(scenario, step) : "";
+      if (!missing.empty()) refuse_on_iwarp(step.where, missing);
+    });
+  }
+}
+
+}  // namespace rdmasim::scenarios

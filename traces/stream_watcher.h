@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "models/iwarp/mpa_parser.h"
+#include "models/iwarp/reassembly.h"
+
+namespace rdmasim::traces {
+
+// Finds the MPA frames that one end of a TCP connection sends and receives, from its segments alone. It goes
+// by the start frames as that end saw them, which faults may have made differ from the peer's view.
+class StreamWatcher {
+ public:
+  using Listener = std::function<void(const iwarp::ParsedFrame&)>;
+
+  // From the SYN or SYN-ACK that this end sends.
+  explicit StreamWatcher(const wire::TcpHeader& own_syn);
+
+  bool began_with(const wire::TcpHeader& own_syn) const { return own_syn.sequence == initial_sequence_; }
+  bool is_initiator() const { return is_initiator_; }
+  const std::optional<wire::StartFrame>& own_frame() const { return out_.start; }
+  const std::optional<wire::StartFrame>& peer_frame() const { return in_.start; }
+
+  // Both tell of the frames that the segment completes.
+  void sent(const wire::Packet& segment, const Listener& listener) { take(out_, segment, listener); }
+  void received(const wire::Packet& segment, const Listener& listener);
+
+ private:
+  struct Direction {
+    iwarp::MpaParser parser;
+    std::optional<iwarp::Reassembly> reassembly;
+    std::optional<wire::StartFrame> start;
+  };
+
+  void take(Direction& direction, const wire::Packet& segment, const Listener& listener);
+
+  std::uint32_t initial_sequence_;
+  bool is_initiator_;
+  Direction out_;
+  Direction in_;
+};
+
+}  // namespace rdmasim::traces
