@@ -84,12 +84,12 @@ bool RdmapRequester::has_segment() const {
   return !work.is_read() || reads_outstanding_ < ord_;
 }
 
-Outgoing RdmapRequester::next_segment() {
+std::optional<Outgoing> RdmapRequester::next_segment() {
   Work& work = queue_[next_];
   const transport::SendRequest& request = work.request;
   if (request.defect != Syndrome::kSuccess) {
     work.verdict = request.defect;
-    return {.failure = wire::Terminate{TerminateCause::kRdmapCatastrophic}};
+    return Outgoing{.failure = wire::Terminate{TerminateCause::kRdmapCatastrophic}};
   }
   if (!work.is_read()) return next_of_message(work);
   const transport::Sge sink = sink_of(request);
@@ -100,7 +100,7 @@ Outgoing RdmapRequester::next_segment() {
   return outgoing;
 }
 
-Outgoing RdmapRequester::next_of_message(Work& work) {
+std::optional<Outgoing> RdmapRequester::next_of_message(Work& work) {
   const transport::SendRequest& request = work.request;
   const bool invalidates = request.opcode == SendOpcode::kSendInvalidate;
   const bool is_write = request.opcode == SendOpcode::kWrite;
@@ -110,8 +110,8 @@ Outgoing RdmapRequester::next_of_message(Work& work) {
       std::min(request.length - work.moved, largest_ulpdu_ - wire::ddp_header_size(is_write));
   base::Payload data = request.staged.slice(work.moved, size);
   if (request.staged.empty() && !owner_.gather(request.sges, work.moved, size, data)) {
-    work.verdict = Syndrome::kLocalProtection;
-    return {.failure = wire::Terminate{TerminateCause::kRdmapCatastrophic}};
+    work.request.defect = Syndrome::kLocalProtection;
+    return std::nullopt;
   }
 
   Outgoing outgoing{work.moved == 0 ? new_message(opcode) : DdpSegment::of(opcode), work.moved == 0};

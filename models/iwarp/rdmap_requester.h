@@ -24,7 +24,8 @@ class RdmapRequester {
   wire::DdpSegment make_terminate(const wire::Terminate& terminate);
 
   bool has_segment() const;
-  Outgoing next_segment();
+  // None if the request turns out to be bad.
+  std::optional<Outgoing> next_segment();
   // The segment just taken ends that far into the stream.
   void note_sent(std::uint64_t stream_size);
   void acknowledged(std::uint64_t stream_size);
@@ -49,7 +50,7 @@ class RdmapRequester {
 
   wire::DdpSegment new_message(wire::RdmapOpcode opcode);
   wire::DdpSegment read_request(const wire::ReadRequest& read);
-  Outgoing next_of_message(Work& work);
+  std::optional<Outgoing> next_of_message(Work& work);
   Work* oldest_read();
   void complete_finished();
 

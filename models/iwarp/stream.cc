@@ -185,7 +185,7 @@ bool Stream::may_send() const {
 }
 
 void Stream::terminate(sim::Time now, const wire::Terminate& message) {
-  observer_.failed(message.cause);
+  own_failure_ = message.cause;
   if (!may_send()) return end(Ending::kTerminated, Intent::kReset);
   urgent_.push(framer_.fpdu(requester_->make_terminate(message)));
   phase_ = Phase::kTerminating;
@@ -247,7 +247,9 @@ std::optional<Chunk> Stream::take_output(sim::Time now) {
   if (!urgent_.empty()) return Chunk{urgent_.pop()};
   if (!has_output()) return std::nullopt;
   const bool responds = is_responders_turn_ ? responder_->has_segment() : !requester_->has_segment();
-  const Outgoing outgoing = responds ? responder_->next_segment() : requester_->next_segment();
+  const std::optional<Outgoing> next = responds ? responder_->next_segment() : requester_->next_segment();
+  if (!next) return take_output(now);
+  const Outgoing& outgoing = *next;
   if (outgoing.failure) {
     terminate(now, *outgoing.failure);
     return take_output(now);

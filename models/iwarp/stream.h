@@ -44,8 +44,6 @@ class Stream final : public StreamUser, sim::Pinned {
     virtual ~Observer() = default;
     virtual void requested() = 0;
     virtual void established() = 0;
-    // This side has found an error, and is about to end.
-    virtual void failed(wire::TerminateCause cause) = 0;
     // The send queue has been flushed. Neither the observer nor the owner is used again.
     virtual void ended(Ending ending) = 0;
   };
@@ -65,6 +63,8 @@ class Stream final : public StreamUser, sim::Pinned {
   Phase phase() const { return phase_; }
   Depths depths() const { return depths_; }
   const std::optional<wire::StartFrame>& peer_frame() const { return peer_frame_; }
+  // The error that this side has found, if it has.
+  std::optional<wire::TerminateCause> own_failure() const { return own_failure_; }
   // A responder must have had an FPDU before it sends one.
   bool awaits_first_fpdu() const { return awaits_first_fpdu_; }
 
@@ -131,6 +131,7 @@ class Stream final : public StreamUser, sim::Pinned {
   // The two halves take turns, message by message.
   bool is_responders_turn_ = false;
   bool resets_after_terminate_ = false;
+  std::optional<wire::TerminateCause> own_failure_;
 };
 
 }  // namespace rdmasim::iwarp

@@ -49,10 +49,6 @@ void Connection::established() {
            .initiator_depth = as_depth(stream->depths().ird)});
 }
 
-void Connection::failed(wire::TerminateCause cause) {
-  if (QueuePair* const own = qp()) own->report_failure(cause);
-}
-
 std::optional<CmEvent> Connection::event_for(Ending ending) const {
   if (is_established) {
     const int error = ending == Ending::kReset ? ECONNRESET : ending == Ending::kTimedOut ? ETIMEDOUT : 0;

@@ -17,7 +17,7 @@ struct Connection final : iwarp::Stream::Observer {
 
   void requested() override;
   void established() override;
-  void failed(wire::TerminateCause cause) override;
+
   void ended(iwarp::Ending ending) override;
 
   // Null if it has none, or that is destroyed.

@@ -107,7 +107,7 @@ Outcome QueuePair::modify(const driver::QpAttr& attributes, driver::AttrMask mas
   } else if (from == QpState::kRts && to == QpState::kSqe) {
     stream_->fail(device_.queue.now());
   } else if (from == QpState::kErr && to == QpState::kInit) {
-    is_in_error_ = has_reported_failure_ = false;
+    is_in_error_ = false;
   } else if (from != to) {
     return invalid(fmt::format(
         "an iWARP QP cannot go from {} to {}; only a connection takes it to RTS, and only ERR back to INIT",
@@ -125,14 +125,11 @@ void QueuePair::abort() {
   }
 }
 
-void QueuePair::report_failure(wire::TerminateCause cause) {
-  if (std::exchange(has_reported_failure_, true)) return;
-  device_.monitor.qp_failed();
-  events_({event_for(cause), qpn_});
-}
-
 void QueuePair::stream_ended(bool by_error) {
-  if (by_error) report_failure(wire::TerminateCause::kConnectionLost);
+  if (by_error) {
+    device_.monitor.qp_failed();
+    events_({event_for(stream_->own_failure().value_or(wire::TerminateCause::kConnectionLost)), qpn_});
+  }
   if (stream_ != nullptr) depths_ = std::exchange(stream_, nullptr)->depths();
   is_in_error_ = true;
   flush_receives();

@@ -35,7 +35,7 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   bool is_idle() const { return stream_ == nullptr && !is_in_error_; }
   void attach(iwarp::Stream& stream) { stream_ = &stream; }
   void detach() { stream_ = nullptr; }
-  void report_failure(wire::TerminateCause cause);
+
   void stream_ended(bool by_error);
 
   // Resets the connection, and flushes.
@@ -70,7 +70,6 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   iwarp::Depths depths_;  // of its last stream
   std::uint32_t access_flags_ = driver::access::kRemote;
   bool is_in_error_ = false;
-  bool has_reported_failure_ = false;
 
   sim::Fifo<std::uint64_t> send_ids_;  // of the requests that have not completed
   std::uint32_t send_places_used_ = 0;
