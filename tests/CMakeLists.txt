@@ -4,8 +4,10 @@ include(GoogleTest)
 
 add_executable(rdmasim_tests
   backends/fabric_test.cc
+  backends/iwarp_test.cc
   backends/linux_agreement_test.cc
   backends/simulation_test.cc
+  backends/siw_agreement_test.cc
   models/base/base_test.cc
   models/cm/matching_test.cc
   models/cm/random_input_test.cc
@@ -15,10 +17,14 @@ add_executable(rdmasim_tests
   models/driver/modify_qp_test.cc
   models/hca/commands_test.cc
   models/hca/layouts_test.cc
+  models/iwarp/mpa_parser_test.cc
+  models/iwarp/socket_test.cc
+  models/iwarp/tcp_test.cc
   models/nvme/subsystem_test.cc
   models/transport/engines_test.cc
   models/wire/cm_layouts_test.cc
   models/wire/codec_test.cc
+  models/wire/mpa_test.cc
   scenarios/disk_test.cc
   scenarios/library_test.cc
   scenarios/loader_test.cc
@@ -28,6 +34,7 @@ add_executable(rdmasim_tests
   sim/semaphore_test.cc
   support/cm_rig.cc
   traces/cm_rules_test.cc
+  traces/iwarp_rules_test.cc
   traces/nvme_rules_test.cc
   traces/rc_rules_test.cc
   traces/sound_hosts_test.cc)

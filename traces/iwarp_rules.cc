@@ -82,7 +82,10 @@ void IwarpRules::received(const Sighting& sighting) {
     pass_up(sighting, frame, false);
     if (!frame.segment) return;
     const wire::DdpControl& control = frame.segment->control;
-    if (control.tagged && frame.segment->payload.empty()) end.empty_tagged_frame = sighting.serial;
+    if (control.tagged && frame.segment->payload.empty()) {
+      end.empty_tagged_frame = sighting.serial;
+      end.empty_tagged_place = frame.segment->tagged;
+    }
     if (control.opcode == RdmapOpcode::kReadResponse && control.last && end.reads_outstanding > 0)
       --end.reads_outstanding;
   });
@@ -186,8 +189,10 @@ void IwarpRules::judge_terminate(const End& end, const Sighting& sighting,
   const wire::Terminate message = wire::Terminate::from(payload);
   const bool blames_place =
       message.cause >= TerminateCause::kInvalidStag && message.cause <= TerminateCause::kOffsetWraps;
-  if (!blames_place || end.empty_tagged_frame == 0 || message.refused_length != wire::ddp_header_size(true))
-    return;
+  if (!blames_place || end.empty_tagged_frame == 0 || !message.refused) return;
+  const bool names_empty_segment = message.refused->tagged == end.empty_tagged_place &&
+                                   message.refused_length == wire::ddp_header_size(true);
+  if (!names_empty_segment) return;
   blame(sighting, Rule::kEmptyMessageRefused,
         fmt::format("it refused the empty message in frame {} ({})", end.empty_tagged_frame,
                     base::name_of(wire::kTerminateCauses, message.cause)));

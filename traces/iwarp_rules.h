@@ -34,6 +34,7 @@ class IwarpRules {
     std::uint64_t peer_start_frame = 0;  // these three are frame numbers, or 0
     std::uint64_t empty_tagged_frame = 0;
     std::uint64_t terminate_frame = 0;
+    wire::TaggedPlace empty_tagged_place;
     bool has_sent_fpdu = false;
     bool has_received_fpdu = false;
     std::array<std::uint32_t, wire::kDdpQueues> next_msn{1, 1, 1};

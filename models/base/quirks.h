@@ -35,6 +35,7 @@ enum class Quirk : std::uint8_t {
   kBlankTerminate,
   kSwappedTerminateNibbles,
   kLittleEndianRead,
+  kTerminateLengthOfPayload,
 };
 
 struct QuirkInfo {
@@ -130,6 +131,8 @@ inline constexpr QuirkInfo kQuirks[] = {
      "Linux's siw, iwarp.h", "rdmap.malformed-terminate"},
     {Quirk::kLittleEndianRead, "rdmap.little-endian-read",
      "The fields of a Read Request are sent little-endian.", "Wireshark's sample captures, iwarp_rdma"},
+    {Quirk::kTerminateLengthOfPayload, "rdmap.terminate-length-of-payload",
+     "A Terminate gives the length of the refused segment without its headers.", "Linux's siw, siw_qp.c"},
 };
 
 class QuirkSet {

@@ -67,8 +67,14 @@ DdpSegment RdmapRequester::make_rtr(wire::Rtr type, std::uint32_t stag) {
   return segment;
 }
 
-DdpSegment RdmapRequester::make_terminate(const wire::Terminate& terminate) {
-  base::Bytes bytes = quirks_.has(Quirk::kBlankTerminate) ? wire::Terminate().bytes() : terminate.bytes();
+DdpSegment RdmapRequester::make_terminate(wire::Terminate terminate) {
+  if (quirks_.has(Quirk::kBlankTerminate)) terminate = {};
+  if (quirks_.has(Quirk::kTerminateLengthOfPayload) && terminate.refused) {
+    const DdpSegment& refused = *terminate.refused;
+    terminate.refused_length =
+        static_cast<std::uint16_t>(refused.read_request() ? 0 : refused.payload.size());
+  }
+  base::Bytes bytes = terminate.bytes();
   if (quirks_.has(Quirk::kSwappedTerminateNibbles)) swap_bit_fields(bytes);
   DdpSegment segment = new_message(RdmapOpcode::kTerminate);
   segment.payload = base::Payload::copy_of(bytes);

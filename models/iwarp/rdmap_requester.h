@@ -21,7 +21,7 @@ class RdmapRequester {
   bool is_idle() const { return queue_.empty() && !awaits_rtr_response_; }
 
   wire::DdpSegment make_rtr(wire::Rtr type, std::uint32_t stag);
-  wire::DdpSegment make_terminate(const wire::Terminate& terminate);
+  wire::DdpSegment make_terminate(wire::Terminate terminate);
 
   bool has_segment() const;
   // None if the request turns out to be bad.

@@ -68,6 +68,8 @@ struct TaggedPlace {
   std::uint32_t stag = 0;
   std::uint64_t offset = 0;
 
+  bool operator==(const TaggedPlace&) const = default;
+
   static void layout(auto& self, auto&& field) {
     field("stag", self.stag, word(0));
     field("tagged_offset", self.offset, whole(4, 8));

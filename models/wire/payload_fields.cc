@@ -92,7 +92,7 @@ std::vector<BytesField> all_bytes_fields() {
     fields.back().size -= IpCmHeader::kSize;
   });
   for (const PacketKind kind : {PacketKind::kMpaReq, PacketKind::kMpaRep}) {
-    collect_bytes_fields<MpaHeader>(kind, 0, "", fields);
+    fields.push_back({"mpa_key", kind, 0, sizeof(MpaKey)});
     fields.push_back({"private_data", kind, MpaHeader::kSize, kMostMpaPrivateData});
   }
   return fields;

@@ -47,6 +47,10 @@ bool is_enhanced(const Packet& packet) {
   return frame && frame->enhanced;
 }
 
+bool has_copied_headers(const Packet& packet) {
+  return segment_in(packet).value_or(DdpSegment()).payload.size() > TerminateControl::kSize;
+}
+
 void patch_bits(Packet& packet, std::size_t start, Bits bits, std::uint64_t value) {
   base::Bytes bytes = plain_frame(packet).slice(start, bits.offset + bits.size).bytes();
   write_bits(bytes, bits, value);
@@ -142,6 +146,8 @@ class StreamCollector {
     add<UntaggedPlace>(fpdus_ & ~tagged, at(kDdpPlace, is_untagged));
     add<ReadRequest>(only({kRdmapReadRequest}), at(kUntaggedPayload));
     add<TerminateControl>(only({kRdmapTerminate}), at(kUntaggedPayload));
+    add({"refused_length", Terminate::kRefusedLength}, only({kRdmapTerminate}),
+        at(kUntaggedPayload, has_copied_headers));
 
     const auto part = [](const Packet& packet) {
       const bool last = control_of(packet).last;

@@ -3,8 +3,7 @@
 namespace rdmasim::wire {
 namespace {
 
-constexpr Bits kRefusedLength = whole(TerminateControl::kSize, 2);
-constexpr std::size_t kCopiedHeaders = kRefusedLength.offset + kRefusedLength.size;
+constexpr std::size_t kCopiedHeaders = Terminate::kRefusedLength.offset + Terminate::kRefusedLength.size;
 
 }  // namespace
 

@@ -113,6 +113,8 @@ struct TerminateControl {
 };
 
 struct Terminate {
+  static constexpr Bits kRefusedLength = whole(TerminateControl::kSize, 2);
+
   TerminateCause cause = TerminateCause::kRdmapCatastrophic;
   // The segment that it refuses. The message copies its length and headers, so a decoded one has no data.
   std::optional<DdpSegment> refused;

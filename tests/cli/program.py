@@ -9,6 +9,7 @@ SANITIZE = ROOT / "build/sanitize/rdmasim"
 LIBRARY = ROOT / "scenarios/library"
 SCENARIOS = sorted(LIBRARY.rglob("*.yaml"))
 TOUR = LIBRARY / "rc/tour.yaml"
+SHOWCASE = LIBRARY / "iwarp/rtr-bug.yaml"
 
 # Only ends a test that would hang.
 PATIENCE = 120

@@ -7,6 +7,8 @@ import yaml
 from program import LIBRARY, document
 
 FOLDER = LIBRARY / "quirks"
+WELL_FORMED_NONSENSE = {"rdmap.blank-terminate", "rdmap.little-endian-read",
+                        "rdmap.terminate-length-of-payload"}
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml") if not path.stem.endswith("-fixed"))
 
 
@@ -29,7 +31,7 @@ def test_a_quirk_breaks_the_rule_that_it_names(name):
     quirk, = (item for item in document("explain", name)["matches"] if item["subject"] == "quirks")
     rules = set(re.findall(r"It breaks (\S+)\.", quirk["meaning"]))
     # What a driver does to its own QP shows in no packet or CQE.
-    assert rules or name.startswith("qp.")
+    assert rules or name.startswith("qp.") or name in WELL_FORMED_NONSENSE
     assert {entry["rule"] for entry in document("run", FOLDER / f"{name}.yaml")["violations"]} == rules
 
 

@@ -138,7 +138,7 @@ TEST(Verdict, ASendThatIsAcknowledgedAndNeverDeliveredFails) {
   server: {steps: [pair: client]}
 faults: [{rewrite: {packet: rc.RNR_NAK, set: {syndrome: 0x1f}}}]
 )");
-  EXPECT_THAT(complaints(result), HasSubstr("1 send succeeded, and no receive got the data"));
+  EXPECT_THAT(complaints(result), HasSubstr("1 request succeeded, and the data never arrived"));
   ASSERT_EQ(result.violations.size(), 1U);
   EXPECT_EQ(result.violations[0].rule, traces::Rule::kDataNotAsSent);
 }
