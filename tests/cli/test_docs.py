@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from program import ROOT, TOUR, rdmasim
+from program import ROOT, SHOWCASE, rdmasim
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -28,7 +28,7 @@ def test_an_example_passes(scenario, text):
 
 
 def test_the_readme_shows_real_output():
-    assert rdmasim("run", TOUR).stdout in blocks(ROOT / "README.md", "text")
+    assert rdmasim("run", SHOWCASE).stdout in blocks(ROOT / "README.md", "text")
 
 
 @pytest.mark.parametrize("name, command", [("scenario-reference", "schema"), ("tables", "list")])
