@@ -44,6 +44,7 @@ std::vector<Item> all_items() {
   }
   add(items, "rules", traces::kRules);
   add(items, "profiles", scenarios::kProfiles);
+  add(items, "departures", base::kDepartures);
   add(items, "packets", wire::kPacketKinds);
   add(items, "statuses", driver::kWcStatuses);
   add(items, "events", driver::kCmEvents);

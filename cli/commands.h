@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// The commands, with their arguments parsed. They throw InputError and OutputError.
+// The commands, with their arguments parsed. They throw InputError and EnvironmentError.
 namespace rdmasim::cli {
 
 enum class Exit : std::uint8_t {
@@ -27,9 +27,28 @@ struct RunArguments {
   std::string ladder = "auto";
   std::vector<std::string> show;
   bool json = false;
+
+  std::string backend = "sim";
+  std::string host;
+  std::string timeout;
+  // For a device.
+  std::string device;
+  std::optional<std::uint8_t> port;
+  std::optional<std::uint32_t> gid_index;
+  std::string listen;
+  std::string join;
+  std::string save;
+  // For the wire.
+  std::string peer;
+  std::string address;
+  std::string interface;
+  std::string frames;
+  std::optional<std::uint32_t> mtu;
 };
 
 Exit run(const RunArguments& arguments);
+Exit replay(RunArguments arguments);
+Exit list_devices(bool json);
 Exit validate(const std::vector<std::string>& files, const std::vector<std::string>& overrides, bool json);
 Exit schema(bool markdown);
 

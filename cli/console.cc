@@ -58,7 +58,7 @@ Exit report_error(const std::exception& error, bool json) {
   if (const auto* const input = dynamic_cast<const scenarios::InputError*>(&error)) {
     return report(Exit::kBadInput, input->where(), input->what(), json);
   }
-  if (dynamic_cast<const traces::OutputError*>(&error) != nullptr)
+  if (dynamic_cast<const base::EnvironmentError*>(&error) != nullptr)
     return report(Exit::kEnvironment, {}, error.what(), json);
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
     return report(Exit::kEnvironment, {}, "out of memory", json);

@@ -94,6 +94,9 @@ void print_json_report(const Scenario& scenario, const RunResult& result) {
   json["failures"] = list_of(scenario, result.failures);
   json["violations"] = list_of(scenario, result.violations);
   json["warnings"] = list_of(scenario, result.warnings);
+  json["backend"] = result.backend;
+  json["not_checked"] = list_of(scenario, result.not_checked);
+  json["unverified_bytes"] = result.unverified_bytes;
   json["completions"] = list_of(scenario, result.completions);
   json["events"] = list_of(scenario, result.events);
   json["firmware"] = list_of(scenario, result.firmware);

@@ -33,6 +33,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 all held, 1 the scenario failed, 2 bad input, 3 the environment failed.");
     add_run();
+    add_hardware();
     add_validate();
     add_catalogue();
   }
@@ -47,7 +48,7 @@ class CommandLine {
       }
       app_.parse(argc, argv);
       if (action_) return action_();
-      return report_usage_error("expected a command: run, validate, schema, list or explain; see --help",
+      return report_usage_error("expected a command: " + CLI::detail::join(commands_, ", ") + "; see --help",
                                 json);
     } catch (const CLI::Success& help_or_version) {
       app_.exit(help_or_version);
@@ -74,17 +75,73 @@ class CommandLine {
     command.add_option("--set", run_.overrides, kSetHelp)->type_name("KEY=VALUE")->allow_extra_args(false);
   }
 
-  void add_run() {
-    CLI::App& command =
-        add_command("run", "Run a scenario: print its ladder and its verdict",
-                    "lost-rtu.yaml --set network.delay=5us --pcap out.pcapng", [this] { return run(run_); });
-    command.add_option("FILE", run_.file, "The scenario")->required();
+  void add_scenario(CLI::App& command, const std::string& about) {
+    command.add_option("FILE", run_.file, about)->required();
     command
         .add_option_function<std::string>(
             "--seed", [this](const std::string& text) { run_.seed = parse_seed(text); },
             "In place of the scenario's seed")
         ->type_name("N");
     add_set(command);
+  }
+
+  void add_device_options(CLI::App& command) {
+    const std::string group = "On a real device";
+    command.add_option("--device", run_.device, "As 'rdmasim devices' names it")
+        ->type_name("NAME")
+        ->group(group);
+    command
+        .add_option_function<unsigned>(
+            "--port", [this](unsigned port) { run_.port = static_cast<std::uint8_t>(port); },
+            "Its port; by default the first that is active")
+        ->type_name("N")
+        ->check(CLI::Range(1, 255))
+        ->group(group);
+    command.add_option("--gid-index", run_.gid_index, "By default RoCEv2 over IPv4")
+        ->type_name("N")
+        ->check(CLI::Range(0, 255))
+        ->group(group);
+    command.add_option("--host", run_.host, "Run only this host here")->type_name("NAME")->group(group);
+    command.add_option("--listen", run_.listen, "Where the other hosts' processes meet this one")
+        ->type_name("IP:PORT")
+        ->group(group);
+    command.add_option("--join", run_.join, "Where the host with --listen is")
+        ->type_name("IP:PORT")
+        ->excludes("--listen")
+        ->group(group);
+    command.add_option("--timeout", run_.timeout, "How long to wait while nothing happens; by default 30s")
+        ->type_name("TIME")
+        ->group(group);
+  }
+
+  void add_wire_options(CLI::App& command) {
+    const std::string group = "On the wire, with --host for the model and --timeout";
+    command.add_option("--peer", run_.peer, "The real stack that plays the other host")
+        ->type_name("IP")
+        ->group(group);
+    command
+        .add_option("--address", run_.address,
+                    "The model's own: for RoCE an unused one, for iWARP one of this machine's")
+        ->type_name("IP")
+        ->group(group);
+    command.add_option("--interface", run_.interface, "RoCE: send frames on this interface")
+        ->type_name("NAME")
+        ->group(group);
+    command.add_option("--frames", run_.frames, "RoCE: or to a guest, through this Unix socket")
+        ->type_name("SOCKET")
+        ->excludes("--interface")
+        ->group(group);
+    command.add_option("--mtu", run_.mtu, "The link's; by default the interface's, or 1500")
+        ->type_name("BYTES")
+        ->check(CLI::Range(340, 65535))
+        ->group(group);
+  }
+
+  void add_run() {
+    CLI::App& command =
+        add_command("run", "Run a scenario: print its ladder and its verdict",
+                    "lost-rtu.yaml --set network.delay=5us --pcap out.pcapng", [this] { return run(run_); });
+    add_scenario(command, "The scenario");
     CLI::Option* const pcap =
         command.add_option("--pcap", run_.pcap, "Write a pcapng capture")->type_name("OUT")->check(not_empty);
     command.add_option("--tap", run_.tap, "Capture what this host sent and received")
@@ -97,7 +154,25 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::IsMember({"firmware", "cqes", "events", "all"}));
-    command.add_option("--backend", "Where the steps run")->check(CLI::IsMember({"sim"}));
+    command
+        .add_option("--backend", run_.backend,
+                    "Where the steps run: simulated, on a device, or facing a real peer")
+        ->check(CLI::IsMember({"sim", "verbs", "wire"}));
+    add_device_options(command);
+    add_wire_options(command);
+  }
+
+  void add_hardware() {
+    CLI::App& command =
+        add_command("replay", "Run a scenario on the simulator and on a real device, and compare",
+                    "tour.yaml --device mlx5_0 --save tour.json", [this] { return replay(run_); });
+    add_scenario(command, "The scenario, or a saved replay");
+    add_device_options(command);
+    command.add_option("--save", run_.save, "Keep the device's run, to compare elsewhere")
+        ->type_name("OUT.json")
+        ->check(not_empty);
+    add_command("devices", "List this machine's RDMA devices, and what is wrong with them", "--json",
+                [this] { return list_devices(run_.json); });
   }
 
   void add_validate() {

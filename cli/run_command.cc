@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/progress.h"
+#include "cli/real_arguments.h"
 #include "cli/reports.h"
 #include "models/base/text.h"
 #include "scenarios/language/loader.h"
@@ -19,17 +20,6 @@ namespace {
 
 using scenarios::InputError;
 using scenarios::Location;
-
-std::optional<fabric::NodeId> tapped_host(const RunArguments& arguments,
-                                          const scenarios::Scenario& scenario) {
-  if (arguments.tap.empty()) return std::nullopt;
-  std::vector<std::string> names;
-  for (fabric::NodeId id = 0; id < scenario.hosts.size(); ++id) {
-    if (scenario.name_of(id) == arguments.tap) return id;
-    names.push_back(scenario.name_of(id));
-  }
-  throw InputError(Location::whole("--tap"), scenarios::unknown_name("host", arguments.tap, names));
-}
 
 traces::Ladder::Options ladder_options(const RunArguments& arguments) {
   const auto shows = [&show = arguments.show](std::string_view what) {
@@ -56,11 +46,40 @@ void check_capture_path(const RunArguments& arguments) {
   }
 }
 
+Exit report(const RunArguments& arguments, const scenarios::Scenario& scenario,
+            const scenarios::RunResult& result, const traces::Ladder* ladder) {
+  if (arguments.json) {
+    print_json_report(scenario, result);
+  } else {
+    std::string description = scenario.description;
+    std::replace(description.begin(), description.end(), '\n', ' ');
+    if (!description.empty()) print(base::printable(description) + "\n\n");
+    if (ladder != nullptr) print(ladder->render() + "\n");
+    print(text_report(scenario, result));
+  }
+  if (result.interrupted)
+    return static_cast<Exit>(static_cast<int>(Exit::kSignalled) + InterruptGuard::caught());
+  return result.passed() ? Exit::kHeld : Exit::kFailed;
+}
+
+Exit run_on_device(const RunArguments& arguments) {
+  const DeviceJob job = prepare_device_job(arguments);
+  const InterruptGuard interrupts;
+  return report(arguments, job.scenario, backends::run_on_device(job.scenario, job.seed, job.options),
+                nullptr);
+}
+
 }  // namespace
 
 Exit run(const RunArguments& arguments) {
-  const scenarios::Scenario scenario = scenarios::load_scenario(arguments.file, arguments.overrides);
-  const std::optional<fabric::NodeId> tap = tapped_host(arguments, scenario);
+  check_backend_flags(arguments);
+  if (arguments.backend == "verbs") return run_on_device(arguments);
+  scenarios::Scenario scenario = scenarios::load_scenario(arguments.file, arguments.overrides);
+  std::optional<backends::WireOptions> wire;
+  if (arguments.backend == "wire")
+    backends::prepare_for_wire(scenario, wire.emplace(wire_options(arguments, scenario)));
+  std::optional<fabric::NodeId> tap;
+  if (!arguments.tap.empty()) tap = host_named(scenario, arguments.tap, "--tap");
   backends::Observers observers;
   traces::Ladder ladder(scenario.network.topology, ladder_options(arguments));
   if (!arguments.json && arguments.ladder != "none") observers.ladder = &ladder;
@@ -79,26 +98,16 @@ Exit run(const RunArguments& arguments) {
     progress->update(now);
     return InterruptGuard::caught() == 0 && !(file && file->has_failed());
   };
-  const scenarios::RunResult result =
-      backends::simulate(scenario, arguments.seed.value_or(scenario.seed), observers);
+  const std::uint64_t seed = arguments.seed.value_or(scenario.seed);
+  const scenarios::RunResult result = wire ? backends::run_on_wire(scenario, seed, *wire, observers)
+                                           : backends::simulate(scenario, seed, observers);
   progress.reset();
   if (capture) {
     capture->finish();
     file->commit();
   }
 
-  if (arguments.json) {
-    print_json_report(scenario, result);
-  } else {
-    std::string description = scenario.description;
-    std::replace(description.begin(), description.end(), '\n', ' ');
-    if (!description.empty()) print(base::printable(description) + "\n\n");
-    if (observers.ladder != nullptr) print(ladder.render() + "\n");
-    print(text_report(scenario, result));
-  }
-  if (result.interrupted)
-    return static_cast<Exit>(static_cast<int>(Exit::kSignalled) + InterruptGuard::caught());
-  return result.passed() ? Exit::kHeld : Exit::kFailed;
+  return report(arguments, scenario, result, observers.ladder);
 }
 
 }  // namespace rdmasim::cli

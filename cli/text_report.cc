@@ -77,7 +77,11 @@ std::string totals(const RunResult& result) {
   }
   std::string text = counts.empty() ? "" : fmt::format("Packets  {}\n", base::join_words(counts));
   if (metrics.bytes_delivered > 0) {
-    text += fmt::format("Data     {} verified, {:g} Gb/s", base::counted(metrics.bytes_delivered, "byte"),
+    const std::string verified = result.unverified_bytes == 0
+                                     ? " verified"
+                                     : fmt::format(", {} of them verified on arrival",
+                                                   metrics.bytes_delivered - result.unverified_bytes);
+    text += fmt::format("Data     {}{}, {:g} Gb/s", base::counted(metrics.bytes_delivered, "byte"), verified,
                         static_cast<double>(metrics.goodput_kbps) / 1e6);
     if (metrics.latency_p99_ns > 0) {
       text += fmt::format("; latency p50 {}, p99 {}", nanoseconds(metrics.latency_p50_ns),
@@ -114,12 +118,21 @@ std::string text_report(const Scenario& scenario, const RunResult& result) {
   if (!text.empty()) text += "\n";
   for (const RunResult::Failure& warning : result.warnings)
     text += located(warning.where, "warning: " + warning.message) + "\n";
+  for (const RunResult::Failure& skipped : result.not_checked)
+    text += located(skipped.where, "not checked: " + skipped.message) + "\n";
   text += describe_first(scenario, result.violations, "violations");
   for (const RunResult::Failure& failure : result.failures)
     text += located(failure.where, failure.message) + "\n";
-  return text + fmt::format("{} after {} of virtual time (seed {}, digest {:016x})\n",
-                            result.passed() ? "PASS" : "FAIL", nanoseconds(result.metrics.sim_time_ns),
-                            result.seed, result.digest);
+  text +=
+      fmt::format("{} after {}", result.passed() ? "PASS" : "FAIL", nanoseconds(result.metrics.sim_time_ns));
+  if (result.backend != "sim") {
+    const std::string rest =
+        result.not_checked.empty()
+            ? ""
+            : fmt::format(", with {} not checked", base::counted(result.not_checked.size(), "expectation"));
+    return text + fmt::format(" of real time on the {} backend{}\n", result.backend, rest);
+  }
+  return text + fmt::format(" of virtual time (seed {}, digest {:016x})\n", result.seed, result.digest);
 }
 
 }  // namespace rdmasim::cli

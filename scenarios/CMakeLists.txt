@@ -9,7 +9,7 @@ set(language_sources
 set(cold_step_sources
   run/await_packet.cc run/connection_steps.cc run/execution.cc run/firmware_step.cc run/listeners.cc
   run/nvme_programs.cc run/resource_steps.cc run/script.cc run/send_packet.cc run/usual_packets.cc
-  run/script_stream.cc run/stream_pairing.cc)
+  run/byte_ledger.cc run/publication.cc run/script_stream.cc run/stream_pairing.cc)
 set_source_files_properties(${language_sources} ${cold_step_sources}
   PROPERTIES COMPILE_OPTIONS "${RDMASIM_COLD_OPTIONS}")
 

@@ -66,6 +66,10 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual sim::EventQueue& queue() = 0;
+  // False for a host that another process or a real stack plays.
+  virtual bool is_local(fabric::NodeId /*host*/) const { return true; }
+  // Whether a real device moves real bytes, unwatched.
+  virtual bool has_real_memory() const { return false; }
   // Ends when every host's device is up, or has failed to come up.
   virtual sim::Task<> start() = 0;
 

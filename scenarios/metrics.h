@@ -50,7 +50,8 @@ inline constexpr MetricInfo kMetrics[] = {
     {"data_packet_hops", &Metrics::data_packet_hops,
      "Link crossings by packets that carry payload, CM messages aside"},
     {"bytes_delivered", &Metrics::bytes_delivered,
-     "Bytes of sends, writes and reads that arrived and were verified"},
+     "Bytes of sends, writes and reads that arrived; they are verified unless a script, a real peer or a "
+     "step chose them"},
     {"goodput_gbps", &Metrics::goodput_kbps,
      "Those bytes over the time from the first post to the last completion", 1'000'000},
     {"fct_max_ns", &Metrics::fct_max_ns,

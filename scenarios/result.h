@@ -9,18 +9,20 @@
 
 #include "models/driver/completion.h"
 #include "models/driver/qp_attributes.h"
+#include "models/driver/rdma_cm.h"
 #include "models/fabric/topology.h"
 #include "models/hca/command.h"
 #include "models/hca/entries.h"
 #include "models/hca/qp_context.h"
 #include "models/wire/packet_kind.h"
 #include "scenarios/metrics.h"
+#include "scenarios/steps/verbs.h"
 #include "scenarios/yaml/location.h"
 #include "traces/finding.h"
 
 namespace rdmasim::scenarios {
 
-// What came of a run. Nothing in it depends on the machine or the wall clock.
+// What came of a run. In a simulation nothing in it depends on the machine or the wall clock.
 struct RunResult {
   struct Failure {
     Location where;
@@ -35,6 +37,8 @@ struct RunResult {
     fabric::NodeId host = 0;
     driver::WorkCompletion fields;
     std::optional<std::uint64_t> value;  // of an atomic
+    std::uint32_t qp_index = 0;          // among the QPs that the host's steps have made, from 1
+    Queue queue = Queue::kSend;
   };
 
   struct Event {
@@ -46,6 +50,7 @@ struct RunResult {
     base::Bytes private_data;
     std::uint8_t responder_resources = 0;
     std::uint8_t initiator_depth = 0;
+    std::optional<driver::CmId> connection;  // of an rdma_cm event
   };
 
   struct Command {
@@ -65,12 +70,28 @@ struct RunResult {
     std::uint64_t entry_count = 0;
   };
 
+  struct FinalQp {
+    fabric::NodeId host = 0;
+    std::uint32_t qp_index = 0;
+    driver::QpState state{};
+  };
+
+  // A step that failed or never finished, in a run that goes on after failures.
+  struct Mishap {
+    fabric::NodeId host = 0;
+    std::uint32_t line = 0;
+    std::string keyword;
+    std::string what;
+  };
+
+  std::string_view backend = "sim";
   bool interrupted = false;
   std::uint64_t seed = 0;
   std::uint64_t digest = 0;
   std::vector<Failure> failures;
   std::vector<Violation> violations;
   std::vector<Failure> warnings;
+  std::vector<Failure> not_checked;  // expectations that the backend cannot see
 
   // These three hold what steps caused.
   std::vector<Completion> completions;
@@ -78,6 +99,9 @@ struct RunResult {
   std::vector<Command> firmware;
 
   std::vector<QpFailure> qp_failures;
+  std::vector<FinalQp> final_qps;
+  std::vector<Mishap> mishaps;
+  std::uint64_t unverified_bytes = 0;  // of those delivered
   std::array<std::uint64_t, wire::kPacketKindCount> packet_counts{};
   Metrics metrics;
 

@@ -15,13 +15,11 @@
 #include "models/hca/config.h"
 #include "models/iwarp/settings.h"
 #include "scenarios/metrics.h"
+#include "scenarios/profiles.h"
 #include "scenarios/steps.h"
 
 // A loaded scenario: checked, with its names resolved. Any number of runs can share one.
 namespace rdmasim::scenarios {
-
-inline constexpr base::Named<int> kProfiles[] = {
-    {0, "ideal", "A two-port card with ConnectX-3's host interface and no processing delay"}};
 
 struct TimedFault {
   Location where;
@@ -39,6 +37,9 @@ struct Host {
   bool auto_disconnect = true;
   bool polls_for_commands = false;
   bool scripted = false;
+  bool is_foreign = false;  // a real stack plays it
+  const Profile* profile = kProfiles;
+  std::vector<Name> model_keys;  // those given that only a simulated host has
   driver::CmConfig cm;
   iwarp::MpaSettings mpa;
   iwarp::TcpSettings tcp;
@@ -50,6 +51,11 @@ struct Host {
   std::vector<TimedFault> catastrophes;
   std::vector<TimedFault> crashes;
   std::shared_ptr<const std::vector<Step>> steps;
+
+  // Its data is not known in advance.
+  bool is_outsider() const { return scripted || is_foreign; }
+  // Hands `quirks` to each part of the host.
+  void spread_quirks() { cm.agent.quirks = mpa.quirks = device.quirks = quirks; }
 };
 
 // What the flows of one `traffic` entry have in common.
@@ -148,6 +154,9 @@ struct Scenario {
   std::vector<Location> packet_fault_places;
   std::vector<Location> outage_places;
   Expectations expect;
+
+  // For comparing runs: a step that fails is noted, and the next one runs.
+  bool goes_on_after_failures = false;
 
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
 };

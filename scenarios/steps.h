@@ -36,10 +36,11 @@ struct ParallelStep {
 struct Step {
   Location where;
   std::string keyword;
-  std::variant<SleepStep, MrStep, DeregMrStep, QpStep, ModifyQpStep, QueryQpStep, PairStep, ArmCqStep,
-               ArmSrqStep, FwStep, PostStep, PollStep, ConnectStep, AnswerStep, ListenStep, SidrListenStep,
-               DisconnectStep, AbortStep, AltPathStep, WaitStep, AwaitPacketStep, SendPacketStep,
-               NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep, CrashStep, RepeatStep, ParallelStep>
+  std::variant<SleepStep, MrStep, DeregMrStep, CheckMrStep, QpStep, ModifyQpStep, QueryQpStep, PairStep,
+               ArmCqStep, ArmSrqStep, FwStep, PostStep, PollStep, ConnectStep, AnswerStep, ListenStep,
+               SidrListenStep, DisconnectStep, AbortStep, AltPathStep, WaitStep, AwaitPacketStep,
+               SendPacketStep, NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep, CrashStep, RepeatStep,
+               ParallelStep>
       action;
 };
 

@@ -162,6 +162,11 @@ std::uint64_t EventQueue::deliver_parcels(std::uint64_t budget) {
   return delivered;
 }
 
+Time EventQueue::next_due() {
+  return std::min(earliest_event(),
+                  parcels_.is_open() ? parcels_.front().when : parcels_.start_of_next_bucket());
+}
+
 std::uint64_t EventQueue::run(Time limit, std::uint64_t budget) {
   std::uint64_t done = 0;
   while (done < budget && !stopped_) {

@@ -61,6 +61,8 @@ class EventQueue : Pinned {
 
   Time now() const { return now_; }
   bool empty() const;
+  // Nothing is due before this; kNever if nothing is at all.
+  Time next_due();
 
   // Moves the event if it is already scheduled.
   void schedule(Event& event, Time when);

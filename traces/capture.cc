@@ -40,9 +40,7 @@ void Capture::write_settled() {
   for (; !held_.empty() && held_.front().settled; held_.pop_front()) {
     const Record& record = held_.front();
     wire::emit(record.packet, frame_, record.forgery);
-    if (const auto bit = record.flipped_bit; bit && *bit / 8 < frame_.size()) {
-      frame_[*bit / 8] ^= static_cast<std::uint8_t>(1U << (*bit % 8));
-    }
+    if (record.flipped_bit) wire::flip_bit(frame_, *record.flipped_bit);
     writer_.write(record.time, frame_, record.comment);
   }
 }

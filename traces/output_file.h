@@ -1,18 +1,19 @@
 #pragma once
 
 #include <cstdio>
-#include <stdexcept>
+
 #include <string>
 
+#include "models/base/environment_error.h"
 #include "models/base/payload.h"
 #include "sim/invariant.h"
 
 namespace rdmasim::traces {
 
-// The environment failed: no such folder, no permission, a full disk.
-class OutputError : public std::runtime_error {
+// No such folder, no permission, a full disk.
+class OutputError : public base::EnvironmentError {
  public:
-  using std::runtime_error::runtime_error;
+  using EnvironmentError::EnvironmentError;
 };
 
 // A file that takes its name only once it is whole, so a failed write leaves an older file as it was.

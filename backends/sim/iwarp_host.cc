@@ -35,6 +35,8 @@ void IwarpHost::power_off() {
   note("crashes");
   tcp_.set_power(false);
   for (Program& program : life.programs) {
+    // A flow outlives the crash, and must hear that its pairing has failed; applications do not.
+    program.cm.on_event(nullptr);
     program.cm.power_off();
     program.pairing_cm.power_off();
     program.verbs.power_off();

@@ -7,6 +7,7 @@
 
 #include "backends/sim/host.h"
 #include "backends/sim/iwarp_host.h"
+#include "backends/sim/real_peer.h"
 #include "backends/sim/scripted_host.h"
 #include "backends/sim/scripted_streams.h"
 #include "models/base/text.h"
@@ -37,11 +38,12 @@ class Simulation final : public scenarios::Backend {
     for (NodeId id = 0; id < scenario.hosts.size(); ++id) add_host(id);
   }
 
-  RunResult run() {
+  RunResult run(RealPeer* peer) {
     scenarios::Execution execution(scenario_, *this, journal_, around_.seed);
     plan_timed_faults(execution);
-    const bool ran_out = run_events(execution);
+    const bool ran_out = peer != nullptr ? run_facing(*peer, execution) : run_events(execution);
     execution.drain_completions();
+    execution.record_qp_states();
     add_counters(journal_.result().metrics);
     if (ran_out) execution.check_all_received();
     journal_.judge().finish(queue_.now(), ran_out || is_stuck_);
@@ -59,6 +61,7 @@ class Simulation final : public scenarios::Backend {
   }
 
   sim::EventQueue& queue() override { return queue_; }
+  bool is_local(NodeId host) const override { return !scenario_.hosts[host].is_foreign; }
   scenarios::Application new_application(NodeId host, scenarios::Owner owner) override {
     return hosts_[host]->new_application(owner);
   }
@@ -80,6 +83,7 @@ class Simulation final : public scenarios::Backend {
 
  private:
   void add_host(NodeId id) {
+    if (!is_local(id)) return;
     const bool scripted = scenario_.hosts[id].scripted;
     if (scenario_.network.iwarp && scripted) {
       scripted_streams_.try_emplace(id, around_, id);
@@ -149,17 +153,47 @@ class Simulation final : public scenarios::Backend {
       // ring.
       const bool nothing_moves = more ? counters.hops == hops_before : queue_.empty();
       if (nothing_moves && faults_before == 0 && report_deadlock(execution)) return false;
-      const Progress progress{queue_.now(), counters.packets_sent, journal_.result().metrics.bytes_delivered};
-      if (more && observers_.keep_going && !observers_.keep_going(progress)) {
-        journal_.result().interrupted = true;
-        execution.report_waiting("interrupted at " + base::format_time(queue_.now()));
-        return false;
-      }
+
+      if (more && is_interrupted(execution)) return false;
     }
     if (queue_.empty() && execution.is_done()) return true;
     is_stuck_ = queue_.empty() && timed_faults_.empty();
     execution.report_waiting(is_stuck_ ? why_stuck() : why_late());
     return false;
+  }
+
+  bool is_interrupted(scenarios::Execution& execution) {
+    const Progress progress{queue_.now(), fabric_.counters().packets_sent,
+                            journal_.result().metrics.bytes_delivered};
+    if (!observers_.keep_going || observers_.keep_going(progress)) return false;
+    journal_.result().interrupted = true;
+    execution.report_waiting("interrupted at " + base::format_time(queue_.now()));
+    return true;
+  }
+
+  // As run_events, on the wall clock.
+  bool run_facing(RealPeer& peer, scenarios::Execution& execution) {
+    // It must be gone before the fabric is, however the run ends.
+    const std::unique_ptr<RealPeer, void (*)(RealPeer*)> visit(&peer,
+                                                               [](RealPeer* guest) { guest->leave(); });
+    peer.join(around_, is_local(0) ? 1 : 0);
+    std::string why;
+    while (why.empty()) {
+      if (!timed_faults_.empty()) fault_timer_.set(std::max(queue_.now(), timed_faults_.begin()->first));
+      peer.advance();
+      if (queue_.is_stopped() || is_interrupted(execution)) return false;
+      if (execution.is_done() && peer.is_quiet() && !only_serves()) return true;
+      why = queue_.now() >= scenario_.time_limit ? why_late() : peer.why_give_up();
+    }
+    // A target has no steps to be done with, and serves until it is left alone.
+    if (execution.is_done()) return true;
+    execution.report_waiting(why);
+    return false;
+  }
+
+  bool only_serves() const {
+    const scenarios::Host& model = scenario_.hosts[is_local(0) ? 0 : 1];
+    return model.nvme_target && !model.steps;
   }
 
   std::string why_stuck() const {
@@ -255,7 +289,12 @@ class Simulation final : public scenarios::Backend {
 }  // namespace
 
 RunResult simulate(const scenarios::Scenario& scenario, std::uint64_t seed, const Observers& observers) {
-  return Simulation(scenario, seed, observers).run();
+  return Simulation(scenario, seed, observers).run(nullptr);
+}
+
+RunResult simulate_facing(RealPeer& peer, const scenarios::Scenario& scenario, std::uint64_t seed,
+                          const Observers& observers) {
+  return Simulation(scenario, seed, observers).run(&peer);
 }
 
 }  // namespace rdmasim::backends

@@ -57,10 +57,13 @@ bool HostMemory::store(std::uint64_t address, ByteView bytes) {
 }
 
 Buffer::Buffer(HostMemory& host, Memory memory, MemoryWatcher* watcher)
-    : Memory(std::move(memory)), host_(host), watcher_(watcher), slot_(host.slots_.size()) {
+    : Memory(host.backing_ != nullptr ? Memory(host.backing_->take(memory.size())) : std::move(memory)),
+      host_(host),
+      watcher_(watcher),
+      slot_(host.slots_.size()) {
   sim::invariant(size() <= HostMemory::kLargestBuffer, "a buffer is larger than its address slot");
   if (host_.free_slots_.empty()) {
-    sim::invariant(address() >> HostMemory::kSlotBits == slot_, "a host ran out of addresses");
+    sim::invariant(slot_ >> (64 - HostMemory::kSlotBits) == 0, "a host ran out of addresses");
     host_.slots_.push_back(this);
     return;
   }
@@ -70,6 +73,7 @@ Buffer::Buffer(HostMemory& host, Memory memory, MemoryWatcher* watcher)
 }
 
 Buffer::~Buffer() {
+  if (host_.backing_ != nullptr) host_.backing_->give_back(backing());
   host_.slots_[slot_] = nullptr;
   host_.free_slots_.push_back(slot_);
 }

@@ -18,6 +18,15 @@ class MemoryWatcher {
   virtual void storing(std::uint64_t /*offset*/, ByteView /*bytes*/) {}
 };
 
+// Real memory, for a real device to reach.
+class Backing {
+ public:
+  virtual ~Backing() = default;
+  // Zeroed, and at an address of its own even if it is empty.
+  virtual ByteSpan take(std::uint64_t size) = 0;
+  virtual void give_back(ByteSpan bytes) = 0;
+};
+
 class Buffer;
 
 // A host's address space as its adapter sees it. Each accessor fails where no one buffer holds the range.
@@ -25,6 +34,9 @@ class HostMemory : sim::Pinned {
  public:
   static constexpr unsigned kSlotBits = 40;
   static constexpr std::uint64_t kLargestBuffer = std::uint64_t{1} << kSlotBits;
+
+  // From then on buffers are real bytes at their real addresses, which the accessors below do not know.
+  void back_with(Backing& backing) { backing_ = &backing; }
 
   bool holds(std::uint64_t address, std::uint64_t length) const { return find(address, length) != nullptr; }
   bool append_to(Payload& out, std::uint64_t address, std::uint64_t length) const;
@@ -40,6 +52,7 @@ class HostMemory : sim::Pinned {
   // The high bits of an address select the buffer. Slot 0 stays empty, so that address 0 is invalid.
   std::vector<Buffer*> slots_{nullptr};
   std::vector<std::uint64_t> free_slots_;
+  Backing* backing_ = nullptr;
 };
 
 // Memory that has an address for as long as it lives.
@@ -48,7 +61,10 @@ class Buffer : public Memory, sim::Pinned {
   Buffer(HostMemory& host, Memory memory, MemoryWatcher* watcher = nullptr);
   ~Buffer();
 
-  std::uint64_t address() const { return slot_ << HostMemory::kSlotBits; }
+  std::uint64_t address() const {
+    return host_.backing_ != nullptr ? reinterpret_cast<std::uintptr_t>(backing().data())
+                                     : slot_ << HostMemory::kSlotBits;
+  }
 
  private:
   friend class HostMemory;

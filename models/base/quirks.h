@@ -4,6 +4,8 @@
 #include <iterator>
 #include <string_view>
 
+#include "models/base/departures.h"
+
 namespace rdmasim::base {
 
 // A real defect that a host can be told to have. Each is switched at one place in the model.
@@ -140,6 +142,9 @@ class QuirkSet {
   void add(Quirk quirk) { bits_ |= bit(quirk); }
   bool has(Quirk quirk) const { return (bits_ & bit(quirk)) != 0; }
 
+  bool has(Departure departure) const { return departures.has(departure); }
+
+  Departures departures;
   // The parameter of rc.fewer-read-slots.
   std::uint8_t read_slots = 8;
 

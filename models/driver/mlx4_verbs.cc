@@ -194,6 +194,12 @@ Result<std::uint32_t> Mlx4Verbs::create_qp(const QpInitAttr& init) {
   return qpn;
 }
 
+QpState Mlx4Verbs::true_qp_state(std::uint32_t qpn) const {
+  if (qps_.at(qpn).lost) return QpState::kErr;
+  const std::optional<hca::QpContext> context = adapter_.device().peek_qp(qpn);
+  return context ? verbs_state(context->state) : QpState::kReset;
+}
+
 sim::Task<Outcome> Mlx4Verbs::destroy_qp(std::uint32_t qpn) {
   const QpAttr reset{.qp_state = QpState::kReset};
   Outcome outcome = co_await modify_qp(qpn, reset, attr::kState);

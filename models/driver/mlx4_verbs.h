@@ -53,6 +53,7 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
     const Qp& qp = qps_.at(qpn);
     return qp.requested_state.value_or(qp.shadow.state);
   }
+  QpState true_qp_state(std::uint32_t qpn) const override;
   Outcome post_send(std::uint32_t qpn, SendWr wr) override;
   Outcome post_recv(std::uint32_t qpn, RecvWr wr) override;
 

@@ -99,6 +99,10 @@ class Verbs {
   virtual sim::Task<Result<QpAttr>> query_qp(std::uint32_t qpn) = 0;
   // What the driver believes, which the device may have overtaken.
   virtual QpState qp_state(std::uint32_t qpn) const = 0;
+  // What the device has, seen without a command or any other trace.
+  virtual QpState true_qp_state(std::uint32_t qpn) const = 0;
+  // Why it is in error, where completions and events cannot say; or nothing.
+  virtual std::string why_failed(std::uint32_t /*qpn*/) const { return {}; }
   virtual Outcome post_send(std::uint32_t qpn, SendWr wr) = 0;
   virtual Outcome post_recv(std::uint32_t qpn, RecvWr wr) = 0;
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "models/fabric/topology.h"
@@ -39,6 +40,7 @@ struct Config {
     for (const HostConfig& host : hosts) largest = std::max(largest, host.link_mtu + wire::kEthernetOverhead);
     return largest;
   }
+  std::string_view transport_name() const { return iwarp ? "iwarp" : is_infiniband() ? "ib" : "roce"; }
   bool is_infiniband() const { return link_layer == wire::LinkLayer::kInfiniband; }
 };
 

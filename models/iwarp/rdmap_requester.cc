@@ -81,6 +81,13 @@ DdpSegment RdmapRequester::make_terminate(wire::Terminate terminate) {
   return segment;
 }
 
+bool RdmapRequester::has_reads() const {
+  for (std::size_t i = next_; i < queue_.size(); ++i) {
+    if (queue_[i].is_read()) return true;
+  }
+  return reads_outstanding_ > 0;
+}
+
 bool RdmapRequester::has_segment() const {
   if (next_ == queue_.size()) return false;
   const Work& work = queue_[next_];

@@ -19,6 +19,7 @@ class RdmapRequester {
 
   void post(transport::SendRequest request) { queue_.push({std::move(request)}); }
   bool is_idle() const { return queue_.empty() && !awaits_rtr_response_; }
+  bool has_reads() const;
 
   wire::DdpSegment make_rtr(wire::Rtr type, std::uint32_t stag);
   wire::DdpSegment make_terminate(wire::Terminate terminate);

@@ -113,8 +113,12 @@ Outgoing RdmapResponder::next_segment() {
   Read& read = reads_.front();
   const wire::ReadRequest& request = read.request;
   // The region may have gone since the request came.
-  if (const Refusal refusal = check_source(request))
+  if (const Refusal refusal = check_source(request)) {
+    const wire::ReadRequest rest{request.sink_stag, request.sink_offset + read.sent, request.size - read.sent,
+                                 request.source_stag, request.source_offset + read.sent};
+    read.asked_in.payload = base::Payload::copy_of(wire::encode(rest));
     return {.failure = wire::Terminate::refusing(read.asked_in, *refusal)};
+  }
   const std::uint32_t size = std::min(request.size - read.sent, largest_ulpdu_ - wire::ddp_header_size(true));
   Outgoing outgoing{DdpSegment::of(RdmapOpcode::kReadResponse), read.sent == 0};
   DdpSegment& segment = outgoing.segment;

@@ -102,6 +102,7 @@ void Stream::abort(sim::Time now) {
 
 void Stream::received(sim::Time now, const base::Payload& bytes) {
   if (phase_ >= Phase::kTerminating) return;
+  if (phase_ == Phase::kClosing) deadline_ = now + kLinger;
   parser_.push(bytes);
   read_frames(now);
 }
@@ -156,7 +157,9 @@ void Stream::take_fpdu(sim::Time now, const ParsedFrame& frame) {
   const wire::DdpSegment& segment = *frame.segment;
   // However it is numbered, a Terminate is never answered with another.
   if (!segment.control.tagged && segment.control.opcode == RdmapOpcode::kTerminate) {
-    requester_->blame(wire::Terminate::from(segment.payload));
+    const wire::Terminate message = wire::Terminate::from(segment.payload);
+    peer_failure_ = message.cause;
+    requester_->blame(message);
     return end(Ending::kTerminated, Intent::kFinish, now + kLinger);
   }
   const std::optional<wire::Rtr> type = is_rtr ? segment.as_rtr() : std::nullopt;
@@ -195,12 +198,17 @@ void Stream::terminate(sim::Time now, const wire::Terminate& message) {
 void Stream::acknowledged(sim::Time now, std::uint64_t total) {
   if (phase_ == Phase::kClosing) deadline_ = now + kLinger;
   if (moves_data()) requester_->acknowledged(total);
+  if (phase_ == Phase::kClosing && peer_has_finished_ && requester_->is_idle())
+    end(Ending::kClosed, Intent::kFinish);
   if (total < framer_.total_size()) return;
   if (phase_ == Phase::kTerminating) end(Ending::kTerminated, Intent::kFinish, now + kLinger);
   if (resets_after_terminate_) last_intent_ = Intent::kReset;
 }
 
 void Stream::peer_finished() {
+  peer_has_finished_ = true;
+  // The peer still receives, but answers no read.
+  if (phase_ == Phase::kClosing && intent() == Intent::kStayOpen && !requester_->has_reads()) return;
   if (phase_ == Phase::kOver) {
     deadline_ = sim::kNever;
   } else if (phase_ == Phase::kTerminating) {

@@ -63,8 +63,9 @@ class Stream final : public StreamUser, sim::Pinned {
   Phase phase() const { return phase_; }
   Depths depths() const { return depths_; }
   const std::optional<wire::StartFrame>& peer_frame() const { return peer_frame_; }
-  // The error that this side has found, if it has.
+  // The errors that this side has found, and that the peer has reported.
   std::optional<wire::TerminateCause> own_failure() const { return own_failure_; }
+  std::optional<wire::TerminateCause> peer_failure() const { return peer_failure_; }
   // A responder must have had an FPDU before it sends one.
   bool awaits_first_fpdu() const { return awaits_first_fpdu_; }
 
@@ -132,6 +133,8 @@ class Stream final : public StreamUser, sim::Pinned {
   bool is_responders_turn_ = false;
   bool resets_after_terminate_ = false;
   std::optional<wire::TerminateCause> own_failure_;
+  std::optional<wire::TerminateCause> peer_failure_;
+  bool peer_has_finished_ = false;
 };
 
 }  // namespace rdmasim::iwarp

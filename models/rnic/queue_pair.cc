@@ -108,6 +108,7 @@ Outcome QueuePair::modify(const driver::QpAttr& attributes, driver::AttrMask mas
     stream_->fail(device_.queue.now());
   } else if (from == QpState::kErr && to == QpState::kInit) {
     is_in_error_ = false;
+    why_failed_.clear();
   } else if (from != to) {
     return invalid(fmt::format(
         "an iWARP QP cannot go from {} to {}; only a connection takes it to RTS, and only ERR back to INIT",
@@ -128,6 +129,11 @@ void QueuePair::abort() {
 void QueuePair::stream_ended(bool by_error) {
   if (by_error) {
     device_.monitor.qp_failed();
+    if (const auto cause = stream_->own_failure() ? stream_->own_failure() : stream_->peer_failure()) {
+      why_failed_ =
+          fmt::format("{} terminated the connection ({})", stream_->own_failure() ? "this side" : "the peer",
+                      base::name_of(wire::kTerminateCauses, *cause));
+    }
     events_({event_for(stream_->own_failure().value_or(wire::TerminateCause::kConnectionLost)), qpn_});
   }
   if (stream_ != nullptr) depths_ = std::exchange(stream_, nullptr)->depths();

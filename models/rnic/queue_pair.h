@@ -26,6 +26,7 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
 
   driver::QpState state() const;
   driver::QpAttr query() const;
+  const std::string& why_failed() const { return why_failed_; }
   driver::Outcome modify(const driver::QpAttr& attributes, driver::AttrMask mask);
   driver::Outcome post_send(driver::SendWr wr);
   driver::Outcome post_receive(driver::RecvWr wr);
@@ -70,6 +71,7 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   iwarp::Depths depths_;  // of its last stream
   std::uint32_t access_flags_ = driver::access::kRemote;
   bool is_in_error_ = false;
+  std::string why_failed_;
 
   sim::Fifo<std::uint64_t> send_ids_;  // of the requests that have not completed
   std::uint32_t send_places_used_ = 0;

@@ -72,11 +72,14 @@ driver::Result<CmId> RnicCm::listen(const driver::ListenParam& param) {
 
 TcpHost::User RnicCm::on_syn(CmId listener, const fabric::PortAddress& peer) {
   forgotten_.clear();
-  if (listeners_.at(listener).backlog_room <= 0) return nullptr;
+  std::uint32_t& room = listeners_.at(listener).backlog_room;
+  if (room == 0) return nullptr;
+  --room;
   auto owned = std::make_unique<Connection>(*this);
   Connection& connection = *owned;
   awaiting_request_[&connection] = std::move(owned);
   connection.listener = listener;
+  connection.is_in_backlog = true;
   connection.peer = &peer;
   connection.stream = std::make_shared<iwarp::Stream>(device_.mpa, connection);
   return connection.stream;
@@ -85,20 +88,21 @@ TcpHost::User RnicCm::on_syn(CmId listener, const fabric::PortAddress& peer) {
 void RnicCm::admit(Connection& request) {
   request.id = ++last_id_;
   connections_[request.id] = std::move(awaiting_request_.extract(&request).mapped());
-  const auto listener = listeners_.find(request.listener);
-  request.is_in_backlog = listener != listeners_.end();
-  if (request.is_in_backlog) --listener->second.backlog_room;
 }
 
 void RnicCm::forget(Connection& unadmitted) {
+  leave_backlog(unadmitted);
   forgotten_.push_back(std::move(awaiting_request_.extract(&unadmitted).mapped()));
 }
 
-void RnicCm::claim(CmId request) {
-  Connection* const connection = find(request);
-  if (connection == nullptr || !std::exchange(connection->is_in_backlog, false)) return;
-  if (const auto listener = listeners_.find(connection->listener); listener != listeners_.end())
+void RnicCm::leave_backlog(Connection& connection) {
+  const auto listener = listeners_.find(connection.listener);
+  if (std::exchange(connection.is_in_backlog, false) && listener != listeners_.end())
     ++listener->second.backlog_room;
+}
+
+void RnicCm::claim(CmId request) {
+  if (Connection* const connection = find(request)) leave_backlog(*connection);
 }
 
 CmId RnicCm::resolve(const driver::ResolveParam& param) {
@@ -237,8 +241,9 @@ std::size_t RnicCm::connection_count() const {
 }
 
 void RnicCm::power_off() {
-  handler_ = nullptr;
-  background_.cancel();
+  for (auto& [id, connection] : connections_) {
+    if (connection->stream) connection->stream->abort(device_.queue.now());
+  }
   listeners_.clear();
 }
 

@@ -51,10 +51,11 @@ class RnicCm final : public driver::RdmaCm, sim::Pinned {
  private:
   struct Listener {
     std::uint16_t first_port = 0;
-    std::int64_t backlog_room = 0;
+    std::uint32_t backlog_room = 0;
   };
 
   Connection* find(CmId id);
+  void leave_backlog(Connection& connection);
   TcpHost::User on_syn(CmId listener, const fabric::PortAddress& peer);
   Outcome check(const Connection& connection, const driver::ConnParam& param, bool enhanced) const;
   Outcome open(Connection& connection, bool enhanced);

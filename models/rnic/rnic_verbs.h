@@ -46,6 +46,8 @@ class RnicVerbs final : public driver::Verbs, sim::Pinned {
   sim::Task<Outcome> modify_qp(std::uint32_t qpn, driver::QpAttr attributes, driver::AttrMask mask) override;
   sim::Task<Result<driver::QpAttr>> query_qp(std::uint32_t qpn) override;
   driver::QpState qp_state(std::uint32_t qpn) const override { return qps_.at(qpn).state(); }
+  driver::QpState true_qp_state(std::uint32_t qpn) const override { return qp_state(qpn); }
+  std::string why_failed(std::uint32_t qpn) const override { return qps_.at(qpn).why_failed(); }
   Outcome post_send(std::uint32_t qpn, driver::SendWr wr) override;
   Outcome post_recv(std::uint32_t qpn, driver::RecvWr wr) override;
 

@@ -21,6 +21,10 @@ inline bool is_ipv4(const Gid& gid) {
   return std::equal(kPrefix.begin(), kPrefix.end(), gid.begin());
 }
 
+inline bool is_unicast(const Gid& ip) {
+  return is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != Gid();
+}
+
 std::optional<Gid> parse_ip(const std::string& text);
 std::string format_ip(const Gid& gid);
 

@@ -27,6 +27,11 @@ struct Forgery {
 // Replaces `frame` with the packet's bytes; lengths, pad, checksum and CRCs are worked out here.
 void emit(const Packet& packet, base::Bytes& frame, const Forgery& forgery = {});
 
+// Does nothing past the frame's end.
+inline void flip_bit(base::Bytes& frame, std::size_t bit) {
+  if (bit / 8 < frame.size()) frame[bit / 8] ^= static_cast<std::uint8_t>(1U << (bit % 8));
+}
+
 struct Parsed {
   Packet packet;
   std::string_view error;  // empty if the frame is a sound packet

@@ -24,7 +24,8 @@ Terminate Terminate::from(const base::Payload& payload) {
 }
 
 base::Bytes Terminate::bytes() const {
-  const bool of_read = refused && refused->read_request();
+  // DDP knows nothing of RDMAP's header.
+  const bool of_read = refused && refused->read_request() && cause < TerminateCause::kDdpCatastrophic;
   base::Bytes message(refused ? kCopiedHeaders : TerminateControl::kSize);
   encode(TerminateControl{.has_length = refused.has_value(),
                           .has_ddp_header = refused.has_value(),

@@ -105,6 +105,11 @@ class HostChecker {
     if (step.expect.name == "OK") made_.regions.erase(step.name.text);
   }
 
+  void check(const CheckMrStep& step) const {
+    check_known(step.name, made_.regions, "region");
+    check_known(step.equals, made_.regions, "region");
+  }
+
   void check(const QpStep& step) { make_qp(step.shape.name); }
   void check(const FwStep& step) { check_known(step.qp, made_.qps, "QP"); }
   void check(const SidrListenStep& step) { make_qp(step.shape.name); }
@@ -127,6 +132,8 @@ class HostChecker {
   void check(const PostStep& step) {
     use_region(step.remote);
     use_region(step.invalidate);
+    check_known(step.advertise, made_.regions, "region");
+    check_known(step.local, made_.regions, "region");
     use_qp(step.qp);
   }
 

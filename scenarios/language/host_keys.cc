@@ -105,10 +105,23 @@ void set_quirks(Host& host, const std::vector<GivenQuirk>& quirks) {
   }
 }
 
-void complete(Host& host, const Node& node, const Scope& /*scope*/) {
+void apply_profile(Host& host, const Node& node, const Scope& scope) {
+  const Profile& profile = *host.profile;
+  if (!profile.transport.empty() && profile.transport != scope.network->transport_name()) {
+    node.at_or_self("profile").fail(fmt::format("{} needs 'transport: {}'", profile.name, profile.transport));
+  }
+  host.quirks.departures = profile.departures();
+  if (!node.at_or_self("mpa").find("crc")) host.mpa.crc = profile.asks_for_crc;
+}
+
+void complete(Host& host, const Node& node, const Scope& scope) {
+  apply_profile(host, node, scope);
+  for (const std::string_view key : {"ip", "link_mtu", "pkeys", "firmware", "cm", "mpa", "tcp"}) {
+    if (const NodePtr given = node.find(key)) host.model_keys.push_back({std::string(key), given->where});
+  }
   host.where = node.where;
   host.cm.agent.dialect = host.stack->cm;
-  host.cm.agent.quirks = host.mpa.quirks = host.device.quirks = host.quirks;
+  host.spread_quirks();
   if (host.scripted && host.nvme_target)
     node.at_or_self("nvme_target").fail("a scripted host has no stack to run a target on");
 }
@@ -117,10 +130,8 @@ void set_ip(Host& host, const Name& given) {
   host.ip = wire::parse_ip(given.text);
   host.ip_where = given.where;
   if (!host.ip) throw InputError(given.where, quoted(given.text) + " is not an IPv4 or IPv6 address");
-  const wire::Gid& ip = *host.ip;
-  constexpr wire::Gid kUnspecified{};
-  const bool unicast = wire::is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != kUnspecified;
-  if (!unicast) throw InputError(given.where, quoted(given.text) + " is not a unicast address");
+  if (!wire::is_unicast(*host.ip))
+    throw InputError(given.where, quoted(given.text) + " is not a unicast address");
 }
 
 Type<std::vector<std::uint16_t>> pkey_table() {
@@ -141,9 +152,7 @@ Type<Host> host_keys() {
   };
   return Record<Host>("host")
       .key("ip", set_ip, name(), "Its first port's address; by default 10.0.0.1 and up, or fd00::1 and up")
-      .key(
-          "profile", [](Host& /*host*/, int /*only_one*/) {}, value_of("profile", kProfiles),
-          "Which card it has")
+      .key("profile", &Host::profile, row_of("profile", kProfiles), "Which card it has")
       .by_default("ideal")
       .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver and CM it runs")
       .by_default("linux")

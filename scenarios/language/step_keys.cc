@@ -164,6 +164,7 @@ Type<Step> describe_step() {
       .single_key()
       .key("mr", &Step::action, mr_step(), "Registers a memory region")
       .key("dereg_mr", &Step::action, dereg_mr_step(), "Deregisters one; peers keep its old key")
+      .key("check_mr", &Step::action, check_mr_step(), "Asserts what a region holds")
       .key("qp", &Step::action, qp_step(), "Creates a QP, in RESET")
       .key("modify_qp", &Step::action, modify_qp_step(), "Calls ibv_modify_qp")
       .key("query_qp", &Step::action, query_qp_step(), "Asks the device, and asserts the attributes given")

@@ -15,6 +15,7 @@ Record<QpShape> qp_shape_keys();
 Type<PostStep> post_step(PostStep::Verb verb);
 Type<PostStep> early_receives();
 Type<PollStep> poll_step();
+Type<CheckMrStep> check_mr_step();
 
 Type<ConnectStep> connect_step();
 Type<ConnectStep> sidr_query_step();

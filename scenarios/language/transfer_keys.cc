@@ -1,11 +1,15 @@
+#include "models/base/host_memory.h"
 #include "models/base/text.h"
 #include "models/driver/result.h"
+#include "models/wire/advertisement.h"
 #include "scenarios/language/step_parts.h"
 
 namespace rdmasim::scenarios {
 namespace {
 
 using Verb = PostStep::Verb;
+
+constexpr std::size_t kMostGivenBytes = 64 << 10;
 
 constexpr base::Named<Queue> kQueues[] = {{Queue::kSend, "send"}, {Queue::kRecv, "recv"}};
 
@@ -27,8 +31,15 @@ void add_remote_keys(Record<PostStep>& record) {
       .key("offset", &PostStep::offset, size(0, UINT64_MAX), "Where in it")
       .by_default("0")
       .key("rkey", &PostStep::rkey, bits(32), "An R_Key in place of the region's")
-      .finally([](const PostStep& step, const Node& node, const Scope& /*scope*/) {
-        if (!step.remote && !step.rkey && step.size > 0)
+      .key("advertised", &PostStep::advertised, boolean(),
+           "Or the target is the buffer that the last polled message advertised; its length is then the "
+           "default `size`")
+      .by_default("false")
+      .finally([](PostStep& step, const Node& node, const Scope& /*scope*/) {
+        step.has_size = node.find("size") || step.verb == Verb::kFetchAdd || step.verb == Verb::kCmpSwap;
+        if (step.remote && step.advertised)
+          node.at_or_self("advertised").fail("give 'remote' or 'advertised', not both");
+        if (!step.remote && !step.advertised && !step.rkey && step.size > 0)
           node.fail("this step needs the key 'remote', as in server.buf");
       });
 }
@@ -43,6 +54,31 @@ void add_send_keys(Record<PostStep>& record) {
       .finally([](const PostStep& step, const Node& node, const Scope& /*scope*/) {
         if (step.imm && step.invalidate)
           node.at_or_self("invalidate").fail("a send has 'imm' or 'invalidate', not both");
+      });
+}
+
+void add_content_keys(Record<PostStep>& record, Verb verb) {
+  if (verb != Verb::kRead)
+    record.key("data", &PostStep::data, data(kMostGivenBytes),
+               "The bytes, in place of a pattern and a `size`");
+  if (verb == Verb::kSend) {
+    record.key(
+        "advertise", &PostStep::advertise, name(),
+        "Or send the address, key and length of this region of the host's: 8, 4 and 4 bytes, big-endian");
+  }
+  record
+      .key("local", &PostStep::local, name(),
+           "Use the start of this region of the host's as the local buffer")
+      .finally([](PostStep& step, const Node& node, const Scope& /*scope*/) {
+        const bool gives_content = step.data || !step.advertise.empty();
+        if (gives_content &&
+            (node.find("size") || !step.local.empty() || (step.data && !step.advertise.empty())))
+          node.fail("'data' and 'advertise' go with neither each other, 'size' nor 'local'");
+        if (!step.local.empty() && step.sges > 1)
+          node.at_or_self("sges").fail("'local' is one scatter entry");
+        if (!gives_content) return;
+        step.size = static_cast<std::uint32_t>(step.data ? step.data->size() : wire::Advertisement::kSize);
+        step.has_size = true;
       });
 }
 
@@ -81,6 +117,7 @@ Type<PostStep> post_step(Verb verb) {
         .by_default("false");
   }
   if (verb == Verb::kSend) add_send_keys(record);
+  if (verb == Verb::kSend || verb == Verb::kWrite || verb == Verb::kRead) add_content_keys(record, verb);
   if (verb != Verb::kRecv) {
     record.key("signaled", &PostStep::signaled, boolean(), "Complete with a CQE even on success")
         .by_default("true")
@@ -98,6 +135,21 @@ Type<PostStep> early_receives() {
   PostStep initial;
   initial.expect.name = "OK";
   return add_buffer_keys(record, Verb::kRecv).type(initial);
+}
+
+Type<CheckMrStep> check_mr_step() {
+  return Record<CheckMrStep>("check_mr")
+      .key("name", &CheckMrStep::name, name(), "The region")
+      .required()
+      .key("equals", &CheckMrStep::equals, name(), "It holds what this other region of the host's does")
+      .key("data", &CheckMrStep::data, data(kMostGivenBytes), "Or it holds these bytes")
+      .key("offset", &CheckMrStep::offset, size(0, base::HostMemory::kLargestBuffer), "From here on")
+      .by_default("0")
+      .finally([](const CheckMrStep& step, const Node& node, const Scope& /*scope*/) {
+        if (step.equals.empty() != step.data.has_value())
+          node.fail("check_mr needs either 'equals' or 'data'");
+      })
+      .type();
 }
 
 Type<PollStep> poll_step() {
@@ -118,6 +170,7 @@ Type<PollStep> poll_step() {
       .key("value", &PollStep::value, bits(64), "What an atomic returned")
       .key("grh", &PollStep::grh, boolean(), "Whether a datagram came with a GRH")
       .key("invalidated", &PollStep::invalidated, name(), "The region that a received send invalidated")
+      .key("data", &PollStep::data, data(kMostGivenBytes), "What a received message starts with")
       .key("empty", &PollStep::empty, boolean(), "Do not wait, and assert that there is no completion")
       .by_default("false")
       .type();

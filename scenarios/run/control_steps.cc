@@ -64,9 +64,14 @@ sim::Task<> perform_all(Strand& strand, const std::vector<Step>& steps) {
     strand.waiting_for = "a firmware command";
     try {
       co_await std::visit(perform_action, step.action);
-    } catch (const NothingToActOn&) {
+    } catch (const StepFailure& failure) {
       // It may come from a step inside this one.
-      if (strand.step != &step || !takes_any_outcome(step)) throw;
+      if (strand.step != &step) throw;
+      if (dynamic_cast<const NothingToActOn*>(&failure) != nullptr && takes_any_outcome(step)) continue;
+      World& world = strand.host.world;
+      if (!world.scenario.goes_on_after_failures) throw;
+      world.journal.result().mishaps.push_back(
+          {strand.host.id, step.where.line, step.keyword, failure.what()});
     }
   }
 }
@@ -79,8 +84,12 @@ sim::Task<> run_strand(HostState& host, const std::vector<Step>& steps, HostQp* 
   try {
     co_await perform_all(strand, steps);
   } catch (const StepFailure& failure) {
-    world.journal.fail(strand.step->where, fmt::format("{}: {} at {}: {}", host.name(), strand.step->keyword,
-                                                       base::format_time(world.queue.now()), failure.what()));
+    const std::string why =
+        strand.latest != nullptr && host.is_alive() ? host.app().verbs.why_failed(strand.latest->qpn) : "";
+    world.journal.fail(
+        strand.step->where,
+        fmt::format("{}: {} at {}: {}{}{}", host.name(), strand.step->keyword,
+                    base::format_time(world.queue.now()), failure.what(), why.empty() ? "" : "; ", why));
     world.queue.stop();
   }
 }

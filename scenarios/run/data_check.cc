@@ -77,15 +77,19 @@ void DataCheck::expect(std::uint64_t pattern, const Message& message) {
   if (message.imm) immediates_.emplace(*message.imm, message.size);
 }
 
+void DataCheck::note_given(const base::Payload& content) {
+  given_patterns_.insert(0);
+  for (std::size_t i = 0; i < content.extent_count(); ++i) given_patterns_.insert(content.extent(i).pattern);
+}
+
 void DataCheck::check_immediate(fabric::NodeId host, std::uint32_t imm, std::uint64_t size) {
-  if (has_scripts_ || immediates_.contains({imm, size})) return;
+  if (has_scripts_ || !given_patterns_.empty() || immediates_.contains({imm, size})) return;
   report(host,
          fmt::format("a message of {} bytes came with immediate data {:#x}, which nobody sent", size, imm));
 }
 
 std::string_view DataCheck::fault_in_write(const Region& region, std::uint64_t offset,
                                            const base::Extent& data) {
-  if (is_scripted(data)) return {};
   const auto found = messages_.find(data.pattern);
   if (found == messages_.end() || !found->second.is_write) return "no write under way holds them";
   Message& write = found->second;
@@ -104,7 +108,10 @@ void DataCheck::check_placement(fabric::NodeId host, const Region& region, std::
                                 const base::Payload& data) {
   for (std::size_t i = 0; i < data.extent_count(); ++i) {
     const base::Extent& extent = data.extent(i);
-    if (const std::string_view fault = fault_in_write(region, offset, extent); fault.empty()) {
+    if (is_unforeseen(extent) || (region.takes_reads() && !messages_.contains(extent.pattern))) {
+      journal_.add_unverified(extent.length);
+      journal_.data_moved_until_now();
+    } else if (const std::string_view fault = fault_in_write(region, offset, extent); fault.empty()) {
       journal_.add_delivered(extent.length);
       journal_.data_moved_until_now();
     } else {
@@ -116,7 +123,6 @@ void DataCheck::check_placement(fabric::NodeId host, const Region& region, std::
 }
 
 std::string_view DataCheck::fault_in_send(const base::Payload& data, std::optional<std::uint32_t> imm) {
-  if (is_scripted(data.extent(0))) return {};
   const auto found = messages_.find(data.extent(0).pattern);
   if (found == messages_.end() || found->second.is_write) return "no send under way holds them";
   const std::uint64_t pattern = found->first;
@@ -131,7 +137,9 @@ std::string_view DataCheck::fault_in_send(const base::Payload& data, std::option
 
 void DataCheck::check_receive(fabric::NodeId host, const base::Payload& data,
                               std::optional<std::uint32_t> imm) {
-  if (const std::string_view fault = fault_in_send(data, imm); fault.empty()) {
+  if (is_unforeseen(data.extent(0))) {
+    journal_.add_unverified(data.size());
+  } else if (const std::string_view fault = fault_in_send(data, imm); fault.empty()) {
     journal_.add_delivered(data.size());
   } else {
     report(host, fmt::format("a receive got {} bytes, but {}", data.size(), fault));

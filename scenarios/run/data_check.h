@@ -24,6 +24,9 @@ class Region final : private base::MemoryWatcher {
       : check_(check), host_(host), buffer_(memory, base::Memory(size), this) {}
 
   base::Buffer& buffer() { return buffer_; }
+  // It is the local buffer of a read, so data that no write explains may land in it.
+  void note_read_into() { takes_reads_ = true; }
+  bool takes_reads() const { return takes_reads_; }
 
   // A read may return whatever its bytes held at any time while it was outstanding, so while there is one,
   // the region remembers what gets overwritten. begin_read returns the mark that the others take.
@@ -49,6 +52,7 @@ class Region final : private base::MemoryWatcher {
   fabric::NodeId host_;
   base::Buffer buffer_;
   std::size_t reads_ = 0;
+  bool takes_reads_ = false;
   std::vector<Overwritten> overwritten_;
   std::size_t atomics_unfinished_ = 0;
   std::multiset<std::array<std::uint64_t, 3>> unclaimed_updates_;  // offset, before, after
@@ -84,6 +88,8 @@ class DataCheck {
 
   bool has_scripts() const { return has_scripts_; }
 
+  // A step sends bytes of its own choosing, and it is for steps to check those.
+  void note_given(const base::Payload& content);
   void expect(std::uint64_t pattern, const Message& message);
 
   void check_placement(fabric::NodeId host, const Region& region, std::uint64_t offset,
@@ -97,14 +103,16 @@ class DataCheck {
   // At the end, with every CQ drained; unless completions have been thrown away, as by a reset or an overrun.
   void check_all_received();
   void note_lost_completions() { completions_lost_ = true; }
+  bool has_lost_completions() const { return completions_lost_; }
 
   void report(fabric::NodeId host, std::string what) {
     journal_.violate(traces::Rule::kDataNotAsSent, host, std::move(what));
   }
 
  private:
-  bool is_scripted(const base::Extent& data) const {
-    return has_scripts_ && (data.pattern == kScriptedPattern || data.stored);
+  bool is_unforeseen(const base::Extent& data) const {
+    if (has_scripts_ && (data.pattern == kScriptedPattern || data.stored)) return true;
+    return given_patterns_.contains(data.pattern) && !messages_.contains(data.pattern);
   }
   std::string_view fault_in_write(const Region& region, std::uint64_t offset, const base::Extent& data);
   std::string_view fault_in_send(const base::Payload& data, std::optional<std::uint32_t> imm);
@@ -116,6 +124,7 @@ class DataCheck {
   std::unordered_map<std::uint64_t, Message> messages_;
   std::set<std::pair<std::uint32_t, std::uint64_t>> immediates_;  // each with its message's size
   bool completions_lost_ = false;
+  std::set<std::uint64_t> given_patterns_;  // 0 stands for zeros and for stored bytes
 };
 
 }  // namespace rdmasim::scenarios

@@ -1,6 +1,7 @@
 #include "scenarios/run/disk.h"
 
 #include <algorithm>
+#include "models/nvme/config.h"
 
 namespace rdmasim::scenarios {
 
@@ -28,8 +29,33 @@ Disk::Read Disk::begin_read(std::uint64_t offset, std::uint64_t length) {
   return {offset, ++clock_, settled_.holds(offset, length) ? settled_.read(offset, length) : base::Payload()};
 }
 
+std::uint64_t Disk::unknown_bytes(const Read& read) const {
+  std::uint64_t unknown = 0;
+  for (std::size_t i = 0; is_real_ && i < read.settled.extent_count(); ++i)
+    unknown += read.settled.extent(i).is_zeros() ? read.settled.extent(i).length : 0;
+  return unknown;
+}
+
+// Real bytes do not say which write they are from.
+bool Disk::real_block_could_return(const Read& read, std::uint64_t at, const base::Payload& block) const {
+  const base::Payload settled = read.settled.slice(at, block.size());
+  if (settled.extent(0).is_zeros() || base::same_bytes(block, settled)) return true;
+  return std::any_of(writes_.begin(), writes_.end(), [&](const auto& entry) {
+    const auto& [pattern, write] = entry;
+    const std::uint64_t within = read.offset + at - write.offset;
+    return within < write.length && (write.ended >= read.began || write.raced) &&
+           base::same_bytes(
+               block,
+               base::Payload(base::Extent::generated(pattern, write.length).slice(within, block.size())));
+  });
+}
+
 bool Disk::could_return(const Read& read, const base::Payload& data) const {
   if (data.size() != read.settled.size()) return false;
+  for (std::uint64_t at = 0; is_real_ && at < data.size(); at += nvme::kBlockSize) {
+    if (!real_block_could_return(read, at, data.slice(at, nvme::kBlockSize))) return false;
+  }
+  if (is_real_) return true;
   std::uint64_t at = 0;
   for (std::size_t i = 0; i < data.extent_count(); at += data.extent(i++).length) {
     const base::Extent& extent = data.extent(i);

@@ -18,7 +18,9 @@ class Disk {
     base::Payload settled;  // what the range held then
   };
 
-  explicit Disk(std::uint64_t size) : storage_(size), settled_(size) {}
+  // What a real target held before the run is not known.
+  explicit Disk(std::uint64_t size, bool is_real = false)
+      : storage_(size), settled_(size), is_real_(is_real) {}
 
   base::Memory& storage() { return storage_; }
 
@@ -28,6 +30,8 @@ class Disk {
 
   Read begin_read(std::uint64_t offset, std::uint64_t length);
   bool could_return(const Read& read, const base::Payload& data) const;
+  // How much of a read that could not vouch for.
+  std::uint64_t unknown_bytes(const Read& read) const;
 
  private:
   struct Write {
@@ -37,8 +41,11 @@ class Disk {
     bool raced = false;  // with another to the same blocks, so that either may have come last
   };
 
+  bool real_block_could_return(const Read& read, std::uint64_t at, const base::Payload& block) const;
+
   base::Memory storage_;
   base::Memory settled_;  // by the writes that have ended
+  bool is_real_;
   std::unordered_map<std::uint64_t, Write> writes_;
   std::multimap<std::uint64_t, Write*> under_way_;  // by offset
   std::uint64_t longest_write_ = 0;

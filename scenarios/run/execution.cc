@@ -25,7 +25,7 @@ Execution::Execution(const Scenario& scenario, Backend& backend, Journal& journa
     if (!host.steps && !host.nvme_target && host.crashes.empty()) continue;
     hosts_[id] = std::make_unique<HostState>(world_, hosts_, id);
     // Its events are listed from the start, while the device comes up.
-    if (!host.scripted) hosts_[id]->begin_life();
+    if (!host.scripted && backend.is_local(id)) hosts_[id]->begin_life();
   }
   for (const StormShape& storm : scenario.storms) storms_.emplace_back(world_, storm);
   main_.add(run());
@@ -34,7 +34,8 @@ Execution::Execution(const Scenario& scenario, Backend& backend, Journal& journa
 sim::Task<> Execution::run() {
   co_await world_.backend.start();
   for (const std::unique_ptr<HostState>& host : hosts_) {
-    if (host && !lives_.contains(host->id)) start_host(*host, run_host(*host));
+    if (host && world_.backend.is_local(host->id) && !lives_.contains(host->id))
+      start_host(*host, run_host(*host));
   }
   running_.add(traffic_.run());
   for (Storm& storm : storms_) running_.add(storm.run());
@@ -87,6 +88,9 @@ void Execution::report_waiting(std::string_view why) {
     for (const Strand* strand : host->strands) {
       if (strand->step == nullptr) continue;
       const Step& step = *strand->step;
+      if (world_.scenario.goes_on_after_failures)
+        world_.journal.result().mishaps.push_back(
+            {host->id, step.where.line, step.keyword, "it never finished"});
       waiting.push_back({step.where, fmt::format("{} waits in '{}' (line {}) for {}", host->name(),
                                                  step.keyword, step.where.line, strand->waiting_for)});
     }
@@ -106,6 +110,12 @@ void Execution::report_waiting(std::string_view why) {
                          : ": a host is still coming up";
   }
   world_.journal.fail(waiting.empty() ? world_.scenario.where : waiting.front().where, message);
+}
+
+void Execution::record_qp_states() {
+  for (const std::unique_ptr<HostState>& host : hosts_) {
+    if (host) host->record_qp_states();
+  }
 }
 
 void Execution::drain_completions() {

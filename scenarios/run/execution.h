@@ -25,6 +25,11 @@ class Execution : sim::Pinned {
   // Takes the completions that no step polled.
   void drain_completions();
   void check_all_received() { world_.data_check.check_all_received(); }
+  void record_qp_states();
+
+  World& world() { return world_; }
+  // Null for a host that only carries traffic.
+  HostState* host(fabric::NodeId id) { return hosts_[id].get(); }
 
  private:
   sim::Task<> run();

@@ -115,8 +115,10 @@ void mark_expected_violations(const Scenario& scenario, RunResult& result) {
     violation.expected = std::any_of(expect.violations.begin(), expect.violations.end(), names_it);
   }
   std::erase_if(result.violations, [&scenario](const RunResult::Violation& violation) {
-    return !violation.expected && scenario.hosts[violation.by].scripted &&
-           !traces::info_of(violation.rule).binds_scripts;
+    const Host& host = scenario.hosts[violation.by];
+    // Of a real peer it is known what it has received only if TCP carries it.
+    const bool is_opaque = host.scripted || (host.is_foreign && !scenario.network.iwarp);
+    return !violation.expected && is_opaque && !traces::info_of(violation.rule).binds_scripts;
   });
 }
 

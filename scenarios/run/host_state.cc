@@ -27,7 +27,8 @@ HostState::HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node)
       psns(world.random(id, "step PSNs")),
       published(world.queue),
       listeners_(std::make_unique<Listeners>(*this)),
-      script_(config().scripted ? std::make_unique<Script>(world, id) : nullptr),
+      script_(config().scripted && world.backend.is_local(id) ? std::make_unique<Script>(world, id)
+                                                              : nullptr),
       background_(world.queue) {}
 
 HostState::~HostState() = default;
@@ -144,6 +145,7 @@ sim::Task<driver::Result<HostQp*>> HostState::create_qp(const QpShape& shape) {
   transfers().add_qp(made.value, init);
   latest_ = &qps_[made.value];
   latest_->qpn = made.value;
+  latest_->index = ++qps_made_;
   latest_->init = init;
   name_qp(shape.name, *latest_);
   published.notify();
@@ -157,10 +159,23 @@ void HostState::name_qp(const Name& name, HostQp& qp) {
 bool HostState::poll_once(std::uint32_t cq) {
   const std::optional<Finished> finished = transfers().poll(cq);
   if (!finished) return false;
-  world.journal.result().completions.push_back({id, finished->completion, finished->value});
   HostQp& owner = qps_.at(finished->completion.qp_num);
+  world.journal.result().completions.push_back(
+      {id, finished->completion, finished->value, owner.index, finished->queue});
   owner.set_aside[static_cast<std::size_t>(finished->queue)].push({++completions_polled_, *finished});
   return true;
+}
+
+const HostRegion& HostState::region(const Name& name) const {
+  const auto found = regions.find(name.text);
+  if (found == regions.end()) throw StepFailure("the region was never registered");
+  return found->second;
+}
+
+void HostState::record_qp_states() {
+  if (!is_alive()) return;
+  for (const auto& [qpn, qp] : qps_)
+    world.journal.result().final_qps.push_back({id, qp.index, app().verbs.true_qp_state(qpn)});
 }
 
 void HostState::drain_completions() {

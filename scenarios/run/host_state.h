@@ -35,6 +35,7 @@ void check_outcome(const Expected& expected, const driver::Outcome& outcome);
 
 struct HostQp {
   std::uint32_t qpn = 0;
+  std::uint32_t index = 0;  // among the host's, from 1
   driver::QpInitAttr init;
   std::uint8_t port = 1;
   std::uint32_t qkey = driver::QpAttr().qkey;
@@ -43,13 +44,9 @@ struct HostQp {
   std::optional<fabric::NodeId> peer_host;
   std::optional<std::uint32_t> peer_qpn;
   std::optional<driver::UdDestination> datagram_peer;
+  base::Payload last_message;  // that a step has polled
   // Completions taken from the CQ while polling for others, by queue, each with its place in the order.
   std::array<sim::Fifo<std::pair<std::uint64_t, Finished>>, 2> set_aside;
-};
-
-struct HostRegion {
-  Region* region = nullptr;
-  std::uint32_t key = 0;
 };
 
 struct PairOffer {
@@ -108,12 +105,16 @@ class HostState : sim::Pinned {
   sim::Task<driver::Result<HostQp*>> create_qp(const QpShape& shape);
   void name_qp(const Name& name, HostQp& qp);
   HostQp* latest_qp() { return latest_; }
+  // For a host that another process runs.
+  void mirror_latest_qp(HostQp qp) { latest_ = &(qps_[0] = std::move(qp)); }
+  const HostRegion& region(const Name& name) const;
   HostQp* named_qp(const Name& name) { return named_qps_[name.text]; }
 
   // Takes one completion from a CQ and sets it aside for its QP. False if there is none.
   bool poll_once(std::uint32_t cq);
   // So that completions which no step polled are verified and listed too.
   void drain_completions();
+  void record_qp_states();
 
   // What the application does by itself.
   sim::TaskGroup& background() { return background_; }
@@ -139,6 +140,7 @@ class HostState : sim::Pinned {
   std::map<std::string, std::uint32_t> named_srqs_;
   std::vector<std::uint32_t> cqs_;
   std::uint64_t completions_polled_ = 0;
+  std::uint32_t qps_made_ = 0;
   sim::TaskGroup background_;
 };
 

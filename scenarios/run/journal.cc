@@ -47,7 +47,7 @@ void Journal::add_event(fabric::NodeId host, const driver::AsyncEvent& event) {
 
 void Journal::add_event(fabric::NodeId host, const driver::CmEvent& event) {
   add(RunResult::Event{host, queue_.now(), base::name_of(driver::kCmEvents, event.type), event.status,
-                       event.private_data, event.responder_resources, event.initiator_depth});
+                       event.private_data, event.responder_resources, event.initiator_depth, event.id});
 }
 
 void Journal::add_connection_attempt(bool established, sim::Time started) {

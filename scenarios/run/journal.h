@@ -42,6 +42,10 @@ class Journal : sim::Pinned {
   }
   void add_flow_time(sim::Time time);
   void add_delivered(std::uint64_t bytes) { result_.metrics.bytes_delivered += bytes; }
+  void add_unverified(std::uint64_t bytes) {
+    add_delivered(bytes);
+    result_.unverified_bytes += bytes;
+  }
 
   // Works out what needs the whole run.
   void close();

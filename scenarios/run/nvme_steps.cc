@@ -88,7 +88,9 @@ class Batch {
     Ending result = co_await controller_.read(offset, length, data);
     if (!result.ok() || disk_ == nullptr) co_return result;
     if (disk_->could_return(read, data)) {
-      world_.journal.add_delivered(length);
+      const std::uint64_t unknown = disk_->unknown_bytes(read);
+      world_.journal.add_delivered(length - unknown);
+      world_.journal.add_unverified(unknown);
     } else {
       world_.data_check.report(
           host_.id, fmt::format("an NVMe read of {} bytes at offset {} returned what was not written there",

@@ -12,6 +12,7 @@ sim::Task<> run_strand(HostState& host, const std::vector<Step>& steps, HostQp* 
 
 // resource_steps.cc
 sim::Task<> perform(Strand& strand, const MrStep& step);
+sim::Task<> perform(Strand& strand, const CheckMrStep& step);
 sim::Task<> perform(Strand& strand, const DeregMrStep& step);
 sim::Task<> perform(Strand& strand, const QpStep& step);
 sim::Task<> perform(Strand& strand, const ModifyQpStep& step);

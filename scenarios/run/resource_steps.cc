@@ -39,17 +39,13 @@ sim::Task<> await_done(Strand& strand, const PairOffer& peer) {
   while (!peer.done) co_await host.hosts[peer.end.host]->published.wait();
 }
 
-// The host that comes first in the scenario connects. Both get here in one instant, well before its SYN
-// arrives.
+// The host that comes first in the scenario connects.
 sim::Task<Outcome> pair_streams(Strand& strand, const PairOffer& own, const PairOffer& peer,
                                 driver::QpAttr attributes) {
-  StreamPairing& pairing = strand.host.pairing();
   if (own.end.host < peer.end.host) {
     strand.waiting_for = "its TCP connection and MPA start-up";
-    co_return co_await pairing.connect(own.end.qpn, attributes, peer.end, true);
+    co_return co_await strand.host.pairing().connect(own.end.qpn, attributes, peer.end, true);
   }
-  const Outcome offered = co_await pairing.offer(own.end.qpn, attributes);
-  if (!offered.ok()) co_return offered;
   co_await await_done(strand, peer);
   co_return peer.outcome;
 }
@@ -71,22 +67,34 @@ driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSet
 
 sim::Task<> perform(Strand& strand, const MrStep& step) {
   HostState& host = strand.host;
-  Region& region = host.world.add_region(host.id, step.size);
-  if (step.fill_pattern) host.transfers().fill(region.buffer());
+  HostRegion region = host.transfers().add_region(step.size, step.fill_pattern);
   const driver::Result<std::uint32_t> key = co_await host.app().verbs.reg_mr(
-      host.pd(step.pd), region.buffer().address(), step.size, step.access | driver::access::kLocalWrite);
+      host.pd(step.pd), region.address, step.size, step.access | driver::access::kLocalWrite);
   check_outcome(step.expect, key);
   if (!key.ok()) co_return;
-  host.regions[step.name.text] = {&region, key.value};
+  region.key = key.value;
+  host.regions[step.name.text] = region;
   host.latest_key = key.value;
   host.published.notify();
 }
 
+sim::Task<> perform(Strand& strand, const CheckMrStep& step) {
+  const base::Buffer& buffer = strand.host.region(step.name).region->buffer();
+  base::Payload wanted = step.data ? base::Payload::copy_of(*step.data) : base::Payload();
+  if (!step.data) {
+    const base::Buffer& other = strand.host.region(step.equals).region->buffer();
+    wanted = other.read(0, other.size());
+  }
+  if (!buffer.holds(step.offset, wanted.size()))
+    throw StepFailure(
+        fmt::format("the region is too small to hold {} bytes at offset {}", wanted.size(), step.offset));
+  const std::string difference = describe_difference(wanted, buffer.read(step.offset, wanted.size()));
+  if (!difference.empty()) throw StepFailure(difference);
+  co_return;
+}
+
 sim::Task<> perform(Strand& strand, const DeregMrStep& step) {
-  HostState& host = strand.host;
-  const auto region = host.regions.find(step.name.text);
-  if (region == host.regions.end()) throw StepFailure("the region was never registered");
-  const Outcome outcome = co_await host.app().verbs.dereg_mr(region->second.key);
+  const Outcome outcome = co_await strand.host.app().verbs.dereg_mr(strand.host.region(step.name).key);
   check_outcome(step.expect, outcome);
 }
 
@@ -148,6 +156,12 @@ sim::Task<> perform(Strand& strand, const PairStep& step) {
   HostQp& qp = strand.qp(step.qp);
   host.name_qp(step.name, qp);
   remember_settings(qp, step.settings.values(), step.settings.mask);
+
+  // The passive side must listen before the other learns of its QP.
+  if (host.world.scenario.network.iwarp && host.id > step.with) {
+    const Outcome offered = co_await host.pairing().offer(qp.qpn, step.settings.values());
+    if (!offered.ok()) co_return check_outcome(step.expect, offered);
+  }
 
   std::deque<PairOffer>& offers = host.offers[step.with];
   const auto psn = static_cast<std::uint32_t>(host.psns.below(wire::kPsnMask + 1));

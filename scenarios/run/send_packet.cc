@@ -170,8 +170,7 @@ sim::Task<> perform(Strand& strand, const SendPacketStep& step) {
         fmt::format("a packet holds at most {} bytes, but its size is {}", wire::kLargestPathMtu, *size));
   }
   Sending sending{host, step, *to, size};
-  if (remote.region != nullptr)
-    sending.remote = {remote.key, remote.region->buffer().address() + step.offset};
+  if (remote.region != nullptr) sending.remote = {remote.key, remote.address + step.offset};
   if (wire::is_stream(step.kind)) {
     send_on_stream(sending);
   } else {

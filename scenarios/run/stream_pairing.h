@@ -19,6 +19,7 @@ class StreamPairing : sim::Pinned {
   static constexpr std::uint16_t kTrafficPort = 18516;
 
   StreamPairing(World& world, const Application& app, std::uint16_t port);
+  ~StreamPairing() { cm_.on_event(nullptr); }
 
   // The passive side goes first, and then does its part by itself.
   sim::Task<driver::Outcome> offer(std::uint32_t qpn, driver::QpAttr attributes);

@@ -87,12 +87,11 @@ sim::Task<Outcome> Traffic::create_queues(Host& host, End& end) {
   host.transfers.add_qp(qp.value, init);
   if (requests || shape.verb == Verb::kSend) co_return Outcome();
 
-  Region& region = world_.add_region(end.qp.host, shape.size);
-  if (shape.verb == Verb::kRead) host.transfers.fill(region.buffer());
+  HostRegion region = host.transfers.add_region(shape.size, shape.verb == Verb::kRead);
   const driver::Result<std::uint32_t> key = co_await host.verbs.reg_mr(
-      host.pd, region.buffer().address(), shape.size, driver::access::kRemote | driver::access::kLocalWrite);
-  flow.target.region = &region;
-  flow.target.key = key.value;
+      host.pd, region.address, shape.size, driver::access::kRemote | driver::access::kLocalWrite);
+  region.key = key.value;
+  flow.target.aim_at(region);
   co_return Outcome(key);
 }
 

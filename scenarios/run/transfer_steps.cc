@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "models/wire/advertisement.h"
 #include "scenarios/run/perform.h"
 #include "scenarios/run/script.h"
 
@@ -19,6 +20,35 @@ sim::Task<driver::UdDestination> await_datagram_peer(Strand& strand, fabric::Nod
   while (peer.latest_qp() == nullptr) co_await peer.published.wait();
   const HostQp& qp = *peer.latest_qp();
   co_return driver::UdDestination{address_of(host.world, to, qp.port), qp.qpn, qp.qkey};
+}
+
+void aim_at_advertised(Target& target, const PostStep& step, const HostQp& qp) {
+  if (qp.last_message.size() < wire::Advertisement::kSize) {
+    throw StepFailure(
+        fmt::format("an advertisement has 16 bytes, but the last message that was polled has {}",
+                    qp.last_message.size()));
+  }
+  const auto offer =
+      wire::decode<wire::Advertisement>(qp.last_message.slice(0, wire::Advertisement::kSize).bytes());
+  target.address = offer.address;
+  target.key = offer.key;
+  // The length is the peer's word, so it is bounded as a step's is.
+  if (!step.has_size) target.size = std::min(offer.length, 1U << 31);
+}
+
+void use_own_regions(Target& target, const PostStep& step, const HostState& host) {
+  if (!step.advertise.empty()) {
+    const HostRegion& own = host.region(step.advertise);
+    const auto length = static_cast<std::uint32_t>(std::min<std::uint64_t>(own.size, UINT32_MAX));
+    const auto bytes = wire::encode(wire::Advertisement{own.address, own.key, length});
+    target.content.emplace(bytes.begin(), bytes.end());
+  }
+  if (step.local.empty()) return;
+  target.local = host.region(step.local);
+  const std::uint32_t size = target.size.value_or(step.size);
+  if (size > target.local->size)
+    throw StepFailure(
+        fmt::format("{} has {} bytes, too few for {}", quoted(step.local.text), target.local->size, size));
 }
 
 // The oldest completion that has been set aside for that queue, or for either.
@@ -82,7 +112,9 @@ std::string mismatch(const HostState& host, const PollStep& step, const Finished
     if (!field.expected || field.expected == field.got) continue;
     return fmt::format("expected {} {}, got {}", field.name, show(field.expected), show(field.got));
   }
-  return {};
+  if (!step.data) return {};
+  return describe_difference(base::Payload::copy_of(*step.data),
+                             finished.message.slice(0, step.data->size()));
 }
 
 }  // namespace
@@ -100,11 +132,12 @@ sim::Task<HostRegion> await_region(Strand& strand, const RegionName& name) {
 sim::Task<> perform(Strand& strand, const PostStep& step) {
   HostState& host = strand.host;
   const HostQp& qp = strand.qp(step.qp);
-  Target target{.is_scripted = qp.peer_host && host.world.scenario.hosts[*qp.peer_host].scripted};
+  Target target{.content = step.data, .peer = step.to ? step.to : qp.peer_host};
+  if (step.advertised) aim_at_advertised(target, step, qp);
+  use_own_regions(target, step, host);
   if (step.remote) {
     const HostRegion remote = co_await await_region(strand, *step.remote);
-    target.region = remote.region;
-    target.key = remote.key;
+    target.aim_at(remote);
   } else if (step.invalidate) {
     const HostRegion invalidated = co_await await_region(strand, *step.invalidate);
     target.key = invalidated.key;
@@ -149,6 +182,7 @@ sim::Task<> perform(Strand& strand, const PollStep& step) {
       co_await host.app().verbs.cq_activity(qp.init.send_cq).wait();
       finished = next_completion(host, qp, step.queue);
     }
+    if (finished->queue == Queue::kRecv) qp.last_message = finished->message;
     const std::string difference = mismatch(host, step, *finished);
     if (difference.empty()) continue;
     throw StepFailure(step.count == 1 ? difference : fmt::format("{}: {}", which, difference));

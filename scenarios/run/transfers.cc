@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/base/text.h"
+#include "models/wire/crc.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -48,25 +49,40 @@ std::string Transfers::describe_outstanding(std::uint32_t qpn) const {
   return fmt::format("{} and {} outstanding", base::counted(qp.sends.size(), "send-queue request"), receives);
 }
 
-void Transfers::fill(base::Memory& memory) {
-  memory.write(0, base::Payload(base::Extent::generated(++last_pattern_, memory.size())));
+HostRegion Transfers::add_region(std::uint64_t size, bool with_pattern) {
+  Region& region = world_.add_region(host_, size);
+  const HostRegion added{
+      &region, 0, host_, region.buffer().address(), size, with_pattern ? ++last_pattern_ : 0};
+  if (with_pattern) region.buffer().write(0, base::Payload(base::Extent::generated(added.pattern, size)));
+  if (world_.ledger) world_.ledger->add_region(added.id(), size, added.pattern, &region.buffer());
+  return added;
 }
 
-void Transfers::provide_buffer(Request& request) {
+void Transfers::provide_buffer(Request& request, const Target& target) {
   const PostStep& step = *request.step;
-  base::Buffer& buffer = request.buffer.emplace(
-      world_.backend.memory(host_), base::Memory(std::uint64_t{step.size} + std::uint64_t{kGap} * step.sges));
-  if (step.verb == Verb::kSend || step.verb == Verb::kWrite) request.pattern = ++last_pattern_;
+  if (target.local) {
+    request.buffer = &target.local->region->buffer();
+    request.list = {{target.local->address, request.size, step.lkey.value_or(target.local->key)}};
+    return;
+  }
+  base::Buffer& buffer =
+      request.own_buffer.emplace(world_.backend.memory(host_),
+                                 base::Memory(std::uint64_t{request.size} + std::uint64_t{kGap} * step.sges));
+  request.buffer = &buffer;
+  base::Payload content;
+  if (target.content) {
+    content = base::Payload::copy_of(*target.content);
+  } else if (step.verb == Verb::kSend || step.verb == Verb::kWrite) {
+    request.pattern = ++last_pattern_;
+    content = base::Payload(base::Extent::generated(request.pattern, request.size));
+  }
   std::uint32_t start = 0;
   for (std::uint64_t piece = 0; piece < step.sges; ++piece) {
-    const auto end = static_cast<std::uint32_t>(step.size * (piece + 1) / step.sges);
+    const auto end = static_cast<std::uint32_t>(request.size * (piece + 1) / step.sges);
     const std::uint64_t place = start + piece * kGap;
     request.list.push_back(
         {buffer.address() + place, end - start, step.lkey.value_or(verbs_.local_dma_lkey())});
-    if (request.pattern != 0) {
-      buffer.write(place,
-                   base::Payload(base::Extent::generated(request.pattern, end).slice(start, end - start)));
-    }
+    if (!content.empty()) buffer.write(place, content.slice(start, end - start));
     start = end;
   }
 }
@@ -78,7 +94,8 @@ driver::Outcome Transfers::post(std::uint32_t qpn, const PostStep& step, const T
   request.step = &step;
   request.wr_id = step.wr_id.value_or(qp.requests_posted + 1);
   request.posted_at = world_.queue.now();
-  provide_buffer(request);
+  request.size = target.size.value_or(step.size);
+  provide_buffer(request, target);
 
   driver::Outcome outcome;
   if (step.verb != Verb::kRecv) {
@@ -100,17 +117,16 @@ driver::Outcome Transfers::post(std::uint32_t qpn, const PostStep& step, const T
 driver::Outcome Transfers::post_send(std::uint32_t qpn, std::uint64_t id, Request& request,
                                      const Target& target) {
   const PostStep& step = *request.step;
-  const SendOpcode opcode = opcode_of(step);
-  const std::uint64_t start = target.region != nullptr ? target.region->buffer().address() : 0;
+
   driver::Outcome outcome = verbs_.post_send(qpn, {.wr_id = id,
-                                                   .opcode = opcode,
+                                                   .opcode = opcode_of(step),
                                                    .sg_list = request.list,
                                                    .signaled = step.signaled,
                                                    .solicited = step.solicited,
                                                    .fence = step.fence,
                                                    .send_inline = step.send_inline,
                                                    .imm = step.imm.value_or(0),
-                                                   .remote_addr = start + step.offset,
+                                                   .remote_addr = target.address + step.offset,
                                                    .rkey = step.rkey.value_or(target.key),
                                                    .compare = step.compare,
                                                    .swap_add = step.swap_add,
@@ -120,55 +136,113 @@ driver::Outcome Transfers::post_send(std::uint32_t qpn, std::uint64_t id, Reques
   Qp& qp = qps_.at(qpn);
   qp.sends.push(id);
   world_.journal.request_posted();
-  request.region = target.region;
-  if (request.pattern != 0 && !target.is_scripted) {
-    world_.data_check.expect(request.pattern, {&qp.sender, step.size, step.imm, step.verb == Verb::kWrite,
-                                               target.region, step.offset});
+  if (world_.ledger) {
+    enter_in_ledger(qpn, request, target);
+  } else {
+    expect_data(qp, request, target);
   }
-  if (target.region != nullptr && step.verb == Verb::kRead) request.read_mark = target.region->begin_read();
-  if (target.region != nullptr && transport::is_atomic(opcode)) target.region->begin_atomic();
   return outcome;
+}
+
+void Transfers::expect_data(Qp& qp, Request& request, const Target& target) {
+  const PostStep& step = *request.step;
+  Region* const region = request.region = target.remote ? target.remote->region : nullptr;
+  if (step.verb == Verb::kRead) {
+    if (target.local) target.local->region->note_read_into();
+    if (region != nullptr) request.read_mark = region->begin_read();
+  } else if (transport::is_atomic(opcode_of(step))) {
+    if (region != nullptr) region->begin_atomic();
+  } else if (request.pattern == 0 || step.advertised) {
+    world_.data_check.note_given(content_of(*request.buffer, request.list));
+  } else if (!target.peer || !world_.scenario.hosts[*target.peer].is_outsider()) {
+    // An outsider's acknowledgement vouches for nothing.
+    world_.data_check.expect(request.pattern, {&qp.sender, request.size, step.imm, step.verb == Verb::kWrite,
+                                               region, step.offset});
+  }
+}
+
+void Transfers::enter_in_ledger(std::uint32_t qpn, Request& request, const Target& target) {
+  using Kind = ByteLedger::Post::Kind;
+  const PostStep& step = *request.step;
+  ByteLedger::Post post{Kind::kAtomic, host_,    qpn,        qps_.at(qpn).sender.reliable,
+                        request.size,  step.imm, target.peer};
+  if (step.verb == Verb::kRead && target.local) {
+    ByteLedger::Post landing = post;
+    landing.kind = Kind::kWrite;
+    landing.region = target.local->id();
+    world_.ledger->add(landing);
+  }
+  if (step.verb == Verb::kWrite) post.kind = Kind::kWrite;
+  if (step.verb == Verb::kRead) post.kind = Kind::kRead;
+  if (step.verb == Verb::kSend) {
+    post.kind = Kind::kSend;
+    post.crc = wire::crc32c(content_of(*request.buffer, request.list), request.size);
+  }
+  if (target.remote || step.advertised)
+    post.region = {target.remote ? target.remote->host : target.peer.value_or(host_), target.address};
+  post.offset = step.offset;
+  post.pattern = request.pattern;
+  request.ledger_index = world_.ledger->add(post);
 }
 
 // Returns what an atomic found.
 std::optional<std::uint64_t> Transfers::verify_send(const Qp& qp, const Request& request) {
   const PostStep& step = *request.step;
-  DataCheck& check = world_.data_check;
-  if (request.pattern != 0 && qp.sender.reliable) check.check_delivered(host_, request.pattern);
-  if (request.pattern != 0 || (request.region == nullptr && step.verb == Verb::kRead)) return std::nullopt;
-
-  const base::Payload got = content_of(*request.buffer, request.list);
-  if (step.verb == Verb::kRead) {
-    if (request.region->could_have_held(step.offset, got, request.read_mark)) {
-      world_.journal.add_delivered(got.size());
-    } else {
-      check.report(host_, fmt::format("a read of {} bytes at offset {} returned what the region did not hold",
-                                      step.size, step.offset));
-    }
+  if (world_.ledger) world_.ledger->post(request.ledger_index).has_succeeded = true;
+  if (step.verb == Verb::kFetchAdd || step.verb == Verb::kCmpSwap) return verify_atomic(request);
+  if (step.verb != Verb::kRead) {
+    if (request.pattern != 0 && qp.sender.reliable) world_.data_check.check_delivered(host_, request.pattern);
     return std::nullopt;
   }
-  const std::uint64_t before = base::from_little_endian(got.bytes());
+  // Where it lands in a region, it is counted there.
+  if (!world_.ledger && !request.own_buffer) return std::nullopt;
+  const base::Payload got = content_of(*request.buffer, request.list);
+  if (world_.ledger) {
+    world_.ledger->note_read(request.ledger_index, got);
+  } else if (request.region == nullptr) {
+    world_.journal.add_unverified(got.size());
+  } else if (request.region->could_have_held(step.offset, got, request.read_mark)) {
+    world_.journal.add_delivered(got.size());
+  } else {
+    world_.data_check.report(
+        host_, fmt::format("a read of {} bytes at offset {} returned what the region did not hold",
+                           request.size, step.offset));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> Transfers::verify_atomic(const Request& request) {
+  const PostStep& step = *request.step;
+  const std::uint64_t before = base::from_little_endian(content_of(*request.buffer, request.list).bytes());
   std::uint64_t after = before + step.swap_add;
   if (step.verb == Verb::kCmpSwap) after = before == step.compare ? step.swap_add : before;
-  if (request.region != nullptr && !request.region->claim_update(step.offset, before, after)) {
-    check.report(host_,
-                 fmt::format("an atomic returned {}, but the word at offset {} never went from that to {}",
-                             before, step.offset, after));
+  if (world_.ledger) {
+    world_.ledger->post(request.ledger_index).before = before;
+    world_.ledger->post(request.ledger_index).after = after;
+  } else if (request.region != nullptr && !request.region->claim_update(step.offset, before, after)) {
+    world_.data_check.report(
+        host_, fmt::format("an atomic returned {}, but the word at offset {} never went from that to {}",
+                           before, step.offset, after));
   }
   return before;
 }
 
-void Transfers::verify_receive(const Qp& qp, const Request& request,
-                               const driver::WorkCompletion& completion) {
+// Returns the message.
+base::Payload Transfers::verify_receive(const Qp& qp, const Request& request,
+                                        const driver::WorkCompletion& completion) {
   const std::uint32_t skipped = qp.init.type == driver::QpType::kUd ? wire::kGrhSize : 0;
-  if (completion.opcode != driver::WcOpcode::kRecv || completion.byte_len == skipped) {
-    if (completion.imm)
-      world_.data_check.check_immediate(host_, *completion.imm, completion.byte_len - skipped);
-    return;
+  const std::uint32_t size = completion.byte_len - skipped;
+  base::Payload data;
+  if (completion.opcode == driver::WcOpcode::kRecv)
+    data = content_of(*request.buffer, request.list).slice(skipped, size);
+  if (world_.ledger) {
+    world_.ledger->note_receive(host_, completion.qp_num, data, size, completion.imm);
+  } else if (!data.empty()) {
+    world_.data_check.check_receive(host_, data, completion.imm);
+  } else if (completion.imm) {
+    world_.data_check.check_immediate(host_, *completion.imm, size);
   }
-  const base::Payload data =
-      content_of(*request.buffer, request.list).slice(skipped, completion.byte_len - skipped);
-  world_.data_check.check_receive(host_, data, completion.imm);
+  return data;
 }
 
 void Transfers::release(std::uint64_t id) {
@@ -198,7 +272,7 @@ std::optional<Finished> Transfers::poll(std::uint32_t cq) {
     // Any before it vanished when raw commands reset the QP.
     while (!qp.init.srq && qp.receives.front() != id) release(qp.receives.pop());
     if (!qp.init.srq) qp.receives.pop();
-    if (completion->ok()) verify_receive(qp, request, *completion);
+    if (completion->ok()) finished.message = verify_receive(qp, request, *completion);
   } else {
     // The unsignaled requests before it succeeded, or they would have had completions of their own.
     for (std::uint64_t earlier = qp.sends.pop(); earlier != id; earlier = qp.sends.pop()) {

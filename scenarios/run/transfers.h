@@ -10,12 +10,33 @@
 
 namespace rdmasim::scenarios {
 
+struct HostRegion {
+  Region* region = nullptr;  // null if it is another process's
+  std::uint32_t key = 0;
+  fabric::NodeId host = 0;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::uint64_t pattern = 0;  // that it started with
+
+  ByteLedger::RegionId id() const { return {host, address}; }
+};
+
 // What a request needs beyond its step: the names in it, resolved.
 struct Target {
-  Region* region = nullptr;
-  std::uint32_t key = 0;  // of the region, or of the one that a send invalidates
+  std::optional<HostRegion> remote;
+  std::uint64_t address = 0;          // the region's, or an advertised one
+  std::uint32_t key = 0;              // of that, or of the region that a send invalidates
+  std::optional<std::uint32_t> size;  // in place of the step's
+  std::optional<HostRegion> local;
+  std::optional<base::Bytes> content;
   std::optional<driver::UdDestination> datagram;
-  bool is_scripted = false;  // so that an acknowledgement vouches for nothing
+  std::optional<fabric::NodeId> peer;
+
+  void aim_at(const HostRegion& region) {
+    remote = region;
+    address = region.address;
+    key = region.key;
+  }
 };
 
 // A completion with the request behind it known again.
@@ -23,6 +44,7 @@ struct Finished {
   driver::WorkCompletion completion;
   Queue queue = Queue::kSend;
   std::optional<std::uint64_t> value;  // of an atomic
+  base::Payload message;               // of a receive
 };
 
 // One application's work requests, for steps and flows alike: it provides their buffers, posts and polls
@@ -44,8 +66,8 @@ class Transfers : sim::Pinned {
   std::string describe_outstanding(std::uint32_t qpn) const;
   bool has_sends_outstanding(std::uint32_t qpn) const { return !qps_.at(qpn).sends.empty(); }
 
-  // Fills memory with a pattern that nothing else has.
-  void fill(base::Memory& memory);
+  // A new region of the host's, zeroed or with a pattern that nothing else has. It has no key yet.
+  HostRegion add_region(std::uint64_t size, bool with_pattern);
   std::uint64_t new_pattern() { return ++last_pattern_; }
 
  private:
@@ -53,11 +75,14 @@ class Transfers : sim::Pinned {
     const PostStep* step = nullptr;
     std::uint64_t wr_id = 0;
     sim::Time posted_at = 0;
-    std::optional<base::Buffer> buffer;
+    std::uint32_t size = 0;
+    std::optional<base::Buffer> own_buffer;
+    const base::Buffer* buffer = nullptr;  // that, or a region's
     transport::SgList list;
     std::uint64_t pattern = 0;
     Region* region = nullptr;
     std::size_t read_mark = 0;
+    std::size_t ledger_index = 0;
   };
 
   struct Qp {
@@ -68,10 +93,14 @@ class Transfers : sim::Pinned {
     sim::Fifo<std::uint64_t> receives;  // unless it has an SRQ
   };
 
-  void provide_buffer(Request& request);
+  void provide_buffer(Request& request, const Target& target);
   driver::Outcome post_send(std::uint32_t qpn, std::uint64_t id, Request& request, const Target& target);
+  void expect_data(Qp& qp, Request& request, const Target& target);
+  void enter_in_ledger(std::uint32_t qpn, Request& request, const Target& target);
   std::optional<std::uint64_t> verify_send(const Qp& qp, const Request& request);
-  void verify_receive(const Qp& qp, const Request& request, const driver::WorkCompletion& completion);
+  std::optional<std::uint64_t> verify_atomic(const Request& request);
+  base::Payload verify_receive(const Qp& qp, const Request& request,
+                               const driver::WorkCompletion& completion);
   void release(std::uint64_t id);
 
   World& world_;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "scenarios/backend.h"
+#include "scenarios/run/byte_ledger.h"
 #include "scenarios/run/data_check.h"
 #include "scenarios/run/disk.h"
 #include "scenarios/run/journal.h"
@@ -25,8 +26,15 @@ struct World {
         seed(run_seed),
         data_check(into,
                    std::any_of(loaded.hosts.begin(), loaded.hosts.end(),
-                               [](const Host& host) { return host.scripted; }),
-                   loaded.network.iwarp) {}
+                               [](const Host& host) { return host.is_outsider(); }),
+                   loaded.network.iwarp) {
+    if (on.has_real_memory()) ledger.emplace(into);
+    // Changed bytes can leave an iWARP receiver waiting for ever, with all of them acknowledged.
+    for (const fabric::PacketFault& fault : loaded.faults.packets) {
+      if (loaded.network.iwarp && (fault.past_tcp || fault.action == fabric::PacketFault::Action::kRewrite))
+        data_check.note_lost_completions();
+    }
+  }
 
   const Scenario& scenario;
   Backend& backend;
@@ -34,6 +42,7 @@ struct World {
   sim::EventQueue& queue;
   std::uint64_t seed;
   DataCheck data_check;
+  std::optional<ByteLedger> ledger;  // takes its place where memory is real
   std::deque<Region> regions;
   std::map<fabric::NodeId, Disk> disks;
 
@@ -47,7 +56,9 @@ struct World {
   // Null if the host is no NVMe target.
   Disk* disk_of(fabric::NodeId host) {
     const std::optional<nvme::TargetConfig>& target = scenario.hosts[host].nvme_target;
-    return target ? &disks.try_emplace(host, target->namespace_size).first->second : nullptr;
+    return target ? &disks.try_emplace(host, target->namespace_size, scenario.hosts[host].is_foreign)
+                         .first->second
+                  : nullptr;
   }
 };
 

@@ -75,6 +75,13 @@ struct DeregMrStep {
   Expected expect;
 };
 
+struct CheckMrStep {
+  Name name;
+  Name equals;
+  std::optional<base::Bytes> data;
+  std::uint64_t offset = 0;
+};
+
 struct QpStep {
   QpShape shape;
   Expected expect;
@@ -142,6 +149,13 @@ struct PostStep : OnQp {
   std::uint64_t swap_add = 0;
   std::optional<fabric::NodeId> to;
   std::optional<std::uint32_t> remote_qkey;
+
+  // For peers with a protocol of their own.
+  std::optional<base::Bytes> data;
+  Name advertise;
+  Name local;
+  bool advertised = false;
+  bool has_size = false;
 };
 
 struct PollStep : OnQp {
@@ -156,6 +170,7 @@ struct PollStep : OnQp {
   std::optional<std::uint64_t> value;
   std::optional<bool> grh;
   Name invalidated;
+  std::optional<base::Bytes> data;
 };
 
 }  // namespace rdmasim::scenarios

@@ -1,0 +1,25 @@
+// What an application saw of a run, in a form that two runs can be compared in.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scenarios/result.h"
+#include "scenarios/scenario.h"
+
+namespace rdmasim::analysis {
+
+struct Item {
+  std::string text;
+  std::uint64_t time_ns = 0;
+};
+
+// By queue, such as "client: QP 1 send". Only within a queue does order mean anything. QPs and IDs go by the
+// order in which their host made them.
+using Observation = std::map<std::string, std::vector<Item>>;
+
+Observation observe(const scenarios::Scenario& scenario, const scenarios::RunResult& result);
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,43 @@
+// What the processes of one run tell each other, a line of JSON each.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backends/verbs/devices.h"
+#include "scenarios/run/publication.h"
+
+namespace rdmasim::backends {
+
+struct Hello {
+  std::uint64_t fingerprint = 0;  // of the program's version, the scenario, its seed and the transport
+  RealAddress address;
+};
+
+// Each host passes these in order, and nobody goes on from one before all have reached it.
+enum class Barrier : std::uint8_t { kListening, kStepsDone, kQuiet, kSettled };
+
+struct Ledger {
+  std::vector<scenarios::ByteLedger::Post> posts;
+  bool has_lost_data = false;
+};
+
+// Its run is over, and has failed.
+struct Failure {
+  std::string why;
+  bool is_of_environment = false;
+};
+
+struct ControlMessage {
+  fabric::NodeId host = 0;
+  std::variant<Hello, scenarios::Publication, Barrier, Ledger, Failure> content;
+};
+
+std::string encode_message(const ControlMessage& message);
+// None unless every field has its type and lies in its range.
+std::optional<ControlMessage> decode_message(const std::string& line, std::size_t host_count);
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <list>
+
+#include "backends/verbs/device_run.h"
+#include "backends/verbs/real_cm.h"
+#include "scenarios/backend.h"
+
+namespace rdmasim::backends {
+
+// Gives steps their applications and memory on a real device.
+class DeviceBackend final : public scenarios::Backend, sim::Pinned {
+ public:
+  DeviceBackend(const scenarios::Scenario& scenario, const DeviceOptions& options);
+
+  Site& site() { return site_; }
+  // One look at the device. Until others are listening too, no connection is let go ahead. True if there was
+  // news.
+  bool spin(bool may_connect);
+  bool is_sending() const;
+  bool has_seen_error() const;
+
+  sim::EventQueue& queue() override { return queue_; }
+  bool is_local(fabric::NodeId host) const override { return only_host_.value_or(host) == host; }
+  bool has_real_memory() const override { return true; }
+  sim::Task<> start() override { co_return; }
+  scenarios::Application new_application(fabric::NodeId host, scenarios::Owner owner) override;
+  base::HostMemory& memory(fabric::NodeId /*host*/) override { return memory_; }
+  const fabric::Directory& directory() override { return site_.directory; }
+  std::uint32_t port_mtu(fabric::NodeId host) override { return site_.addresses[host].mtu; }
+
+  // Scenarios that need these are refused before they start.
+  scenarios::RawPorts& raw_ports(fabric::NodeId /*host*/) override { refused_earlier(); }
+  scenarios::RawStreams& raw_streams(fabric::NodeId /*host*/) override { refused_earlier(); }
+  void power_off(fabric::NodeId /*host*/) override { refused_earlier(); }
+  sim::Task<> power_on(fabric::NodeId /*host*/) override { refused_earlier(); }
+
+ private:
+  struct Program {
+    Program(Site& site, fabric::NodeId host)
+        : verbs(site), cm(site, verbs, host), pairing_cm(site, verbs, host) {}
+
+    RealVerbs verbs;
+    RealCm cm;
+    RealCm pairing_cm;
+  };
+
+  [[noreturn]] static void refused_earlier() {
+    throw std::logic_error("a real device was asked for what it cannot do");
+  }
+
+  sim::EventQueue queue_;
+  std::optional<fabric::NodeId> only_host_;
+  Site site_;
+  base::HostMemory memory_;
+  std::list<Program> programs_;
+  std::uint64_t news_ = 0;
+};
+
+}  // namespace rdmasim::backends

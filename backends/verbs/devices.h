@@ -1,0 +1,72 @@
+// The RDMA devices of this machine. Without rdma-core in the build, these functions throw EnvironmentError.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/wire/address.h"
+
+namespace rdmasim::backends {
+
+struct GidEntry {
+  std::uint32_t index = 0;
+  wire::Gid gid{};
+  std::string type;  // "IB", "RoCEv1" or "RoCEv2"
+};
+
+struct PortReport {
+  std::uint8_t number = 1;
+  std::string transport;  // as `network.transport` names it
+  std::string state;
+  std::uint32_t mtu = 0;
+  std::uint16_t lid = 0;
+  std::vector<GidEntry> gids;
+  std::vector<wire::Gid> ips;  // by which rdma_cm reaches it
+  std::vector<std::string> problems;
+};
+
+struct DeviceReport {
+  std::string name;
+  std::string firmware;
+  std::string profile = "ideal";  // that has its known departures
+  std::vector<PortReport> ports;
+  std::vector<std::string> problems;
+};
+
+struct MachineReport {
+  std::vector<DeviceReport> devices;
+  std::vector<std::string> problems;
+};
+
+MachineReport survey_devices();
+
+struct DeviceChoice {
+  std::string name;
+  std::optional<std::uint8_t> port;
+  std::optional<std::uint32_t> gid_index;
+};
+
+// Where a host is on a real network.
+struct RealAddress {
+  wire::Gid gid{};
+  std::uint16_t lid = 0;
+  std::optional<wire::Gid> ip;
+  std::uint32_t mtu = 0;
+};
+
+struct ChosenPort {
+  std::string device;
+  std::string profile;
+  std::string transport;
+  std::uint8_t number = 1;
+  std::uint32_t gid_index = 0;
+  RealAddress address;
+};
+
+// By default the first active port, and there RoCEv2 over IPv4. Throws EnvironmentError with the cause and
+// the cure.
+ChosenPort choose_port(const MachineReport& machine, const DeviceChoice& choice);
+
+}  // namespace rdmasim::backends

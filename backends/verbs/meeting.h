@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/verbs/control_link.h"
+#include "backends/verbs/control_messages.h"
+#include "sim/fifo.h"
+
+namespace rdmasim::backends {
+
+struct MeetingPlace {
+  fabric::NodeId host = 0;  // that this process runs
+  bool listens = false;
+  std::string address;
+  std::uint64_t fingerprint = 0;
+};
+
+// The processes of one run, one for each host that has steps. The one that listens passes on what the others
+// say. A caller that does not greet as one of the missing hosts is turned away, and the wait goes on.
+// Everything here throws EnvironmentError if a member leaves early or talks nonsense.
+class Meeting : sim::Pinned {
+ public:
+  // Returns when all are there. `keep_waiting` ends the wait.
+  Meeting(const scenarios::Scenario& scenario, const MeetingPlace& place, const RealAddress& own,
+          const std::function<bool()>& keep_waiting);
+
+  const std::map<fabric::NodeId, RealAddress>& addresses() const { return addresses_; }
+
+  void say(decltype(ControlMessage::content) content);
+  // The next message of another host's, barriers aside; it waits at most that long.
+  std::optional<ControlMessage> hear(sim::Time longest = 0);
+  bool all_have_reached(Barrier barrier) const;
+  // Those who have not, by name.
+  std::string who_is_before(Barrier barrier) const;
+  // Gives what has been said a moment to leave.
+  void flush();
+
+ private:
+  void on_line(ControlLink::Peer peer, const std::string& line);
+  void on_loss(ControlLink::Peer peer);
+  void greet(ControlLink::Peer peer, const std::optional<ControlMessage>& message, const std::string& line);
+  void take(ControlMessage message);
+  std::vector<std::string> absent() const;
+
+  const scenarios::Scenario& scenario_;
+  MeetingPlace place_;
+  std::unique_ptr<ControlLink> link_;
+  std::map<ControlLink::Peer, fabric::NodeId> members_;  // of the listener
+  std::vector<std::string> said_before_;                 // by all, for those who come later
+  std::map<fabric::NodeId, RealAddress> addresses_;
+  std::map<fabric::NodeId, Barrier> progress_;
+  sim::Fifo<ControlMessage> inbox_;
+  std::string last_refusal_;
+  bool is_ending_ = false;
+};
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,81 @@
+#include "backends/verbs/pinned_pool.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "models/base/environment_error.h"
+
+namespace rdmasim::backends {
+namespace {
+
+constexpr std::uint64_t kPageSize = 4096;
+
+std::uint64_t block_size_for(std::uint64_t size) {
+  return (std::max<std::uint64_t>(size, 1) + kPageSize - 1) / kPageSize * kPageSize;
+}
+
+}  // namespace
+
+driver::Outcome register_memory(MrHandle& region, ibv_pd* pd, std::uint64_t address, std::uint64_t length,
+                                unsigned access) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): verbs have addresses as integers
+  region.reset(ibv_reg_mr_iova2(pd, reinterpret_cast<void*>(address), length, address, access));
+  const driver::Outcome outcome = outcome_of_call(region ? 0 : -1, "ibv_reg_mr");
+  rlimit memlock{};
+  if ((outcome.error == ENOMEM || outcome.error == EPERM) && getrlimit(RLIMIT_MEMLOCK, &memlock) == 0 &&
+      memlock.rlim_cur != RLIM_INFINITY) {
+    throw base::EnvironmentError(
+        fmt::format("cannot register {} bytes of memory: the memlock limit is {} KiB; raise it with 'ulimit "
+                    "-l unlimited', or in /etc/security/limits.conf",
+                    length, memlock.rlim_cur / 1024));
+  }
+  return outcome;
+}
+
+PinnedPool::~PinnedPool() {
+  for (auto& [address, block] : blocks_) {
+    block.regions.clear();
+    munmap(block.bytes.data(), block.bytes.size());
+  }
+}
+
+base::ByteSpan PinnedPool::take(std::uint64_t size) {
+  const std::uint64_t block_size = block_size_for(size);
+  if (std::vector<base::ByteSpan>& unused = free_[block_size]; !unused.empty()) {
+    const base::ByteSpan bytes = unused.back().first(size);
+    unused.pop_back();
+    std::fill(bytes.begin(), bytes.end(), 0);
+    return bytes;
+  }
+  void* const start = mmap(nullptr, block_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED)
+    throw base::EnvironmentError(
+        fmt::format("cannot get {} bytes of real memory; make the buffer smaller", size));
+  const base::ByteSpan bytes(static_cast<std::uint8_t*>(start), block_size);
+  blocks_[reinterpret_cast<std::uintptr_t>(start)].bytes = bytes;
+  return bytes.first(size);
+}
+
+void PinnedPool::give_back(base::ByteSpan bytes) {
+  const std::uint64_t block_size = block_size_for(bytes.size());
+  free_[block_size].emplace_back(bytes.data(), block_size);
+}
+
+std::uint32_t PinnedPool::lkey_for(ibv_pd* pd, std::uint64_t address) {
+  auto& [start, block] = *std::prev(blocks_.upper_bound(address));
+  MrHandle& region = block.regions[pd];
+  const driver::Outcome outcome =
+      region ? driver::Outcome()
+             : register_memory(region, pd, start, block.bytes.size(), IBV_ACCESS_LOCAL_WRITE);
+  if (!outcome.ok()) throw base::EnvironmentError("cannot register a buffer: " + outcome.why);
+  return region->lkey;
+}
+
+void PinnedPool::forget(ibv_pd* pd) {
+  for (auto& [address, block] : blocks_) block.regions.erase(pd);
+}
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,289 @@
+#include "backends/verbs/real_cm.h"
+
+#include <algorithm>
+
+#include "models/base/environment_error.h"
+
+namespace rdmasim::backends {
+namespace {
+
+using driver::CmEvent;
+using driver::CmEventType;
+using driver::CmId;
+using driver::Outcome;
+
+Outcome destroyed_id() {
+  return driver::invalid("the ID has been destroyed");
+}
+
+Outcome too_much_private_data() {
+  return driver::invalid("librdmacm takes at most 255 bytes of private data");
+}
+
+rdma_port_space space_of(driver::QpType type) {
+  return type == driver::QpType::kUd ? RDMA_PS_UDP : RDMA_PS_TCP;
+}
+
+int in_milliseconds(sim::Time time) {
+  return static_cast<int>(std::clamp<sim::Time>(time / sim::kMillisecond, 1, INT32_MAX));
+}
+
+base::Bytes private_data_of(const auto& param) {
+  const auto* const start = static_cast<const std::uint8_t*>(param.private_data);
+  return start == nullptr ? base::Bytes() : base::Bytes(start, start + param.private_data_len);
+}
+
+}  // namespace
+
+RealCm::RealCm(Site& site, RealVerbs& verbs, fabric::NodeId host)
+    : site_(site),
+      verbs_(verbs),
+      host_(host),
+      channel_(rdma_create_event_channel()),
+      background_(site.queue) {
+  if (!channel_)
+    throw base::EnvironmentError(outcome_of_call(-1, "rdma_create_event_channel").why +
+                                 "; 'ulimit -n' may be too low");
+  make_nonblocking(channel_->fd);
+}
+
+RealCm::~RealCm() {
+  // Requests go before their listeners.
+  while (!entries_.empty()) destroy(entries_.rbegin()->first);
+}
+
+RealCm::Entry* RealCm::find(CmId id) {
+  const auto found = entries_.find(id);
+  return found == entries_.end() || found->second.ids.empty() ? nullptr : &found->second;
+}
+
+Outcome RealCm::add_real_id(CmId id, rdma_port_space space) {
+  rdma_cm_id* real = nullptr;
+  Outcome outcome = outcome_of_call(rdma_create_id(channel_.get(), &real, nullptr, space), "rdma_create_id");
+  if (!outcome.ok()) return outcome;
+  entries_[id].ids.emplace_back(real);
+  numbers_[real] = id;
+  return outcome;
+}
+
+driver::Result<CmId> RealCm::listen(const driver::ListenParam& param) {
+  const CmId id = ++last_id_;
+  const rdma_port_space space = space_of(param.type);
+  Outcome outcome;
+  for (unsigned next = param.first_port; next <= param.last_port && outcome.ok(); ++next) {
+    const auto port = static_cast<std::uint16_t>(next);
+    SocketAddress address = site_.socket_of(host_, space, port);
+    site_.release_port(host_, space, port);
+    outcome = add_real_id(id, space);
+    if (!outcome.ok()) break;
+    rdma_cm_id* const real = entries_[id].ids.back().get();
+    outcome = outcome_of_call(rdma_bind_addr(real, address.get()), "rdma_bind_addr");
+    const auto backlog = static_cast<int>(std::min<std::uint32_t>(param.backlog, INT32_MAX));
+    if (outcome.ok()) outcome = outcome_of_call(rdma_listen(real, backlog), "rdma_listen");
+  }
+  if (outcome.ok()) return id;
+  destroy(id);
+  return outcome;
+}
+
+CmId RealCm::resolve(const driver::ResolveParam& param) {
+  const CmId id = ++last_id_;
+  const rdma_port_space space = space_of(param.type);
+  SocketAddress from = site_.socket_of(host_, space, 0);
+  SocketAddress to = site_.socket_of(site_.directory.find(param.address)->host, space, param.port);
+  Outcome outcome = add_real_id(id, space);
+  Entry& entry = entries_[id];
+  entry.target = param;
+  if (outcome.ok())
+    outcome =
+        outcome_of_call(rdma_resolve_addr(entry.real(), from.get(), to.get(), in_milliseconds(param.timeout)),
+                        "rdma_resolve_addr");
+  if (!outcome.ok()) own_events_.push({CmEventType::kAddrError, -outcome.error, id});
+  return id;
+}
+
+Outcome RealCm::move_qp(rdma_cm_id* id, ibv_qp* qp, ibv_qp_state state) {
+  ibv_qp_attr attributes{.qp_state = state};
+  int mask = IBV_QP_STATE;
+  // For a datagram QP, rdma_cm has attributes only for the first step.
+  if (qp->qp_type == IBV_QPT_UD && state != IBV_QPS_INIT) {
+    mask |= state == IBV_QPS_RTS ? IBV_QP_SQ_PSN : 0;
+  } else if (rdma_init_qp_attr(id, &attributes, &mask) != 0) {
+    return outcome_of_call(-1, "rdma_init_qp_attr");
+  }
+  return outcome_of_call(ibv_modify_qp(qp, &attributes, mask), "ibv_modify_qp");
+}
+
+sim::Task<Outcome> RealCm::attach_qp(CmId id, std::uint32_t qpn, bool /*uses_srq*/) {
+  Entry* const entry = find(id);
+  if (entry == nullptr) co_return destroyed_id();
+  rdma_cm_id* const real = entry->real();
+  entry->qpn = qpn;
+  verbs_.lend_qp(qpn, real);
+  Outcome outcome = move_qp(real, real->qp, IBV_QPS_INIT);
+  for (const ibv_qp_state state : {IBV_QPS_RTR, IBV_QPS_RTS}) {
+    if (outcome.ok() && real->qp->qp_type == IBV_QPT_UD) outcome = move_qp(real, real->qp, state);
+  }
+  co_return outcome;
+}
+
+// What it returns points into the entry.
+driver::Result<rdma_conn_param> RealCm::prepare(Entry& entry, const driver::ConnParam& param) const {
+  if (param.private_data.size() > UINT8_MAX) return too_much_private_data();
+  entry.param = param;
+  if (std::uint8_t timeout = param.ack_timeout.value_or(0); param.ack_timeout && !site_.is_iwarp())
+    rdma_set_option(entry.real(), RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, sizeof(timeout));
+  const ibv_qp* const qp = entry.real()->qp;
+  return rdma_conn_param{.private_data = entry.param.private_data.data(),
+                         .private_data_len = static_cast<std::uint8_t>(param.private_data.size()),
+                         .responder_resources = param.responder_resources,
+                         .initiator_depth = param.initiator_depth,
+                         .flow_control = param.flow_control,
+                         .retry_count = param.retry_count,
+                         .rnr_retry_count = param.rnr_retry_count,
+                         .srq = qp != nullptr && qp->srq != nullptr,
+                         .qp_num = entry.qpn.value_or(param.qp_num)};
+}
+
+// rdma_cm has no option for it.
+void RealCm::set_rnr_timer(const Entry& entry) {
+  ibv_qp_attr attributes{.min_rnr_timer = entry.param.min_rnr_timer};
+  if (attributes.min_rnr_timer != 0 && entry.real()->qp != nullptr)
+    ibv_modify_qp(entry.real()->qp, &attributes, IBV_QP_MIN_RNR_TIMER);
+}
+
+Outcome RealCm::connect(CmId id, const driver::ConnParam& param) {
+  Entry* const entry = find(id);
+  if (entry == nullptr) return destroyed_id();
+  driver::Result<rdma_conn_param> real = prepare(*entry, param);
+  if (!real.ok()) return real;
+  site_.note_caller(entry->real(), host_);
+  // Without a QP, the library reports the REP and leaves the RTU to its caller.
+  if (param.delay_before_rtu > 0 && !site_.is_iwarp()) verbs_.take_back_qp(entry->real());
+  return outcome_of_call(rdma_connect(entry->real(), &real.value), "rdma_connect");
+}
+
+sim::Task<> RealCm::establish_later(CmEvent reply) {
+  co_await sim::Sleep(site_.queue, find(reply.id)->param.delay_before_rtu);
+  Entry* const entry = find(reply.id);
+  if (entry == nullptr) co_return;
+  rdma_cm_id* const real = entry->real();
+  verbs_.lend_qp(*entry->qpn, real);
+  ibv_qp* const qp = std::exchange(real->qp, nullptr);
+  Outcome outcome;
+  for (const ibv_qp_state state : {IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS}) {
+    if (outcome.ok()) outcome = move_qp(real, qp, state);
+  }
+  if (outcome.ok()) outcome = outcome_of_call(rdma_establish(real), "rdma_establish");
+  real->qp = qp;
+  reply.type = outcome.ok() ? CmEventType::kEstablished : CmEventType::kConnectError;
+  reply.status = -outcome.error;
+  own_events_.push(std::move(reply));
+}
+
+sim::Task<Outcome> RealCm::accept(CmId id, const driver::ConnParam& param) {
+  Entry* const entry = find(id);
+  if (entry == nullptr) co_return destroyed_id();
+  driver::Result<rdma_conn_param> real = prepare(*entry, param);
+  if (!real.ok()) co_return Outcome(real);
+  // librdmacm passes on whatever it is given, and leaves it to its caller to stay within the request.
+  if (!site_.is_iwarp()) {
+    real.value.responder_resources = std::min(param.responder_resources, entry->offered_responder_resources);
+    real.value.initiator_depth = std::min(param.initiator_depth, entry->offered_initiator_depth);
+  }
+  const Outcome outcome = outcome_of_call(rdma_accept(entry->real(), &real.value), "rdma_accept");
+  if (outcome.ok()) set_rnr_timer(*entry);
+  co_return outcome;
+}
+
+Outcome RealCm::reject(CmId id, const driver::RejectParam& param) {
+  const Entry* const entry = find(id);
+  if (entry == nullptr) return destroyed_id();
+  if (param.private_data.size() > UINT8_MAX) return too_much_private_data();
+  return outcome_of_call(rdma_reject(entry->real(), param.private_data.data(),
+                                     static_cast<std::uint8_t>(param.private_data.size())),
+                         "rdma_reject");
+}
+
+sim::Task<Outcome> RealCm::disconnect(CmId id) {
+  const Entry* const entry = find(id);
+  if (entry == nullptr) co_return destroyed_id();
+  const Outcome outcome = outcome_of_call(rdma_disconnect(entry->real()), "rdma_disconnect");
+  // The peer may have ended it first, and its event then tells.
+  co_return entry->was_established ? Outcome() : outcome;
+}
+
+sim::Task<driver::Result<wire::AprStatus>> RealCm::load_alternate_path(CmId /*id*/,
+                                                                       driver::AlternatePorts /*ports*/) {
+  co_return Outcome{EOPNOTSUPP, "librdmacm has no alternate paths"};
+}
+
+void RealCm::destroy(CmId id) {
+  const auto entry = entries_.extract(id);
+  if (!entry) return;
+  for (const CmIdHandle& real : entry.mapped().ids) {
+    verbs_.take_back_qp(real.get());
+    numbers_.erase(real.get());
+  }
+}
+
+void RealCm::on_request(const rdma_cm_event& real, CmEvent& event) {
+  event.listener = numbers_.at(real.listen_id);
+  event.id = numbers_[real.id] = ++last_id_;
+  Entry& entry = entries_[event.id];
+  entry.ids.emplace_back(real.id);
+  entry.offered_responder_resources = event.responder_resources;
+  entry.offered_initiator_depth = event.initiator_depth;
+  if (const std::optional<fabric::NodeId> caller = site_.caller_of(real.id))
+    event.peer_ip = site_.directory.address(*caller, 1).ip;
+}
+
+std::optional<CmEvent> RealCm::translate(const rdma_cm_event& real) {
+  CmEvent event{static_cast<CmEventType>(real.event), real.status};
+  const bool is_datagram = real.id->ps == RDMA_PS_UDP;
+  event.private_data = is_datagram ? private_data_of(real.param.ud) : private_data_of(real.param.conn);
+  event.responder_resources = is_datagram ? 0 : real.param.conn.responder_resources;
+  event.initiator_depth = is_datagram ? 0 : real.param.conn.initiator_depth;
+  if (real.event == RDMA_CM_EVENT_CONNECT_REQUEST) {
+    on_request(real, event);
+    return event;
+  }
+  event.id = numbers_.at(real.id);
+  Entry& entry = entries_.at(event.id);
+  if (real.event == RDMA_CM_EVENT_CONNECT_RESPONSE) {
+    background_.add(establish_later(event));
+  } else if (real.event == RDMA_CM_EVENT_ADDR_RESOLVED &&
+             rdma_resolve_route(real.id, in_milliseconds(entry.target.timeout)) != 0) {
+    own_events_.push({CmEventType::kRouteError, -errno, event.id});
+  } else if (real.event == RDMA_CM_EVENT_ESTABLISHED && is_datagram) {
+    const driver::AhAttr path{.dgid = site_.directory.find(entry.target.address)->gid,
+                              .is_global = real.param.ud.ah_attr.is_global != 0};
+    event.datagram_peer = {path, real.param.ud.qp_num, real.param.ud.qkey};
+  }
+  return base::has_name(driver::kCmEvents, event.type) ? std::optional(event) : std::nullopt;
+}
+
+void RealCm::deliver(const CmEvent& event) {
+  const auto entry = entries_.find(event.id);
+  if (entry == entries_.end()) return;
+  if (event.type == CmEventType::kEstablished) {
+    entry->second.was_established = true;
+    set_rnr_timer(entry->second);
+    if (entry->second.param.lets_peer_send_first) verbs_.write_nothing(*entry->second.qpn);
+  }
+  if (handler_) handler_(event);
+}
+
+std::uint64_t RealCm::spin() {
+  std::uint64_t count = 0;
+  for (rdma_cm_event* real = nullptr; rdma_get_cm_event(channel_.get(), &real) == 0; ++count) {
+    const std::optional<CmEvent> event = translate(*real);
+    // Until then the ID cannot be destroyed.
+    rdma_ack_cm_event(real);
+    if (event) deliver(*event);
+  }
+  for (; !own_events_.empty(); ++count) deliver(own_events_.pop());
+  return count;
+}
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "backends/real/real_clock.h"
+#include "backends/sim/machine.h"
+#include "backends/wire/wire_run.h"
+
+namespace rdmasim::backends {
+
+// What a gateway shares with the run that it serves.
+struct Crossing {
+  Crossing(const Surroundings& surroundings, fabric::NodeId peer_host, const WireOptions& given,
+           std::function<bool()> may_go_on)
+      : around(surroundings), peer(peer_host), options(given), keep_going(std::move(may_go_on)) {}
+
+  const Surroundings& around;
+  fabric::NodeId peer;
+  const WireOptions& options;
+  std::function<bool()> keep_going;
+  RealClock clock{around.queue};
+  boost::asio::io_context io;
+  sim::Time last_traffic = 0;
+  bool has_started = false;
+  bool has_sent = false;
+  bool has_heard = false;
+
+  void note_sent() {
+    has_sent = true;
+    last_traffic = clock.now();
+  }
+  // The model must be up to date before it is handed anything.
+  void note_heard() {
+    has_heard = true;
+    if (!has_started) return;
+    last_traffic = clock.now();
+    clock.catch_up();
+  }
+  // For what is done before the model may go on. False if the timeout or an interrupt comes first.
+  bool wait_until(const std::function<bool()>& holds, const std::function<void()>& meanwhile);
+};
+
+// Stands on the fabric where the peer would, and passes on what comes from either side. So faults, rules, the
+// ladder and captures work as in any run.
+class Gateway : sim::Pinned {
+ public:
+  virtual ~Gateway() = default;
+  // What to check if the peer has never answered.
+  virtual std::string cure() const = 0;
+};
+
+std::unique_ptr<Gateway> make_roce_gateway(Crossing& crossing);
+std::unique_ptr<Gateway> make_stream_gateway(Crossing& crossing);
+
+}  // namespace rdmasim::backends

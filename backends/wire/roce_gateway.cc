@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+
+#include "backends/wire/frame_link.h"
+#include "backends/wire/gateway.h"
+#include "models/base/environment_error.h"
+#include "models/base/text.h"
+#include "models/wire/arp.h"
+
+namespace rdmasim::backends {
+namespace {
+
+using wire::ArpFrame;
+
+constexpr wire::Mac kBroadcast = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+constexpr sim::Time kArpInterval = 250 * sim::kMillisecond;
+// A peer that floods the model loses frames, as it would to a card.
+constexpr std::size_t kMostFramesWaiting = 1 << 16;
+
+std::uint32_t ipv4_of(const wire::Gid& address) {
+  return static_cast<std::uint32_t>(wire::read_bits(address, wire::word(12)));
+}
+
+// It swaps the fabric's MAC addresses for real ones, which no CRC covers.
+class RoceGateway final : public Gateway, private fabric::Endpoint, private fabric::Tap {
+ public:
+  explicit RoceGateway(Crossing& crossing)
+      : crossing_(crossing),
+        port_(crossing.around.fabric.port(crossing.peer, 1)),
+        model_(crossing.around.fabric.directory().address(crossing.options.model, 1)) {
+    const WireOptions& options = crossing.options;
+    const auto receiver = [this](base::ByteView frame) { on_frame(frame); };
+    link_ = options.interface.empty() ? open_frame_socket(crossing.io, options.frame_socket, receiver)
+                                      : open_interface(crossing.io, options.interface, receiver);
+    find_peer();
+    port_.attach(*this);
+    crossing.around.fabric.add_tap(*this);
+  }
+
+  std::string cure() const override {
+    return "it answers ARP, so check that it has an RDMA device with RoCEv2 on that address, and that the "
+           "program there is running";
+  }
+
+ private:
+  void send_arp(std::uint16_t operation, const wire::Mac& to) {
+    link_->send(wire::encode(ArpFrame{.ethernet = {to, link_->mac(), ArpFrame::kEtherType},
+                                      .operation = operation,
+                                      .sender_mac = link_->mac(),
+                                      .sender_ip = ipv4_of(model_.ip),
+                                      .target_mac = peer_mac_.value_or(wire::Mac()),
+                                      .target_ip = ipv4_of(crossing_.options.peer)}));
+  }
+
+  void find_peer() {
+    sim::Time next_request = 0;
+    const auto ask = [&] {
+      if (crossing_.clock.now() < next_request) return;
+      next_request += kArpInterval;
+      send_arp(ArpFrame::kRequest, kBroadcast);
+    };
+    if (crossing_.wait_until([this] { return peer_mac_.has_value(); }, ask)) return;
+    throw base::EnvironmentError(
+        fmt::format("{} has not answered ARP in {}; check the address, and that it is on this link with no "
+                    "router between",
+                    wire::format_ip(crossing_.options.peer), base::format_time(crossing_.options.timeout)));
+  }
+
+  void on_arp(const ArpFrame& arp) {
+    const bool is_between_us =
+        arp.sender_ip == ipv4_of(crossing_.options.peer) && arp.target_ip == ipv4_of(model_.ip);
+    if (arp.kinds != ArpFrame::kEthernetAndIpv4 || !is_between_us || (arp.sender_mac[0] & 1) != 0) return;
+    peer_mac_ = peer_mac_.value_or(arp.sender_mac);
+    if (arp.operation == ArpFrame::kRequest) send_arp(ArpFrame::kReply, *peer_mac_);
+  }
+
+  void on_frame(base::ByteView frame) {
+    if (frame.size() < ArpFrame::kSize) return;
+    if (wire::decode<wire::EthernetHeader>(frame).type == ArpFrame::kEtherType)
+      return on_arp(wire::decode<ArpFrame>(frame));
+    wire::Parsed parsed = wire::parse(wire::LinkLayer::kEthernet, frame);
+    wire::Route& route = parsed.packet.route;
+    const bool is_roce = route.framing == wire::Framing::kRoceIpv4 && route.udp_source_port != 0;
+    if (!is_roce || route.source != crossing_.options.peer || route.destination != model_.ip) return;
+    crossing_.note_heard();
+    if (!parsed.error.empty()) return note_defect(parsed.error);
+    route.source_mac = port_.address().mac;
+    route.destination_mac = model_.mac;
+    if (arrivals_.size() < kMostFramesWaiting) arrivals_.push(std::move(parsed.packet));
+    port_.wake();
+  }
+
+  void note_defect(std::string_view defect) {
+    const Surroundings& around = crossing_.around;
+    if (!std::exchange(has_warned_, true))
+      around.journal.result().warnings.push_back(
+          {around.scenario.where, fmt::format("a frame from the peer was dropped: {}", defect)});
+  }
+
+  bool has_packet(fabric::LaneSet /*open*/) const override { return !arrivals_.empty(); }
+
+  bool next_packet(fabric::LaneSet /*open*/, wire::Packet& packet) override {
+    if (arrivals_.empty()) return false;
+    packet = arrivals_.pop();
+    return true;
+  }
+
+  // Here and not in receive, so that forged and corrupted frames go out as they are.
+  void arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time /*time*/) override {
+    if (node != crossing_.peer || cargo.packet.is_pause() ||
+        cargo.packet.route.destination != crossing_.options.peer)
+      return;
+    wire::Packet packet = cargo.packet;
+    packet.route.source_mac = link_->mac();
+    packet.route.destination_mac = *peer_mac_;
+    wire::emit(packet, frame_, cargo.is_forged ? cargo.forgery : wire::Forgery());
+    if (cargo.flipped_bit) wire::flip_bit(frame_, *cargo.flipped_bit);
+    link_->send(frame_);
+    crossing_.note_sent();
+  }
+
+  std::string_view receive(const wire::Packet& packet) override {
+    if (wire::is_for_gsi(packet)) crossing_.around.referee.mad_received(crossing_.peer);
+    return {};
+  }
+
+  void link_changed(bool /*up*/) override {}
+
+  Crossing& crossing_;
+  fabric::HostPort& port_;
+  const fabric::PortAddress& model_;
+  std::unique_ptr<FrameLink> link_;
+  std::optional<wire::Mac> peer_mac_;
+  sim::Fifo<wire::Packet> arrivals_;
+  base::Bytes frame_;
+  bool has_warned_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Gateway> make_roce_gateway(Crossing& crossing) {
+  return std::make_unique<RoceGateway>(crossing);
+}
+
+}  // namespace rdmasim::backends

@@ -1,0 +1,127 @@
+#include "cli/real_arguments.h"
+
+#include <fmt/core.h>
+
+#include "backends/real/limits.h"
+#include "cli/progress.h"
+#include "scenarios/language/loader.h"
+#include "scenarios/language/scalars.h"
+#include "scenarios/yaml/document.h"
+
+namespace rdmasim::cli {
+namespace {
+
+using scenarios::InputError;
+using scenarios::Location;
+
+sim::Time timeout_of(const RunArguments& arguments) {
+  const std::string text = arguments.timeout.empty() ? "30s" : arguments.timeout;
+  const sim::Time timeout =
+      scenarios::duration().read(*scenarios::make_scalar(text, Location::whole("--timeout")), {});
+  if (timeout == 0) throw InputError(Location::whole("--timeout"), "it must be above 0");
+  return timeout;
+}
+
+wire::Gid unicast_address(const std::string& text, const std::string& flag) {
+  const std::optional<wire::Gid> ip = wire::parse_ip(text);
+  if (!ip || !wire::is_unicast(*ip))
+    throw InputError(Location::whole(flag),
+                     scenarios::quoted(text) + " is not the IP address of one machine");
+  return *ip;
+}
+
+std::uint64_t fingerprint_of(const DeviceJob& job, const RunArguments& arguments) {
+  sim::Hash hash;
+  for (const std::string& part : {std::string(RDMASIM_VERSION), job.text, job.options.port.transport})
+    hash.add(part);
+  for (const std::string& change : arguments.overrides) hash.add(change);
+  hash.add(job.seed);
+  return hash.value();
+}
+
+}  // namespace
+
+fabric::NodeId host_named(const scenarios::Scenario& scenario, const std::string& name,
+                          const std::string& flag) {
+  std::vector<std::string> names;
+  for (fabric::NodeId id = 0; id < scenario.hosts.size(); ++id) {
+    if (scenario.name_of(id) == name) return id;
+    names.push_back(scenario.name_of(id));
+  }
+  throw InputError(Location::whole(flag), scenarios::unknown_name("host", name, names));
+}
+
+void check_backend_flags(const RunArguments& arguments) {
+  struct Flag {
+    std::string name;
+    bool is_given;
+    std::string_view taken_by;
+    std::string_view needed_by = {};
+  };
+  const bool meets = !arguments.listen.empty() || !arguments.join.empty();
+  const Flag flags[] = {{"--device", !arguments.device.empty(), "verbs", "verbs"},
+                        {"--port", arguments.port.has_value(), "verbs"},
+                        {"--gid-index", arguments.gid_index.has_value(), "verbs"},
+                        {arguments.listen.empty() ? "--join" : "--listen", meets, "verbs"},
+                        {"--host", !arguments.host.empty(), "verbs or wire", "wire"},
+                        {"--timeout", !arguments.timeout.empty(), "verbs or wire"},
+                        {"--peer", !arguments.peer.empty(), "wire", "wire"},
+                        {"--address", !arguments.address.empty(), "wire"},
+                        {"--interface", !arguments.interface.empty(), "wire"},
+                        {"--frames", !arguments.frames.empty(), "wire"},
+                        {"--mtu", arguments.mtu.has_value(), "wire"},
+                        {"--pcap", !arguments.pcap.empty(), "sim or wire"},
+                        {"--show", !arguments.show.empty(), "sim or wire"}};
+  for (const Flag& flag : flags) {
+    if (flag.is_given && flag.taken_by.find(arguments.backend) == std::string_view::npos)
+      throw InputError(Location::whole(flag.name), fmt::format("this is for --backend {}", flag.taken_by));
+    if (!flag.is_given && flag.needed_by == arguments.backend)
+      throw InputError(
+          {}, fmt::format("--backend {} needs {}, which has no default", arguments.backend, flag.name));
+  }
+  if (arguments.backend == "verbs" && arguments.host.empty() == meets)
+    throw InputError({}, "--host goes with --listen on one machine, and with --join on the others");
+}
+
+scenarios::Scenario load_for_transport(const std::string& text, const std::string& file,
+                                       std::vector<std::string> overrides, const std::string& transport) {
+  overrides.push_back("network.transport=" + transport);
+  return scenarios::parse_scenario(text, file, overrides);
+}
+
+DeviceJob prepare_device_job(const RunArguments& arguments) {
+  DeviceJob job{.text = scenarios::read_file(arguments.file)};
+  job.options.timeout = timeout_of(arguments);
+  job.options.keep_going = [] { return InterruptGuard::caught() == 0; };
+  // What no device can do is said first, and so also on a machine that has none.
+  job.scenario = scenarios::parse_scenario(job.text, arguments.file, arguments.overrides);
+  backends::check_fit_for_device(job.scenario, !arguments.host.empty());
+  const fabric::NodeId host = arguments.host.empty() ? 0 : host_named(job.scenario, arguments.host, "--host");
+  if (!arguments.host.empty() && !job.scenario.hosts[host].steps)
+    throw InputError(Location::whole("--host"), "that host has no steps");
+
+  job.options.port = backends::choose_port(backends::survey_devices(),
+                                           {arguments.device, arguments.port, arguments.gid_index});
+  job.scenario =
+      load_for_transport(job.text, arguments.file, arguments.overrides, job.options.port.transport);
+  job.seed = arguments.seed.value_or(job.scenario.seed);
+  if (!arguments.host.empty()) {
+    const bool listens = !arguments.listen.empty();
+    job.options.meeting = {host, listens, listens ? arguments.listen : arguments.join,
+                           fingerprint_of(job, arguments)};
+  }
+  return job;
+}
+
+backends::WireOptions wire_options(const RunArguments& arguments, const scenarios::Scenario& scenario) {
+  backends::WireOptions options{.model = host_named(scenario, arguments.host, "--host"),
+                                .peer = unicast_address(arguments.peer, "--peer"),
+                                .interface = arguments.interface,
+                                .frame_socket = arguments.frames,
+                                .mtu = arguments.mtu,
+                                .timeout = timeout_of(arguments)};
+  if (!arguments.address.empty()) options.address = unicast_address(arguments.address, "--address");
+  return options;
+}
+
+}  // namespace rdmasim::cli

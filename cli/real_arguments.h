@@ -1,0 +1,34 @@
+// From the command line to the options of the verbs and wire backends. These throw InputError and
+// EnvironmentError.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/verbs/device_run.h"
+#include "backends/wire/wire_run.h"
+#include "cli/commands.h"
+
+namespace rdmasim::cli {
+
+fabric::NodeId host_named(const scenarios::Scenario& scenario, const std::string& name,
+                          const std::string& flag);
+
+// Throws at a flag that is for another backend, or that this one lacks.
+void check_backend_flags(const RunArguments& arguments);
+
+// The device has the last word on the transport.
+scenarios::Scenario load_for_transport(const std::string& text, const std::string& file,
+                                       std::vector<std::string> overrides, const std::string& transport);
+
+struct DeviceJob {
+  std::string text;
+  scenarios::Scenario scenario;
+  std::uint64_t seed = 0;
+  backends::DeviceOptions options;
+};
+
+DeviceJob prepare_device_job(const RunArguments& arguments);
+backends::WireOptions wire_options(const RunArguments& arguments, const scenarios::Scenario& scenario);
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,32 @@
+// The cards that a host can have.
+#pragma once
+
+#include <string_view>
+
+#include "models/base/departures.h"
+
+namespace rdmasim::scenarios {
+
+struct Profile {
+  std::string_view name;
+  std::string_view meaning;
+  std::string_view transport = {};  // empty: any
+  bool asks_for_crc = true;
+
+  // Those that bear its name.
+  base::Departures departures() const {
+    base::Departures own;
+    for (const auto& departure : base::kDepartures) {
+      if (departure.name.substr(0, departure.name.find('.')) == name) own.add(departure.value);
+    }
+    return own;
+  }
+};
+
+inline constexpr Profile kProfiles[] = {
+    {"ideal", "A two-port card with ConnectX-3's host interface and no processing delay"},
+    {"rxe", "The ideal card, with the departures of Linux 6.12's Soft-RoCE", "roce"},
+    {"siw", "The ideal card, with the departures of Linux 6.12's soft-iWARP, and no MPA CRC by default",
+     "iwarp", false}};
+
+}  // namespace rdmasim::scenarios

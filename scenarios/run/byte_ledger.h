@@ -1,0 +1,97 @@
+// Verifies data that a real device has moved. Its writes to memory cannot be watched and its peer may be
+// another process, so this keeps a record of what was posted and what came, and settles the account at the
+// end.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "models/base/host_memory.h"
+#include "scenarios/run/journal.h"
+
+namespace rdmasim::scenarios {
+
+class ByteLedger {
+ public:
+  // A host and the address of one of its regions.
+  using RegionId = std::pair<fabric::NodeId, std::uint64_t>;
+
+  // A request, as any process can be told of it. Those of a QP are in the order of posting.
+  struct Post {
+    enum class Kind : std::uint8_t { kSend, kWrite, kRead, kAtomic };
+
+    Kind kind = Kind::kSend;
+    fabric::NodeId host = 0;
+    std::uint32_t qpn = 0;
+    bool is_reliable = true;
+    std::uint32_t size = 0;
+    std::optional<std::uint32_t> imm;
+    std::optional<fabric::NodeId> to;  // of a send
+    std::uint32_t crc = 0;             // of a send
+    std::optional<RegionId> region;
+    std::uint64_t offset = 0;
+    std::uint64_t pattern = 0;  // of a write; 0 if its bytes are a step's own
+    bool has_succeeded = false;
+    std::uint64_t before = 0;  // of an atomic
+    std::uint64_t after = 0;
+  };
+
+  explicit ByteLedger(Journal& journal) : journal_(journal) {}
+
+  // `pattern` is what it starts with, or 0 for zeros. `memory` is null if it is another process's.
+  void add_region(const RegionId& id, std::uint64_t size, std::uint64_t pattern, const base::Memory* memory);
+
+  // Returns its index.
+  std::size_t add(const Post& post);
+  Post& post(std::size_t index) { return posts_[index]; }
+  const std::vector<Post>& posts() const { return posts_; }
+  void note_read(std::size_t index, const base::Payload& data);
+  // For a write with immediate data, `data` is empty and `size` is the write's.
+  void note_receive(fabric::NodeId host, std::uint32_t qpn, const base::Payload& data, std::uint32_t size,
+                    std::optional<std::uint32_t> imm);
+  // A success may then have come to nothing: a reset QP loses its receives, and an iWARP peer can refuse.
+  void excuse_missing_data() { is_lenient_ = true; }
+
+  // With every post known, and the devices quiet. `is_local` says whose receives this process has seen.
+  void settle(const std::function<bool(std::optional<fabric::NodeId>)>& is_local);
+
+ private:
+  struct Region {
+    std::uint64_t size = 0;
+    std::uint64_t pattern = 0;
+    const base::Memory* memory = nullptr;
+    std::vector<std::size_t> updates;  // its writes and atomics
+  };
+
+  struct Receive {
+    fabric::NodeId host = 0;
+    std::uint32_t qpn = 0;
+    std::uint32_t size = 0;
+    std::optional<std::uint32_t> imm;
+    std::optional<std::uint32_t> crc;  // none for a write with immediate data
+  };
+
+  // Whether the region may hold that, for a read or else at the end.
+  bool may_hold(const Region& region, std::uint64_t offset, const base::Payload& data,
+                std::optional<std::size_t> read) const;
+  bool stretch_may_hold(const Region& region, std::uint64_t offset, const base::Payload& data,
+                        std::optional<std::size_t> read) const;
+  bool read_is_sound(std::size_t index, const base::Payload& data);
+  void settle_receives(const std::function<bool(std::optional<fabric::NodeId>)>& is_local);
+  void settle_region(fabric::NodeId host, const Region& region);
+  void settle_atomics(fabric::NodeId host, const Region& region);
+  void report(fabric::NodeId host, std::string what);
+
+  Journal& journal_;
+  std::map<RegionId, Region> regions_;
+  std::vector<Post> posts_;
+  std::vector<Receive> receives_;
+  // Another process's writes may yet explain them.
+  std::vector<std::pair<std::size_t, base::Payload>> doubtful_reads_;
+  bool is_lenient_ = false;
+};
+
+}  // namespace rdmasim::scenarios
