@@ -58,19 +58,24 @@ std::vector<GidEntry> gids_of(ibv_context* context, std::uint8_t port, int table
   return gids;
 }
 
+std::string name_of(ibv_port_state state) {
+  constexpr const char* kStates[] = {"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"};
+  const auto index = static_cast<std::size_t>(state);
+  return index < std::size(kStates) ? kStates[index] : "unknown";
+}
+
 PortReport report_port(ibv_context* context, std::uint8_t number,
                        const std::vector<BoundAddress>& addresses) {
   ibv_port_attr attributes{};
   ibv_query_port(context, number, &attributes);
   const bool is_iwarp = context->device->transport_type == IBV_TRANSPORT_IWARP;
   const bool is_ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
-  const std::string_view state = ibv_port_state_str(attributes.state);
+
   PortReport port{number,
                   is_iwarp      ? "iwarp"
                   : is_ethernet ? "roce"
                                 : "ib",
-                  std::string(state.substr(state.find('_') + 1)), wire::mtu_bytes(attributes.active_mtu),
-                  attributes.lid};
+                  name_of(attributes.state), wire::mtu_bytes(attributes.active_mtu), attributes.lid};
   if (!is_iwarp) port.gids = gids_of(context, number, attributes.gid_tbl_len);
   for (const BoundAddress& address : addresses) {
     if (address.device == ibv_get_device_name(context->device) && address.port == number)

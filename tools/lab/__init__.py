@@ -1,0 +1,1 @@
+"""Throwaway Linux guests with software RDMA devices, under QEMU's software emulation."""
