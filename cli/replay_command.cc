@@ -117,6 +117,8 @@ std::optional<Recording> record(const RunArguments& arguments) {
   if (!arguments.save.empty()) file.emplace(arguments.save);
   const scenarios::RunResult result = backends::run_on_device(job.scenario, job.seed, job.options);
   if (result.interrupted) return std::nullopt;
+  for (const scenarios::RunResult::Failure& warning : result.warnings)
+    print_diagnostic(located(warning.where, "warning: " + warning.message));
   const backends::ChosenPort& port = job.options.port;
   Recording recording{job.text,
                       arguments.overrides,

@@ -3,6 +3,8 @@ find_package(Threads REQUIRED)
 include(GoogleTest)
 
 add_executable(rdmasim_tests
+    backends/control_messages_test.cc
+  backends/departures_test.cc
   backends/fabric_test.cc
   backends/iwarp_test.cc
   backends/linux_agreement_test.cc
@@ -25,6 +27,7 @@ add_executable(rdmasim_tests
   models/wire/cm_layouts_test.cc
   models/wire/codec_test.cc
   models/wire/mpa_test.cc
+    scenarios/byte_ledger_test.cc
   scenarios/disk_test.cc
   scenarios/library_test.cc
   scenarios/loader_test.cc
@@ -38,6 +41,6 @@ add_executable(rdmasim_tests
   traces/nvme_rules_test.cc
   traces/rc_rules_test.cc
   traces/sound_hosts_test.cc)
-target_link_libraries(rdmasim_tests PRIVATE rdmasim::backends GTest::gtest_main GTest::gmock Threads::Threads)
+target_link_libraries(rdmasim_tests PRIVATE rdmasim::analysis GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

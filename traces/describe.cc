@@ -132,7 +132,7 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   if (route.is_infiniband()) text += fmt::format(" dlid={}", route.dlid);
   if (route.sl != 0) text += fmt::format(" sl={}", route.sl);
   if (!packet.is_pause() && !packet.bth.mig_req) text += " mig_req=0";
-  text += describe_capsule(packet, kind);
+
   if (kind == PacketKind::kRcAck) text += fmt::format(" msn={}", packet.aeth.msn);
   if (kind == PacketKind::kRcNak || kind == PacketKind::kRcRnrNak) {
     text += fmt::format(" syndrome={:#x} ({})", packet.aeth.syndrome, nak_meaning(packet.aeth));

@@ -43,7 +43,7 @@ std::string describe_fpdu(const wire::Packet& packet, PacketKind kind) {
   text += describe_fields(kFpduFields, packet, kind);
   if (wire::invalidates(segment->control.opcode))
     text += fmt::format(" invalidate_stag={:#x}", segment->untagged.invalidate_stag);
-  if (kind != PacketKind::kRdmapTerminate) return text + describe_capsule(packet, kind);
+  if (kind != PacketKind::kRdmapTerminate) return text;
   return text + fmt::format(" ({})", base::name_of(wire::kTerminateCauses,
                                                    wire::Terminate::from(segment->payload).cause));
 }

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "models/base/text.h"
+#include "models/wire/nvme_capsules.h"
 #include "traces/describe.h"
+#include "traces/field_text.h"
 
 namespace rdmasim::traces {
 namespace {
@@ -94,6 +96,9 @@ void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
                        sent.kind == kRdmapTerminate || sent.kind == kTcpFin || sent.kind == kTcpRst;
   if (!keeps_next(notable)) return;
   std::string text = describe_packet(sent.packet, sent.kind);
+  // Any 16 bytes look like a response, so one is believed only after a command.
+  has_seen_nvme_ = has_seen_nvme_ || (!sent.packet.is_pause() && wire::nvme_command_in(sent.packet));
+  if (has_seen_nvme_) text += describe_capsule(sent.packet, sent.kind);
   if (!fault_note.empty()) text += fmt::format("  [{}]", fault_note);
   row_of_frame_[sent.serial] = rows_.size();
   rows_.push_back({row_count_, sent.time, sent.from, sent.to, sent.serial, std::move(text), notable});

@@ -53,6 +53,7 @@ class Ladder final : public fabric::Tap {
   Options options_;
   std::vector<Row> rows_;
   std::uint64_t row_count_ = 0;
+  bool has_seen_nvme_ = false;
   std::map<std::uint64_t, std::size_t> row_of_frame_;
   std::map<std::pair<bool, std::string_view>, std::uint64_t>
       losses_;  // by whether the receiver refused it, and why

@@ -245,6 +245,13 @@ bool RealVerbs::is_sending() const {
   });
 }
 
+// siw can fail a QP with no completion and no event.
+bool RealVerbs::has_seen_error() const {
+  return has_seen_error_ || std::any_of(qps_.begin(), qps_.end(), [this](const auto& entry) {
+           return true_qp_state(entry.first) == driver::QpState::kErr;
+         });
+}
+
 void RealVerbs::tell(AsyncEventType type, std::uint32_t object) {
   ++news_;
   has_seen_error_ = has_seen_error_ || type <= AsyncEventType::kQpAccessErr;

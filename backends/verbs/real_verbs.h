@@ -69,7 +69,7 @@ class RealVerbs final : public driver::Verbs, sim::Pinned {
   void offer_event(const ibv_async_event& event);
   // Counts completions and events.
   std::uint64_t news() const { return news_; }
-  bool has_seen_error() const { return has_seen_error_; }
+  bool has_seen_error() const;
   // Whether a signaled request on a working QP is still to complete.
   bool is_sending() const;
 

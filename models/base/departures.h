@@ -11,11 +11,71 @@ namespace rdmasim::base {
 // those that bear its name.
 enum class Departure : std::uint8_t {
   kRxeNoQpEvents,
+  kRxeReceiveErrors,
+  kRxeLocalErrorsFlush,
+  kRxeRefusesMisalignedAtomic,
+  kRxeNoSqe,
+  kRxeSurvivesOverrun,
+  kRxeLateFlush,
+  kSiwConnectFails,
+  kSiwQpEvents,
+  kSiwStatuses,
+  kSiwStaleState,
+  kSiwNoLateFlush,
+  kSiwSurvivesOverrun,
+  kSiwDoneWhenSent,
+  kSiwRaisesIrd,
+  kSiwQueriedDepths,
+  kSiwNoSolicitedEvents,
+  kSiwSilentInvalidation,
+  kSiwSendsFirst,
+  kSiwTerminateLayout,
 };
 
 inline constexpr Named<Departure> kDepartures[] = {
     {Departure::kRxeNoQpEvents, "rxe.no-qp-events",
-     "A QP that fails raises no QP_ACCESS_ERR, QP_REQ_ERR or QP_FATAL."},
+     "A QP raises no QP_ACCESS_ERR, QP_REQ_ERR, QP_FATAL or COMM_EST."},
+    {Departure::kRxeReceiveErrors, "rxe.receive-errors",
+     "A receive that is too small or has a bad lkey ends with LOC_QP_OP_ERR, and its sender with REM_OP_ERR. "
+     "One that a denied write with immediate takes ends with REM_ACCESS_ERR."},
+    {Departure::kRxeLocalErrorsFlush, "rxe.local-errors-flush",
+     "A request with a bad lkey, or an opcode that its QP lacks, is flushed with no error of its own."},
+    {Departure::kRxeRefusesMisalignedAtomic, "rxe.refuses-misaligned-atomic",
+     "A misaligned atomic is EINVAL when posted, and never sent."},
+    {Departure::kRxeNoSqe, "rxe.no-sqe", "A send error takes a UC or UD QP to ERR, and not to SQE."},
+    {Departure::kRxeSurvivesOverrun, "rxe.survives-overrun",
+     "A CQ that has overrun works again once polled, and a QP that loses a send completion stays in RTS."},
+    {Departure::kRxeLateFlush, "rxe.late-flush",
+     "A receive that is posted in ERR is not flushed until a send is posted."},
+    {Departure::kSiwConnectFails, "siw.connect-fails",
+     "Where nothing listens, rdma_connect itself fails with ECONNREFUSED: there is no event, and the QP "
+     "stays in INIT."},
+    {Departure::kSiwQpEvents, "siw.qp-events",
+     "Only the side that terminates has an async event: QP_REQ_ERR for a denied read, QP_ACCESS_ERR for a "
+     "denied write or a receive's bad lkey, QP_FATAL for a short receive, and none for a write's unknown "
+     "STag or a missing receive. There is no QP_LAST_WQE_REACHED."},
+    {Departure::kSiwStatuses, "siw.statuses",
+     "A request that the peer refuses is flushed. A bad lkey is LOC_QP_OP_ERR in a send, and GENERAL_ERR in "
+     "a receive."},
+    {Departure::kSiwStaleState, "siw.stale-state",
+     "A QP reports SQD after its own disconnect. After a bad lkey or a denied read it flushes nothing, and "
+     "reports RTS until it disconnects."},
+    {Departure::kSiwNoLateFlush, "siw.no-late-flush", "What is posted in ERR never completes."},
+    {Departure::kSiwSurvivesOverrun, "siw.survives-overrun",
+     "A CQ's depth is rounded up to a power of two. One that has overrun works again once polled, and a QP "
+     "that loses a send completion stays in RTS."},
+    {Departure::kSiwDoneWhenSent, "siw.done-when-sent",
+     "A Send or Write succeeds as it leaves, even ahead of an earlier Read."},
+    {Departure::kSiwRaisesIrd, "siw.raises-ird", "A responder raises its IRD to the initiator's ORD."},
+    {Departure::kSiwQueriedDepths, "siw.queried-depths",
+     "query_qp swaps the two read depths, and rounds them up to powers of two."},
+    {Departure::kSiwNoSolicitedEvents, "siw.no-solicited-events",
+     "A CQ that is armed for solicited events has none."},
+    {Departure::kSiwSilentInvalidation, "siw.silent-invalidation",
+     "A receive completion does not tell that its Send has invalidated an STag."},
+    {Departure::kSiwSendsFirst, "siw.responder-sends-first", "It has the quirk mpa.responder-sends-first."},
+    {Departure::kSiwTerminateLayout, "siw.terminate-layout",
+     "It has the quirks rdmap.swapped-terminate-nibbles and rdmap.terminate-length-of-payload."},
 };
 
 class Departures {

@@ -48,6 +48,10 @@ Outcome Mlx4Verbs::post_send(std::uint32_t qpn, SendWr wr) {
   Qp& qp = qps_.at(qpn);
   Outcome outcome = check_send(qp, wr);
   if (!outcome.ok()) return outcome;
+  if (transport::is_atomic(wr.opcode) && wr.remote_addr % transport::kAtomicSize != 0 &&
+      adapter_.platform().quirks.has(base::Departure::kRxeRefusesMisalignedAtomic))
+    return invalid("the atomic's address is not a multiple of 8");
+
   const std::uint64_t wr_id = wr.wr_id;
   const std::optional<UdDestination> destination = wr.ud;
   Result<transport::SendRequest> made = request_for(std::move(wr), adapter_.device().board().memory);

@@ -79,6 +79,8 @@ struct CmEvent {
   // Of a SIDR_REP that succeeds, and of an answer that redirects.
   std::optional<UdDestination> datagram_peer;
   std::optional<wire::Gid> redirect;
+  // It is no event to the application: a driver whose connect blocks has returned this status.
+  bool fails_the_call = false;
 };
 
 // The QP type picks the port space: TCP for RC, UDP for UD and IB for UC.

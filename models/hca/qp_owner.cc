@@ -120,6 +120,10 @@ void QpOwner::count_retransmission() {
   ++resources_.board.counters.retransmits;
 }
 
+bool QpOwner::has(base::Departure departure) const {
+  return resources_.board.config.quirks.has(departure);
+}
+
 void QpOwner::raise(EventType type) {
   resources_.raise({.type = type, .object = context_.local_qpn});
 }
@@ -132,12 +136,16 @@ void QpOwner::fail_in(QpState state) {
 
 void QpOwner::write_cqe(bool is_send, const Entry& entry, bool solicited) {
   const std::uint32_t cqn = is_send ? context_.send_cqn : context_.receive_cqn;
-  if (!resources_.complete(cqn, entry, solicited)) lost_completion_ = true;
+  if (resources_.complete(cqn, entry, solicited)) return;
+  if (!is_send || !has(base::Departure::kRxeSurvivesOverrun)) lost_completion_ = true;
 }
 
 template <class Request>
 void QpOwner::write_error_cqe(const Request& request, bool is_send, Syndrome syndrome) {
-  const bool only_send_queue = is_send && context_.service != ServiceType::kRc;
+  const bool only_send_queue =
+      is_send && context_.service != ServiceType::kRc && !has(base::Departure::kRxeNoSqe);
+  const bool is_local = syndrome == Syndrome::kLocalProtection || syndrome == Syndrome::kLocalQpOperation;
+  if (is_send && is_local && has(base::Departure::kRxeLocalErrorsFlush)) syndrome = Syndrome::kFlushed;
   fail_in(only_send_queue ? QpState::kSqError : QpState::kError);
   const bool planted = request.vendor_syndrome && syndrome == request.defect;
   ErrorCqe cqe{.qpn = context_.local_qpn,

@@ -44,6 +44,7 @@ class QpOwner : public transport::Owner, sim::Pinned {
 
   void add_receive(transport::ReceiveRequest request) { receives_.push(std::move(request)); }
   void flush_receives();
+  bool has(base::Departure departure) const;
   void raise(EventType type);
 
   // Enters ERR or SQE for a cause of the device's own.

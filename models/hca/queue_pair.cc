@@ -113,12 +113,14 @@ void QueuePair::post_send(transport::SendRequest request) {
   }
   requester_->post(std::move(request));
   if (requester_->has_failed()) requester_->flush();
+  if (stopped_) flush_receives();
+
   settle(Half::kRequester);
 }
 
 void QueuePair::post_receive(transport::ReceiveRequest request) {
   add_receive(std::move(request));
-  if (stopped_) flush_receives();
+  if (stopped_ && !has(base::Departure::kRxeLateFlush)) flush_receives();
 }
 
 bool QueuePair::migrate() {
@@ -151,7 +153,8 @@ std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Pack
   if (now.service == ServiceType::kUd) return {};
   if (!came_by(now.primary, port, packet.route)) return "it is not from the QP's peer";
   if (now.migration == Migration::kRearm && !packet.bth.mig_req) now.migration = Migration::kArmed;
-  if ((now.state == QpState::kRtr || reports_first_packet_) && !std::exchange(established_, true))
+  if ((now.state == QpState::kRtr || reports_first_packet_) && !std::exchange(established_, true) &&
+      !has(base::Departure::kRxeNoQpEvents))
     raise(EventType::kCommunicationEstablished);
   return {};
 }
@@ -223,9 +226,12 @@ void QueuePair::handle_failures() {
   if (fault == ResponderFault::kNone && !lost_completion() && context().state != QpState::kError) return;
 
   fail_in(QpState::kError);
-  if (lost_completion()) raise(EventType::kQpCatastrophic);
-  if (fault == ResponderFault::kInvalidRequest) raise(EventType::kInvalidRequest);
-  if (fault == ResponderFault::kAccessViolation) raise(EventType::kAccessViolation);
+  if (!has(base::Departure::kRxeNoQpEvents)) {
+    if (lost_completion()) raise(EventType::kQpCatastrophic);
+    if (fault == ResponderFault::kInvalidRequest) raise(EventType::kInvalidRequest);
+    if (fault == ResponderFault::kAccessViolation) raise(EventType::kAccessViolation);
+  }
+
   stop();
 }
 

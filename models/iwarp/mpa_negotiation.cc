@@ -56,6 +56,8 @@ StartFrame make_reply(const MpaSettings& settings, const StartFrame& request, Of
     answer.rtr = common.empty() ? settings.rtr : common;
     if (answer.rtr.read) depths.ird = std::max<std::uint16_t>(depths.ird, 1);
   }
+  if (settings.quirks.has(base::Departure::kSiwRaisesIrd) && asked.ord <= kMostReads)
+    depths.ird = std::max(depths.ird, asked.ord);
   depths.ord = std::min(depths.ord, asked.ird);
   answer.ird = asked.ord == kUnnegotiated ? kUnnegotiated : depths.ird;
   answer.ord = asked.ird == kUnnegotiated ? kUnnegotiated : depths.ord;

@@ -69,13 +69,14 @@ DdpSegment RdmapRequester::make_rtr(wire::Rtr type, std::uint32_t stag) {
 
 DdpSegment RdmapRequester::make_terminate(wire::Terminate terminate) {
   if (quirks_.has(Quirk::kBlankTerminate)) terminate = {};
-  if (quirks_.has(Quirk::kTerminateLengthOfPayload) && terminate.refused) {
+  const bool is_siws = quirks_.has(base::Departure::kSiwTerminateLayout);
+  if ((is_siws || quirks_.has(Quirk::kTerminateLengthOfPayload)) && terminate.refused) {
     const DdpSegment& refused = *terminate.refused;
     terminate.refused_length =
         static_cast<std::uint16_t>(refused.read_request() ? 0 : refused.payload.size());
   }
   base::Bytes bytes = terminate.bytes();
-  if (quirks_.has(Quirk::kSwappedTerminateNibbles)) swap_bit_fields(bytes);
+  if (is_siws || quirks_.has(Quirk::kSwappedTerminateNibbles)) swap_bit_fields(bytes);
   DdpSegment segment = new_message(RdmapOpcode::kTerminate);
   segment.payload = base::Payload::copy_of(bytes);
   return segment;
@@ -139,8 +140,15 @@ std::optional<Outgoing> RdmapRequester::next_of_message(Work& work) {
   return outgoing;
 }
 
+void RdmapRequester::report(Work& work, Syndrome syndrome) {
+  if (!std::exchange(work.is_reported, true)) owner_.complete_send(work.request, syndrome);
+}
+
 void RdmapRequester::note_sent(std::uint64_t stream_size) {
-  if (next_ > 0) queue_[next_ - 1].ends_at = std::min(queue_[next_ - 1].ends_at, stream_size);
+  if (next_ == 0) return;
+  Work& work = queue_[next_ - 1];
+  work.ends_at = std::min(work.ends_at, stream_size);
+  if (quirks_.has(base::Departure::kSiwDoneWhenSent) && !work.is_read()) report(work, Syndrome::kSuccess);
 }
 
 void RdmapRequester::acknowledged(std::uint64_t stream_size) {
@@ -152,7 +160,8 @@ void RdmapRequester::complete_finished() {
   for (; next_ > 0; --next_) {
     const Work& oldest = queue_.front();
     if (oldest.is_read() ? !oldest.is_answered : oldest.ends_at > acknowledged_) return;
-    owner_.complete_send(queue_.pop().request, Syndrome::kSuccess);
+    Work finished = queue_.pop();
+    report(finished, Syndrome::kSuccess);
   }
 }
 
@@ -212,8 +221,8 @@ void RdmapRequester::blame(const wire::Terminate& terminate) {
 void RdmapRequester::flush() {
   next_ = 0;
   while (!queue_.empty()) {
-    const Work work = queue_.pop();
-    owner_.complete_send(work.request, work.verdict);
+    Work work = queue_.pop();
+    report(work, work.verdict);
   }
 }
 

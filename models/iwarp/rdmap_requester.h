@@ -43,6 +43,8 @@ class RdmapRequester {
     std::uint32_t msn = 0;
     std::uint64_t ends_at = UINT64_MAX;
     bool is_answered = false;
+    bool is_reported = false;
+
     transport::Syndrome verdict = transport::Syndrome::kFlushed;
 
     bool is_read() const { return request.opcode == transport::SendOpcode::kRead; }
@@ -53,6 +55,7 @@ class RdmapRequester {
   wire::DdpSegment read_request(const wire::ReadRequest& read);
   std::optional<Outgoing> next_of_message(Work& work);
   Work* oldest_read();
+  void report(Work& work, transport::Syndrome syndrome);
   void complete_finished();
 
   QueueOwner& owner_;

@@ -184,7 +184,8 @@ void Stream::take_segment(sim::Time now, const wire::DdpSegment& segment, bool i
 }
 
 bool Stream::may_send() const {
-  return !awaits_first_fpdu_ || settings_.quirks.has(Quirk::kResponderSendsFirst);
+  return !awaits_first_fpdu_ || settings_.quirks.has(Quirk::kResponderSendsFirst) ||
+         settings_.quirks.has(base::Departure::kSiwSendsFirst);
 }
 
 void Stream::terminate(sim::Time now, const wire::Terminate& message) {

@@ -77,6 +77,11 @@ void Connection::ended(Ending ending) {
   const bool got_no_reply =
       param && !stream->peer_frame() && (ending == Ending::kClosed || ending == Ending::kReset);
   if (got_no_reply && cm.fall_back(*this)) return;
+  if (ending == Ending::kRefused && cm.has(base::Departure::kSiwConnectFails)) {
+    if (QueuePair* const own = qp()) own->detach();
+    return cm.tell(
+        {.type = CmEventType::kRejected, .status = -ECONNREFUSED, .id = id, .fails_the_call = true});
+  }
   const bool is_in_order = ending == Ending::kClosed || ending == Ending::kAborted;
   if (QueuePair* const own = qp())
     own->stream_ended(ending == Ending::kTerminated || (is_established && !is_in_order));

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "models/driver/post_checks.h"
 
 namespace rdmasim::rnic {
 namespace {
 
 namespace access = driver::access;
+using base::Departure;
 using driver::AsyncEventType;
 using driver::invalid;
 using driver::Outcome;
@@ -37,19 +41,11 @@ driver::WcOpcode completion_opcode(SendOpcode opcode) {
   return opcode == SendOpcode::kWrite ? driver::WcOpcode::kRdmaWrite : driver::WcOpcode::kSend;
 }
 
-driver::WorkCompletion failed_completion(std::uint64_t wr_id, Syndrome syndrome, const auto& request) {
+driver::WorkCompletion failed_completion(std::uint64_t wr_id, Syndrome syndrome, const auto& request,
+                                         const Device& device) {
+  constexpr bool kIsSend = std::is_same_v<decltype(request), const transport::SendRequest&>;
   const std::uint8_t vendor_err = syndrome == request.defect ? request.vendor_syndrome.value_or(0) : 0;
-  return {wr_id, driver::error_status_for(syndrome).value, vendor_err};
-}
-
-AsyncEventType event_for(wire::TerminateCause cause) {
-  switch (static_cast<unsigned>(cause) >> 8) {
-    case 0x01:
-    case 0x11: return AsyncEventType::kQpAccessErr;
-    case 0x02:
-    case 0x12: return AsyncEventType::kQpReqErr;
-    default: return AsyncEventType::kQpFatal;
-  }
+  return {wr_id, status_for(syndrome, kIsSend, device.mpa.quirks.departures), vendor_err};
 }
 
 }  // namespace
@@ -78,7 +74,7 @@ QueuePair::QueuePair(Device& device, const EventSink& events, std::uint32_t qpn,
       }) {}
 
 QpState QueuePair::state() const {
-  if (stream_ == nullptr) return is_in_error_ ? QpState::kErr : QpState::kInit;
+  if (stream_ == nullptr) return is_in_error_ ? stale_state_.value_or(QpState::kErr) : QpState::kInit;
   switch (stream_->phase()) {
     case Phase::kOpen: return QpState::kRts;
     case Phase::kClosing: return QpState::kSqd;
@@ -88,7 +84,11 @@ QpState QueuePair::state() const {
 }
 
 driver::QpAttr QueuePair::query() const {
-  const iwarp::Depths depths = stream_ != nullptr ? stream_->depths() : depths_;
+  iwarp::Depths depths = stream_ != nullptr ? stream_->depths() : depths_;
+  if (has(Departure::kSiwQueriedDepths)) {
+    const auto rounded = [](std::uint16_t depth) { return depth == 0 ? depth : std::bit_ceil(depth); };
+    depths = {.ird = rounded(depths.ord), .ord = rounded(depths.ird)};
+  }
   return {.qp_state = state(),
           .cur_qp_state = state(),
           .qp_access_flags = access_flags_,
@@ -97,11 +97,12 @@ driver::QpAttr QueuePair::query() const {
 }
 
 Outcome QueuePair::modify(const driver::QpAttr& attributes, driver::AttrMask mask) {
-  const QpState from = state();
+  const QpState from = is_in_error_ ? QpState::kErr : state();
   const QpState wanted = (mask & driver::attr::kState) != 0 ? attributes.qp_state : from;
   const QpState to = wanted == QpState::kReset ? QpState::kInit : wanted;
   if (to == QpState::kErr) {
     abort();
+    stale_state_.reset();
   } else if (from == QpState::kRts && to == QpState::kSqd) {
     stream_->close(device_.queue.now());
   } else if (from == QpState::kRts && to == QpState::kSqe) {
@@ -109,6 +110,8 @@ Outcome QueuePair::modify(const driver::QpAttr& attributes, driver::AttrMask mas
   } else if (from == QpState::kErr && to == QpState::kInit) {
     is_in_error_ = false;
     why_failed_.clear();
+    trouble_ = Trouble::kNone;
+    stale_state_.reset();
   } else if (from != to) {
     return invalid(fmt::format(
         "an iWARP QP cannot go from {} to {}; only a connection takes it to RTS, and only ERR back to INIT",
@@ -126,26 +129,37 @@ void QueuePair::abort() {
   }
 }
 
-void QueuePair::stream_ended(bool by_error) {
-  if (by_error) {
-    device_.monitor.qp_failed();
-    if (const auto cause = stream_->own_failure() ? stream_->own_failure() : stream_->peer_failure()) {
-      why_failed_ =
-          fmt::format("{} terminated the connection ({})", stream_->own_failure() ? "this side" : "the peer",
-                      base::name_of(wire::kTerminateCauses, *cause));
-    }
-    events_({event_for(stream_->own_failure().value_or(wire::TerminateCause::kConnectionLost)), qpn_});
+void QueuePair::note_failure() {
+  device_.monitor.qp_failed();
+  if (const auto cause = stream_->own_failure() ? stream_->own_failure() : stream_->peer_failure()) {
+    why_failed_ =
+        fmt::format("{} terminated the connection ({})", stream_->own_failure() ? "this side" : "the peer",
+                    base::name_of(wire::kTerminateCauses, *cause));
   }
+  if (const auto event = event_for(stream_->own_failure(), trouble_, device_.mpa.quirks.departures))
+    events_({*event, qpn_});
+  if (has(Departure::kSiwStaleState) && (trouble_ == Trouble::kBadSend || trouble_ == Trouble::kReadDenied))
+    stale_state_ = QpState::kRts;
+}
+
+void QueuePair::stream_ended(bool by_error) {
+  if (by_error) note_failure();
   if (stream_ != nullptr) depths_ = std::exchange(stream_, nullptr)->depths();
   is_in_error_ = true;
-  flush_receives();
-  if (queues_.shared != nullptr) events_({AsyncEventType::kQpLastWqeReached, qpn_});
+  if (stale_state_ != QpState::kRts) flush_receives();
+  if (queues_.shared != nullptr && !has(Departure::kSiwQpEvents))
+    events_({AsyncEventType::kQpLastWqeReached, qpn_});
+}
+
+void QueuePair::blame_receive(Syndrome syndrome) {
+  receive_verdict_ = syndrome;
+  trouble_ = syndrome == Syndrome::kLocalLength ? Trouble::kShortReceive : Trouble::kBrokenReceive;
 }
 
 void QueuePair::flush_receives() {
   const auto fail = [this](const ReceiveQueue::Receive& receive) {
     complete({failed_completion(receive.wr_id, std::exchange(receive_verdict_, Syndrome::kFlushed),
-                                receive.request)},
+                                receive.request, device_)},
              false);
   };
   if (receive_in_use_) fail(*std::exchange(receive_in_use_, std::nullopt));
@@ -170,11 +184,12 @@ Outcome QueuePair::post_send(driver::SendWr wr) {
   driver::Result<transport::SendRequest> request = driver::request_for(std::move(wr), device_.memory);
   if (!request.ok()) return request;
   device_.request_faults.plant(request.value);
-  send_ids_.push(wr_id);
+  request.value.index = next_index_++;
+  send_ids_.emplace_back(request.value.index, wr_id);
   ++send_places_used_;
   if (stream_ != nullptr) {
     stream_->post(std::move(request.value));
-  } else {
+  } else if (!has(Departure::kSiwNoLateFlush)) {
     complete_send(request.value, Syndrome::kFlushed);
   }
   return {};
@@ -183,7 +198,7 @@ Outcome QueuePair::post_send(driver::SendWr wr) {
 Outcome QueuePair::post_receive(driver::RecvWr wr) {
   if (queues_.shared != nullptr) return invalid("the QP takes its receives from an SRQ");
   Outcome outcome = post_to(own_receives_, "receive queue", device_, std::move(wr));
-  if (is_in_error_) flush_receives();
+  if (is_in_error_ && !has(Departure::kSiwNoLateFlush)) flush_receives();
   return outcome;
 }
 
@@ -196,21 +211,32 @@ void QueuePair::complete(CompletionQueue::Entry entry, bool solicited) {
   entry.completion.completed_at = device_.queue.now();
   if ((entry.is_send ? queues_.send : queues_.receive).add(entry, solicited)) {
     device_.monitor.completed(entry.completion);
-  } else {
+  } else if (!entry.is_send || !has(Departure::kSiwSurvivesOverrun)) {
     overrun_.set_after(0);
   }
 }
 
+std::uint64_t QueuePair::take_send_id(std::uint16_t index) {
+  const auto found = std::find_if(send_ids_.begin(), send_ids_.end(),
+                                  [index](const auto& entry) { return entry.first == index; });
+  const std::uint64_t wr_id = found->second;
+  send_ids_.erase(found);
+  return wr_id;
+}
+
 void QueuePair::complete_send(const transport::SendRequest& request, Syndrome syndrome) {
-  const std::uint64_t wr_id = send_ids_.pop();
+  const std::uint64_t wr_id = take_send_id(request.index);
+  if (syndrome == Syndrome::kFlushed && trouble_ == Trouble::kBadSend && has(Departure::kSiwStaleState))
+    return;
+  if (syndrome == Syndrome::kLocalProtection) trouble_ = Trouble::kBadSend;
   if (syndrome == Syndrome::kSuccess && !request.signaled) {
     ++unsignaled_;
     return;
   }
   const driver::WorkCompletion success{
       .wr_id = wr_id, .opcode = completion_opcode(request.opcode), .byte_len = request.length};
-  complete({syndrome == Syndrome::kSuccess ? success : failed_completion(wr_id, syndrome, request), true,
-            1 + std::exchange(unsignaled_, 0)},
+  complete({syndrome == Syndrome::kSuccess ? success : failed_completion(wr_id, syndrome, request, device_),
+            true, 1 + std::exchange(unsignaled_, 0)},
            false);
 }
 
@@ -227,11 +253,12 @@ const transport::ReceiveRequest* QueuePair::receive_in_use() {
 }
 
 void QueuePair::finish_receive(const iwarp::ReceivedMessage& message) {
-  complete({{.wr_id = std::exchange(receive_in_use_, std::nullopt)->wr_id,
-             .opcode = driver::WcOpcode::kRecv,
-             .byte_len = message.length,
-             .invalidated_rkey = message.invalidated}},
-           message.solicited);
+  complete(
+      {{.wr_id = std::exchange(receive_in_use_, std::nullopt)->wr_id,
+        .opcode = driver::WcOpcode::kRecv,
+        .byte_len = message.length,
+        .invalidated_rkey = has(Departure::kSiwSilentInvalidation) ? std::nullopt : message.invalidated}},
+      message.solicited && !has(Departure::kSiwNoSolicitedEvents));
 }
 
 bool QueuePair::may_use(const Sge& piece, std::uint32_t access_flags) const {
@@ -258,10 +285,14 @@ iwarp::StagFault QueuePair::check(transport::Access kind, std::uint32_t stag, st
                                   std::uint64_t length) {
   const std::uint32_t needed =
       kind == transport::Access::kRemoteRead ? access::kRemoteRead : access::kRemoteWrite;
-  const iwarp::StagFault fault = device_.stags.check(stag, {init_.pd, offset, length, needed});
-  if (fault != iwarp::StagFault::kNone) return fault;
-  if ((access_flags_ & needed) == 0) return iwarp::StagFault::kNotAllowed;
-  return device_.memory.holds(offset, length) ? fault : iwarp::StagFault::kInvalid;
+  using iwarp::StagFault;
+  StagFault fault = device_.stags.check(stag, {init_.pd, offset, length, needed});
+  if (fault == StagFault::kNone && (access_flags_ & needed) == 0) fault = StagFault::kNotAllowed;
+  if (fault == StagFault::kNone && !device_.memory.holds(offset, length)) fault = StagFault::kInvalid;
+  if (fault == StagFault::kNone) return fault;
+  trouble_ = fault == StagFault::kInvalid ? Trouble::kUnknownWriteStag : Trouble::kWriteDenied;
+  if (kind == transport::Access::kRemoteRead) trouble_ = Trouble::kReadDenied;
+  return fault;
 }
 
 base::Payload QueuePair::read(std::uint64_t offset, std::uint32_t length) {

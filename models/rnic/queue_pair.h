@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 
 #include "models/driver/verbs.h"
 #include "models/iwarp/stream.h"
 #include "models/rnic/device.h"
 #include "models/rnic/queues.h"
+#include "models/rnic/trouble.h"
 #include "sim/timer.h"
 
 namespace rdmasim::rnic {
@@ -36,6 +38,10 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   bool is_idle() const { return stream_ == nullptr && !is_in_error_; }
   void attach(iwarp::Stream& stream) { stream_ = &stream; }
   void detach() { stream_ = nullptr; }
+  void note_disconnect() {
+    if (has(base::Departure::kSiwStaleState) && state() == driver::QpState::kRts)
+      stale_state_ = driver::QpState::kSqd;
+  }
 
   void stream_ended(bool by_error);
 
@@ -53,7 +59,7 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   bool invalidate(std::uint32_t stag) override { return device_.stags.invalidate(stag, init_.pd); }
   const transport::ReceiveRequest* receive_in_use() override;
   void finish_receive(const iwarp::ReceivedMessage& message) override;
-  void blame_receive(transport::Syndrome syndrome) override { receive_verdict_ = syndrome; }
+  void blame_receive(transport::Syndrome syndrome) override;
   void complete_send(const transport::SendRequest& request, transport::Syndrome syndrome) override;
 
   driver::Outcome check_send(const driver::SendWr& wr) const;
@@ -61,6 +67,9 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   ReceiveQueue& receive_queue() { return queues_.shared != nullptr ? *queues_.shared : own_receives_; }
   void complete(CompletionQueue::Entry entry, bool solicited);
   void flush_receives();
+  void note_failure();
+  std::uint64_t take_send_id(std::uint16_t index);
+  bool has(base::Departure departure) const { return device_.mpa.quirks.has(departure); }
 
   Device& device_;
   const EventSink& events_;
@@ -73,7 +82,12 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   bool is_in_error_ = false;
   std::string why_failed_;
 
-  sim::Fifo<std::uint64_t> send_ids_;  // of the requests that have not completed
+  Trouble trouble_ = Trouble::kNone;
+  std::optional<driver::QpState> stale_state_;  // what siw reports in place of ERR
+
+  // Of the requests that have not completed, by their index.
+  std::deque<std::pair<std::uint16_t, std::uint64_t>> send_ids_;
+  std::uint16_t next_index_ = 0;
   std::uint32_t send_places_used_ = 0;
   std::uint32_t unsignaled_ = 0;  // completed since the last entry
   ReceiveQueue own_receives_;

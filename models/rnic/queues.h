@@ -1,6 +1,7 @@
 // The queues that QPs can share.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -22,14 +23,19 @@ class CompletionQueue {
     std::uint32_t places = 1;  // that polling it frees in its work queue
   };
 
-  CompletionQueue(sim::EventQueue& queue, const EventSink& events, std::uint32_t number, std::uint32_t depth)
-      : activity(queue), events_(events), number_(number), depth_(depth) {}
+  CompletionQueue(sim::EventQueue& queue, const EventSink& events, std::uint32_t number, std::uint32_t depth,
+                  bool survives_overrun)
+      : activity(queue),
+        events_(events),
+        number_(number),
+        depth_(survives_overrun ? std::bit_ceil(depth) : depth),
+        survives_overrun_(survives_overrun) {}
 
-  // False if it has overrun, which is for good.
+  // False if the entry is lost to an overrun.
   bool add(const Entry& entry, bool solicited) {
     if (entries_.size() == depth_ && !std::exchange(has_overrun_, true))
       events_({driver::AsyncEventType::kCqErr, number_});
-    if (has_overrun_) return false;
+    if (survives_overrun_ ? entries_.size() == depth_ : has_overrun_) return false;
     entries_.push(entry);
     activity.notify();
     if (wants_solicited_only_ && (!*wants_solicited_only_ || solicited || !entry.completion.ok())) {
@@ -50,6 +56,8 @@ class CompletionQueue {
   const EventSink& events_;
   std::uint32_t number_;
   std::uint32_t depth_;
+  bool survives_overrun_;
+
   sim::Fifo<Entry> entries_;
   std::optional<bool> wants_solicited_only_;  // none unless it is armed
   bool has_overrun_ = false;

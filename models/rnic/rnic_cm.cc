@@ -214,6 +214,7 @@ sim::Task<Outcome> RnicCm::disconnect(CmId id) {
   if (connection == nullptr) co_return no_such_id();
   if (!connection->is_established)
     co_return invalid("cannot disconnect: the connection was never established");
+  if (QueuePair* const qp = connection->qp()) qp->note_disconnect();
   connection->stream->close(device_.queue.now());
   co_return Outcome();
 }

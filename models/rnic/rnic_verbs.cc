@@ -47,7 +47,8 @@ sim::Task<Result<std::uint32_t>> RnicVerbs::create_cq(std::uint32_t entries) {
   const Outcome outcome = at_most("the CQ's depth", entries, kDeepestCq);
   if (!outcome.ok()) co_return outcome;
   const std::uint32_t number = ++last_queue_;
-  cqs_.try_emplace(number, device_.queue, events_, number, entries);
+  cqs_.try_emplace(number, device_.queue, events_, number, entries,
+                   device_.mpa.quirks.has(base::Departure::kSiwSurvivesOverrun));
   co_return number;
 }
 

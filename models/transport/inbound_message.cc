@@ -111,6 +111,11 @@ void InboundMessage::complete(const wire::Packet& last, std::uint32_t length) {
 }
 
 Outcome InboundMessage::fail_receive(Syndrome syndrome, Outcome outcome) {
+  if (parameters_.quirks.has(base::Departure::kRxeReceiveErrors) && syndrome != receive_->defect) {
+    const bool is_denied = outcome == Outcome::kReceiveDenied;
+    syndrome = is_denied ? Syndrome::kRemoteAccess : Syndrome::kLocalQpOperation;
+    outcome = is_denied ? outcome : Outcome::kReceiveBroken;
+  }
   burst_.clear();
   owner_.fail_receive(*receive_, syndrome);
   receive_.reset();

@@ -17,7 +17,13 @@ Type<MrStep> mr_step() {
       .key("access", &MrStep::access, access_flags(), "What peers may do; by default, everything")
       .key("fill", &MrStep::fill_pattern, value_of("fill", kFills), "What it holds at first")
       .by_default("zeros")
-      .key("pd", &MrStep::pd, name(), "Its protection domain, made at first mention; by default the host's");
+      .key("data", &MrStep::data, data(kMostGivenBytes), "Bytes that it starts with, ahead of the fill")
+      .key("pd", &MrStep::pd, name(), "Its protection domain, made at first mention; by default the host's")
+      .finally([](MrStep& step, const Node& node, const Scope& /*scope*/) {
+        if (step.data && step.data->size() > step.size)
+          node.at_or_self("data").fail("the data is longer than the region");
+      });
+
   return with_errno(record).type({.access = driver::access::kRemote});
 }
 

@@ -9,6 +9,8 @@
 // What the files that describe steps share.
 namespace rdmasim::scenarios {
 
+inline constexpr std::size_t kMostGivenBytes = 64 << 10;
+
 Type<Expected> errno_name();
 Record<QpShape> qp_shape_keys();
 

@@ -9,8 +9,6 @@ namespace {
 
 using Verb = PostStep::Verb;
 
-constexpr std::size_t kMostGivenBytes = 64 << 10;
-
 constexpr base::Named<Queue> kQueues[] = {{Queue::kSend, "send"}, {Queue::kRecv, "recv"}};
 
 Record<PostStep>& add_buffer_keys(Record<PostStep>& record, Verb verb) {

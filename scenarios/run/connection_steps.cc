@@ -120,6 +120,8 @@ sim::Task<Attempt> attempt_connection(Strand& strand, const ConnectStep& step, w
   qp.peer_host = peer;
   strand.waiting_for = fmt::format("an answer from port {} of {}", step.port, world.scenario.name_of(peer));
   const HostEvent* const result = co_await await_result(host, id);
+  if (result != nullptr && result->cm.fails_the_call)
+    co_return Attempt{nullptr, {-result->cm.status, "nothing listens on that port"}};
   if (result != nullptr) qp.datagram_peer = result->cm.datagram_peer;
   co_return Attempt{result};
 }

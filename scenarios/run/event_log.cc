@@ -10,7 +10,7 @@ namespace rdmasim::scenarios {
 using driver::CmEventType;
 
 void EventLog::add_foreign(const driver::CmEvent& event) {
-  journal_.add_event(host_, event);
+  if (!event.fails_the_call) journal_.add_event(host_, event);
   events_.push_back({base::name_of(driver::kCmEvents, event.type), event});
   arrival_.notify();
 }

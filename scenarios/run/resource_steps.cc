@@ -33,6 +33,28 @@ sim::Task<const PairOffer*> await_offer(Strand& strand, fabric::NodeId from, std
   co_return &peer.offers[host.id][index];
 }
 
+bool needs_peers_qpn(const HostQp& qp, const QpSettings& settings) {
+  driver::QpAttr given;
+  settings.apply_to(given);
+  return settings.has(attr::kState) && given.qp_state == QpState::kRtr && !settings.has(attr::kDestQpn) &&
+         !qp.peer_qpn && qp.init.type != driver::QpType::kUd;
+}
+
+// A real device's QP numbers cannot be foreseen.
+sim::Task<> await_first_qp(Strand& strand, fabric::NodeId peer) {
+  HostState& host = strand.host;
+  const Host& described = host.world.scenario.hosts[peer];
+  bool makes_one = false;
+  if (described.steps)
+    for_each_step(*described.steps, [&makes_one](const Step& step) {
+      makes_one = makes_one || std::holds_alternative<QpStep>(step.action);
+    });
+  if (!makes_one) co_return;
+  strand.waiting_for = host.world.scenario.name_of(peer) + " to make a QP";
+  while (!host.hosts[peer]) co_await host.published.wait();
+  while (host.hosts[peer]->latest_qp() == nullptr) co_await host.hosts[peer]->published.wait();
+}
+
 sim::Task<> await_done(Strand& strand, const PairOffer& peer) {
   HostState& host = strand.host;
   strand.waiting_for = host.world.scenario.name_of(peer.end.host) + " to finish its 'pair'";
@@ -68,6 +90,8 @@ driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSet
 sim::Task<> perform(Strand& strand, const MrStep& step) {
   HostState& host = strand.host;
   HostRegion region = host.transfers().add_region(step.size, step.fill_pattern);
+  if (step.data) host.transfers().put_at_start(region, *step.data);
+
   const driver::Result<std::uint32_t> key = co_await host.app().verbs.reg_mr(
       host.pd(step.pd), region.address, step.size, step.access | driver::access::kLocalWrite);
   check_outcome(step.expect, key);
@@ -107,6 +131,8 @@ sim::Task<> perform(Strand& strand, const ModifyQpStep& step) {
   HostState& host = strand.host;
   HostQp& qp = strand.qp(step.qp);
   const QpSettings& settings = step.settings;
+  if (host.world.is_on_device() && needs_peers_qpn(qp, settings))
+    co_await await_first_qp(strand, peer_of(host, qp, settings));
   const driver::QpAttr attributes = working_attributes(host, qp, settings);
   const QpState from =
       settings.has(attr::kCurState) ? attributes.cur_qp_state : host.app().verbs.qp_state(qp.qpn);

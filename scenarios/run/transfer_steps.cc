@@ -94,16 +94,13 @@ std::string mismatch(const HostState& host, const PollStep& step, const Finished
     Value expected;
     Value got;
   };
-  const auto region = host.regions.find(step.invalidated.text);
-  const Value region_key = region == host.regions.end() ? 0 : region->second.key;
-  const Field fields[] = {
-      {"byte_len", step.byte_len, got.ok() ? Value(got.byte_len) : std::nullopt},
-      {"imm", step.imm, got.imm},
-      {"wr_id", step.wr_id, got.wr_id},
-      {"vendor_err", step.vendor_err, got.vendor_err},
-      {"value", step.value, finished.value},
-      {"grh", step.grh, got.has_grh},
-      {"invalidated key", step.invalidated.empty() ? std::nullopt : region_key, got.invalidated_rkey}};
+
+  const Field fields[] = {{"byte_len", step.byte_len, got.ok() ? Value(got.byte_len) : std::nullopt},
+                          {"imm", step.imm, got.imm},
+                          {"wr_id", step.wr_id, got.wr_id},
+                          {"vendor_err", step.vendor_err, got.vendor_err},
+                          {"value", step.value, finished.value},
+                          {"grh", step.grh, got.has_grh}};
   const auto show = [](Value value) {
     if (!value) return std::string("none");
     return *value < 10 ? std::to_string(*value) : fmt::format("{} ({:#x})", *value, *value);
@@ -112,6 +109,11 @@ std::string mismatch(const HostState& host, const PollStep& step, const Finished
     if (!field.expected || field.expected == field.got) continue;
     return fmt::format("expected {} {}, got {}", field.name, show(field.expected), show(field.got));
   }
+  const auto region = host.regions.find(step.invalidated.text);
+  if (!step.invalidated.empty() &&
+      (region == host.regions.end() || got.invalidated_rkey != region->second.key))
+    return fmt::format("expected the key of {} to be invalidated, got {}", quoted(step.invalidated.text),
+                       got.invalidated_rkey ? "another" : "none");
   if (!step.data) return {};
   return describe_difference(base::Payload::copy_of(*step.data),
                              finished.message.slice(0, step.data->size()));
@@ -131,6 +133,11 @@ sim::Task<HostRegion> await_region(Strand& strand, const RegionName& name) {
 
 sim::Task<> perform(Strand& strand, const PostStep& step) {
   HostState& host = strand.host;
+  // A software device delivers within the call. As over a link, what other hosts do at this instant comes
+  // first.
+  if (host.world.is_on_device() && step.verb != PostStep::Verb::kRecv)
+    co_await sim::Sleep(host.world.queue, sim::kNanosecond);
+
   const HostQp& qp = strand.qp(step.qp);
   Target target{.content = step.data, .peer = step.to ? step.to : qp.peer_host};
   if (step.advertised) aim_at_advertised(target, step, qp);

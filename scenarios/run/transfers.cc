@@ -58,6 +58,17 @@ HostRegion Transfers::add_region(std::uint64_t size, bool with_pattern) {
   return added;
 }
 
+void Transfers::put_at_start(const HostRegion& region, base::ByteView bytes) {
+  const base::Payload content = base::Payload::copy_of(bytes);
+  region.region->buffer().write(0, content);
+  world_.data_check.note_given(content);
+  if (world_.ledger)
+    world_.ledger->add({.kind = ByteLedger::Post::Kind::kWrite,
+                        .host = host_,
+                        .size = static_cast<std::uint32_t>(bytes.size()),
+                        .region = region.id()});
+}
+
 void Transfers::provide_buffer(Request& request, const Target& target) {
   const PostStep& step = *request.step;
   if (target.local) {
@@ -256,7 +267,21 @@ void Transfers::forget_requests(std::uint32_t qpn) {
   Qp& qp = qps_.at(qpn);
   world_.data_check.note_lost_completions();
   while (!qp.sends.empty()) release(qp.sends.pop());
+  for (const std::uint64_t id : std::exchange(qp.overtaken_reads, {})) release(id);
   while (!qp.receives.empty()) release(qp.receives.pop());
+}
+
+// The unsignaled requests before it succeeded, or they would have had completions of their own.
+void Transfers::retire_up_to(Qp& qp, std::uint64_t id) {
+  for (std::uint64_t earlier = qp.sends.pop(); earlier != id; earlier = qp.sends.pop()) {
+    const Request& request = requests_.at(earlier);
+    if (request.step->signaled && request.step->verb == Verb::kRead) {
+      qp.overtaken_reads.insert(earlier);
+      continue;
+    }
+    if (!request.step->signaled) verify_send(qp, request);
+    release(earlier);
+  }
 }
 
 std::optional<Finished> Transfers::poll(std::uint32_t cq) {
@@ -274,11 +299,8 @@ std::optional<Finished> Transfers::poll(std::uint32_t cq) {
     if (!qp.init.srq) qp.receives.pop();
     if (completion->ok()) finished.message = verify_receive(qp, request, *completion);
   } else {
-    // The unsignaled requests before it succeeded, or they would have had completions of their own.
-    for (std::uint64_t earlier = qp.sends.pop(); earlier != id; earlier = qp.sends.pop()) {
-      if (!requests_.at(earlier).step->signaled) verify_send(qp, requests_.at(earlier));
-      release(earlier);
-    }
+    if (qp.overtaken_reads.erase(id) == 0) retire_up_to(qp, id);
+
     if (completion->ok()) {
       finished.value = verify_send(qp, request);
       world_.journal.add_latency(completion->completed_at - request.posted_at);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "scenarios/run/world.h"
@@ -68,6 +69,8 @@ class Transfers : sim::Pinned {
 
   // A new region of the host's, zeroed or with a pattern that nothing else has. It has no key yet.
   HostRegion add_region(std::uint64_t size, bool with_pattern);
+  void put_at_start(const HostRegion& region, base::ByteView bytes);
+
   std::uint64_t new_pattern() { return ++last_pattern_; }
 
  private:
@@ -90,7 +93,8 @@ class Transfers : sim::Pinned {
     DataCheck::Sender sender;
     std::uint64_t requests_posted = 0;
     sim::Fifo<std::uint64_t> sends;
-    sim::Fifo<std::uint64_t> receives;  // unless it has an SRQ
+    sim::Fifo<std::uint64_t> receives;        // unless it has an SRQ
+    std::set<std::uint64_t> overtaken_reads;  // siw completes later requests first
   };
 
   void provide_buffer(Request& request, const Target& target);
@@ -101,6 +105,7 @@ class Transfers : sim::Pinned {
   std::optional<std::uint64_t> verify_atomic(const Request& request);
   base::Payload verify_receive(const Qp& qp, const Request& request,
                                const driver::WorkCompletion& completion);
+  void retire_up_to(Qp& qp, std::uint64_t id);
   void release(std::uint64_t id);
 
   World& world_;

@@ -46,6 +46,8 @@ struct World {
   std::deque<Region> regions;
   std::map<fabric::NodeId, Disk> disks;
 
+  bool is_on_device() const { return ledger.has_value(); }
+
   sim::Random random(fabric::NodeId host, std::string_view purpose) const {
     return {seed, scenario.name_of(host), purpose};
   }

@@ -67,6 +67,8 @@ struct MrStep {
   std::uint64_t size = 0;
   std::uint32_t access = 0;
   bool fill_pattern = false;
+  std::optional<base::Bytes> data;
+
   Expected expect;
 };
 

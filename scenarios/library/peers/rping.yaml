@@ -3,7 +3,7 @@ params: {rounds: 3, port: 7174}
 hosts:
   client:
     steps:
-      - mr: {name: source, size: 64, fill: pattern}
+      - mr: {name: source, size: 64, data: "rping takes a string that ends in a zero"}
       - connect: {to: server, port: "${port}", initiator_depth: 1, responder_resources: 1}
       - sleep: 100ms   # rping's server takes a message that comes before its ESTABLISHED for an error
       - repeat:

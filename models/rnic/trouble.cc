@@ -1,0 +1,48 @@
+#include "models/rnic/trouble.h"
+
+namespace rdmasim::rnic {
+namespace {
+
+using driver::AsyncEventType;
+
+std::optional<AsyncEventType> siw_event_for(Trouble trouble) {
+  switch (trouble) {
+    case Trouble::kReadDenied: return AsyncEventType::kQpReqErr;
+    case Trouble::kWriteDenied:
+    case Trouble::kBrokenReceive: return AsyncEventType::kQpAccessErr;
+    case Trouble::kBadSend:
+    case Trouble::kShortReceive: return AsyncEventType::kQpFatal;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<AsyncEventType> event_for(std::optional<wire::TerminateCause> cause, Trouble trouble,
+                                        base::Departures departures) {
+  if (departures.has(base::Departure::kSiwQpEvents)) return siw_event_for(trouble);
+  // By the layer and the error type.
+  switch (static_cast<unsigned>(cause.value_or(wire::TerminateCause::kConnectionLost)) >> 8) {
+    case 0x01:
+    case 0x11: return AsyncEventType::kQpAccessErr;
+    case 0x02:
+    case 0x12: return AsyncEventType::kQpReqErr;
+    default: return AsyncEventType::kQpFatal;
+  }
+}
+
+driver::WcStatus status_for(transport::Syndrome syndrome, bool is_send, base::Departures departures) {
+  using driver::WcStatus;
+  using transport::Syndrome;
+  const WcStatus usual = driver::error_status_for(syndrome).value;
+  if (!departures.has(base::Departure::kSiwStatuses)) return usual;
+  switch (syndrome) {
+    case Syndrome::kLocalProtection: return is_send ? WcStatus::kLocQpOpErr : WcStatus::kGeneralErr;
+    case Syndrome::kRemoteAccess:
+    case Syndrome::kRemoteOperation:
+    case Syndrome::kRemoteInvalidRequest: return WcStatus::kWrFlushErr;
+    default: return usual;
+  }
+}
+
+}  // namespace rdmasim::rnic

@@ -1,0 +1,31 @@
+// What a QP tells its application when its stream fails.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/base/departures.h"
+#include "models/driver/completion.h"
+#include "models/transport/work_request.h"
+#include "models/wire/terminate.h"
+
+namespace rdmasim::rnic {
+
+// What the QP itself has found wrong. A Terminate's cause does not always tell these apart.
+enum class Trouble : std::uint8_t {
+  kNone,
+  kUnknownWriteStag,
+  kWriteDenied,
+  kReadDenied,
+  kBadSend,
+  kBrokenReceive,
+  kShortReceive
+};
+
+// `cause` is that of this side's own Terminate, if it has sent one.
+std::optional<driver::AsyncEventType> event_for(std::optional<wire::TerminateCause> cause, Trouble trouble,
+                                                base::Departures departures);
+
+driver::WcStatus status_for(transport::Syndrome syndrome, bool is_send, base::Departures departures);
+
+}  // namespace rdmasim::rnic

@@ -1,0 +1,89 @@
+"""Library scenarios give the same outcome on a real driver as in the simulator."""
+import json
+import subprocess
+
+import pytest
+
+from lab.guest import PROJECT
+
+# Each with the departures that the report must name.
+ON_RXE = {
+    **dict.fromkeys([
+        "cm/disconnect-flushes", "cm/no-listener", "cm/parallel-branches", "cm/port-range", "cm/private-data",
+        "cm/reject", "cm/sidr", "drivers/attribute-checks", "events/solicited", "events/srq-limit",
+        "fabric/explicit-topology", "fabric/link-mtu", "infiniband/credits", "infiniband/grh", "peers/rping",
+        "quirks/cm.rep-not-clamped-fixed", "quirks/cqe.reads-length-on-error-fixed",
+        "quirks/rc.fewer-read-slots-fixed", "rc/atomics", "rc/coalesced-acks", "rc/fence", "rc/immediates",
+        "rc/read-depth", "rc/rnr-recovery", "rc/rnr-retries-exhausted", "rc/segmentation-and-padding",
+        "rc/zero-length", "unreliable/ud-qkey"], ""),
+    "completions/bad-receive-lkey": "receive-errors",
+    "completions/bad-send-lkey": "local-errors-flush",
+    "completions/flush-order": "no-qp-events",
+    "completions/receive-too-small": "receive-errors",
+    "events/cq-overrun": "no-qp-events survives-overrun",
+    "events/first-packet-in-rtr": "no-qp-events",
+    "events/misaligned-atomic": "no-qp-events refuses-misaligned-atomic",
+    "events/out-of-bounds": "no-qp-events",
+    "rc/protection-domains": "no-qp-events",
+    "unreliable/uc-read": "local-errors-flush no-sqe",
+}
+ON_SIW = {
+    **dict.fromkeys([
+        "cm/parallel-branches", "cm/reject", "iwarp/delayed-ack", "iwarp/pair", "iwarp/reject",
+        "quirks/ddp.checks-empty-stag-fixed", "quirks/ddp.one-msn-counter-fixed",
+        "quirks/rdmap.little-endian-read-fixed", "rc/segmentation-and-padding"], ""),
+    "completions/bad-receive-lkey": "qp-events statuses",
+    "completions/receive-too-small": "qp-events",
+    "events/solicited": "no-solicited-events",
+    "iwarp/bad-stag": "qp-events",
+    "iwarp/no-listener": "connect-fails",
+    "iwarp/read-depths": "queried-depths raises-ird",
+    "peers/rping": "stale-state",
+}
+ACROSS = {"rxe": ["cm/private-data", "cm/reject", "rc/atomics", "rc/immediates", "completions/flush-order",
+                  "peers/rping"],
+          "siw": ["iwarp/reject", "iwarp/read-depths", "peers/rping"]}
+
+
+def path_of(name):
+    return f"scenarios/library/{name}.yaml"
+
+
+def report_of(outcome):
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
+    return json.loads(outcome.stdout)
+
+
+@pytest.mark.parametrize("driver, name, departures", [
+    *(("rxe", *case) for case in ON_RXE.items()), *(("siw", *case) for case in ON_SIW.items())])
+def test_in_one_guest(guests, driver, name, departures):
+    guest = guests.using(driver).second
+    report = report_of(guest.run(f"rdmasim replay {path_of(name)} --device {driver}0 --timeout 3s --json"))
+    assert any(queue["real"] for queue in report["queues"])
+    named = {departure for queue in report["queues"] for departure in queue["departures"]}
+    assert named == {f"{driver}.{departure}" for departure in departures.split()}
+
+
+@pytest.mark.parametrize("driver, name", [(driver, name) for driver in ACROSS for name in ACROSS[driver]])
+def test_across_two_guests(guests, driver, name):
+    lab = guests.using(driver)
+    command = f"rdmasim replay {path_of(name)} --device {driver}0 --json"
+    server = lab.first.start(f"{command} --host server --listen 192.0.2.1:18000")
+    client = lab.second.start(f"{command} --host client --join 192.0.2.1:18000")
+    for host, outcome in {"client": client(), "server": server()}.items():
+        assert {queue["queue"].split(":")[0] for queue in report_of(outcome)["queues"]} == {host}
+
+
+def test_a_difference_that_no_departure_explains_is_shown(rxe):
+    # rxe takes more inline data than it was asked to.
+    outcome = rxe.second.run(f"rdmasim replay {path_of('rc/inline')} --device rxe0 --timeout 1s")
+    assert outcome.status == 1
+    assert "First difference: server: QP 1 recv, item 1" in outcome.stdout
+    assert "byte_len=129" in outcome.stdout
+
+
+def test_a_saved_replay_is_compared_where_there_is_no_device(rxe):
+    there = rxe.second.must(f"rdmasim replay {path_of('rc/atomics')} --device rxe0 --save /jobs/saved.json")
+    here = subprocess.run([PROJECT / "build/release/rdmasim", "replay", rxe.second.folder / "saved.json"],
+                          capture_output=True, text=True, check=True)
+    assert here.stdout == there

@@ -1,0 +1,118 @@
+"""The models face Linux's own rping, CM and NVMe target, which run in the first guest."""
+import json
+import subprocess
+
+import pytest
+
+from lab.guest import PATIENCE, PROJECT, Outcome
+
+PEERS = "scenarios/library/peers"
+NQN = "nqn.2014-08.org.nvmexpress:uuid:00000000-0000-4000-8000-000000000001"
+
+
+class Cable:
+    """How the model reaches the first guest: from the host by the frame socket, or from the second guest."""
+
+    def __init__(self, guests, way):
+        self.lab = guests.using("siw" if way == "tcp" else "rxe")
+        self.real = self.lab.first
+        self.is_on_host = way == "frames"
+        self.peer, self.address, link = {
+            "frames": ("198.51.100.1", "198.51.100.2", ["--frames", str(self.lab.frames.path)]),
+            "interface": ("192.0.2.1", "192.0.2.3", ["--interface", "eth0"]),
+            "tcp": ("192.0.2.1", "192.0.2.2", ["--set", "network.transport=iwarp"]),
+        }[way]
+        self.flags = ["--backend", "wire", "--peer", self.peer, "--address", self.address, *link, "--json"]
+
+    def start_model(self, name, host, *flags):
+        arguments = ["run", f"{PEERS}/{name}.yaml", "--host", host, *self.flags, *flags]
+        if not self.is_on_host:
+            return self.lab.second.start(" ".join(["rdmasim", *arguments]))
+        process = subprocess.Popen([PROJECT / "build/release/rdmasim", *arguments], cwd=PROJECT, text=True,
+                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+        def finish():
+            stdout, stderr = process.communicate(timeout=PATIENCE)
+            return Outcome(process.returncode, stdout, stderr)
+        return finish
+
+    def start_rping_server(self, port):
+        finish = self.real.start(f"timeout 60 rping -s -a {self.peer} -p {port} -v")
+        self.real.must(f"until rdma resource show cm_id | grep -q 'LISTEN.*:{port}'; do sleep 0.1; done")
+        return finish
+
+    def wait_for_model(self, port):
+        if "network.transport=iwarp" in self.flags:
+            self.lab.second.must(f"until ss -ltn | grep -q :{port}; do sleep 0.1; done")
+        else:
+            # It asks for its peer's address once it is there.
+            self.real.must(f"until ip neighbour | grep -q '^{self.address} .*lladdr'; do sleep 0.1; done")
+
+
+def result_of(outcome):
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
+    return json.loads(outcome.stdout)
+
+
+@pytest.fixture(params=["frames", "interface", "tcp"])
+def cable(guests, request):
+    made = Cable(guests, request.param)
+    made.real.must("ip neighbour flush all")
+    return made
+
+
+def test_the_model_as_rpings_client(cable):
+    server = cable.start_rping_server(7174)
+    result = result_of(cable.start_model("rping", "client")())
+    # The scenario's check_mr has compared what came back.
+    assert sum(completion.get("opcode") == "RECV" for completion in result["completions"]) == 6
+    assert server().stdout.count("server ping data: rping takes a string that ends in a zero\n") == 3
+
+
+def test_the_model_as_rpings_server(cable):
+    model = cable.start_model("rping", "server", "--set", "port=7175")
+    cable.wait_for_model(7175)
+    client = cable.real.run(f"timeout 60 rping -c -a {cable.address} -I {cable.peer} -p 7175 -C 3 -S 4000 -V -v")
+    assert sum(completion.get("byte_len") == 4000 for completion in result_of(model())["completions"]) == 3
+    assert client.status == 0, client.stderr
+    assert [f"ping data: rdma-ping-{round}:" in client.stdout for round in range(3)] == [True] * 3
+
+
+def test_the_kernel_repeats_its_rep_when_the_rtu_is_lost(guests):
+    cable = Cable(guests, "frames")
+    server = cable.start_rping_server(7176)
+    counts = result_of(cable.start_model("rping-lost-rtu", "client", "--set", "port=7176")())["packet_counts"]
+    server()
+    assert (counts["cm.REP"], counts["cm.RTU"]) == (2, 2)
+
+
+@pytest.mark.parametrize("way", ["frames", "tcp"])
+def test_the_nvme_host_against_the_kernels_target(guests, way):
+    cable = Cable(guests, way)
+    cable.real.must(f"""
+        cd /sys/kernel/config
+        mkdir nullb/disk; echo 1 >nullb/disk/memory_backed; echo 16 >nullb/disk/size; echo 1 >nullb/disk/power
+        cd nvmet; mkdir -p subsystems/{NQN}/namespaces/1 ports/1
+        (cd subsystems/{NQN}; echo 1 >attr_allow_any_host
+         echo -n /dev/disk >namespaces/1/device_path; echo 1 >namespaces/1/enable)
+        (cd ports/1; echo rdma >addr_trtype; echo ipv4 >addr_adrfam; echo {cable.peer} >addr_traddr
+         echo 4420 >addr_trsvcid)
+        ln -s $PWD/subsystems/{NQN} ports/1/subsystems/""")
+    try:
+        outcome = cable.start_model("nvme-host", "host")()
+        cable.real.must("dd if=/dev/disk of=/jobs/disk bs=4096 count=32 iflag=direct")
+    finally:
+        cable.real.must(f"""
+            cd /sys/kernel/config/nvmet; rm ports/1/subsystems/{NQN}
+            rmdir ports/1 subsystems/{NQN}/namespaces/1 subsystems/{NQN} ../nullb/disk""")
+    assert result_of(outcome)["metrics"]["bytes_delivered"] == 2 * 72 * 1024
+    disk = (cable.real.folder / "disk").read_bytes()
+    assert [any(disk[start:start + 4096]) for start in range(0, len(disk), 4096)] == [True] * 18 + [False] * 14
+
+
+def test_a_peer_that_never_answers(guests):
+    cable = Cable(guests, "frames")
+    cable.flags[cable.flags.index(cable.peer)] = "198.51.100.9"
+    outcome = cable.start_model("rping", "client", "--timeout", "1s")()
+    assert outcome.status == 3
+    assert "198.51.100.9 has not answered ARP" in outcome.stderr
