@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-
 namespace rdmasim::backends {
 namespace {
 
@@ -25,8 +24,9 @@ TEST(ControlMessagesTest, APublicationCrossesWholeOnOneLine) {
 
 TEST(ControlMessagesTest, EveryFieldMustHaveItsTypeAndRange) {
   EXPECT_TRUE(decode_message("[1,2,3]", kHostsThatMeet));
-  for (const char* line : {"", "{}", "[1,2]", "[2,2,3]", "[-1,2,3]", "[1,9,3]", "[1,2,4]", "[1,2,1.5]", "[1,2,\"3\"]",
-                           "[1,4,[\"why\",2]]", "[1,4,[7,0]]", "[1,1,[[],[],[17,1,0,9]]]", "[1,1,[[],[],[17,256,0,0]]]"})
+  for (const char* line :
+       {"", "{}", "[1,2]", "[2,2,3]", "[-1,2,3]", "[1,9,3]", "[1,2,4]", "[1,2,1.5]", "[1,2,\"3\"]",
+        "[1,4,[\"why\",2]]", "[1,4,[7,0]]", "[1,1,[[],[],[17,1,0,9]]]", "[1,1,[[],[],[17,256,0,0]]]"})
     EXPECT_FALSE(decode_message(line, kHostsThatMeet)) << line;
   EXPECT_FALSE(decode_message(std::string(1'000'000, '['), kHostsThatMeet));
 }

@@ -25,8 +25,7 @@ ON_RXE = {
     "events/misaligned-atomic": "no-qp-events refuses-misaligned-atomic",
     "events/out-of-bounds": "no-qp-events",
     "rc/protection-domains": "no-qp-events",
-    "unreliable/uc-read": "local-errors-flush no-sqe",
-}
+    }
 ON_SIW = {
     **dict.fromkeys([
         "cm/parallel-branches", "cm/reject", "iwarp/delayed-ack", "iwarp/pair", "iwarp/reject",

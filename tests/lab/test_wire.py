@@ -72,8 +72,10 @@ def test_the_model_as_rpings_client(cable):
 def test_the_model_as_rpings_server(cable):
     model = cable.start_model("rping", "server", "--set", "port=7175")
     cable.wait_for_model(7175)
-    client = cable.real.run(f"timeout 60 rping -c -a {cable.address} -I {cable.peer} -p 7175 -C 3 -S 4000 -V -v")
-    assert sum(completion.get("byte_len") == 4000 for completion in result_of(model())["completions"]) == 3
+    addresses = f"-a {cable.address} -I {cable.peer} -p 7175"
+    client = cable.real.run(f"timeout 60 rping -c {addresses} -C 3 -S 4000 -V -v")
+    completions = result_of(model())["completions"]
+    assert [each["byte_len"] for each in completions if each["opcode"] == "RDMA_READ"] == [4000] * 3
     assert client.status == 0, client.stderr
     assert [f"ping data: rdma-ping-{round}:" in client.stdout for round in range(3)] == [True] * 3
 

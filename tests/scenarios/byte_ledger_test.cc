@@ -15,17 +15,29 @@ class ByteLedgerTest : public testing::Test {
 
   ByteLedgerTest() { ledger.add_region(kRegion, kSize, 0, &memory); }
 
-  static base::Payload message(std::uint64_t pattern) { return base::Payload(base::Extent::generated(pattern, kSize)); }
+  static base::Payload message(std::uint64_t pattern) {
+    return base::Payload(base::Extent::generated(pattern, kSize));
+  }
 
   void send(std::uint64_t pattern) {
-    ledger.add({.size = kSize, .to = 1, .crc = wire::crc32c(message(pattern), kSize), .pattern = pattern, .has_succeeded = true});
+    ledger.add({.size = kSize,
+                .to = 1,
+                .crc = wire::crc32c(message(pattern), kSize),
+                .pattern = pattern,
+                .has_succeeded = true});
   }
   void receive(std::uint64_t pattern) { ledger.note_receive(1, 0, message(pattern), kSize, std::nullopt); }
   void write(std::uint64_t pattern) {
-    ledger.add({.kind = Kind::kWrite, .size = kSize, .region = kRegion, .pattern = pattern, .has_succeeded = true});
+    ledger.add(
+        {.kind = Kind::kWrite, .size = kSize, .region = kRegion, .pattern = pattern, .has_succeeded = true});
   }
   void add_one(std::uint64_t before) {
-    ledger.add({.kind = Kind::kAtomic, .size = 8, .region = kRegion, .has_succeeded = true, .before = before, .after = before + 1});
+    ledger.add({.kind = Kind::kAtomic,
+                .size = 8,
+                .region = kRegion,
+                .has_succeeded = true,
+                .before = before,
+                .after = before + 1});
   }
 
   std::size_t findings() {
