@@ -6,13 +6,13 @@ import argparse
 import json
 import math
 import statistics
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-SCENARIOS = Path(__file__).resolve().parent / "scenarios"
+from usage import SCENARIOS, Usage, measure
+
 MTU = 4096
 LINKS_PER_PATH = 6
 
@@ -29,13 +29,6 @@ class Workload:
         return self.k ** 3 // 4
 
 
-@dataclass(frozen=True)
-class Usage:
-    output: str
-    seconds: float
-    mebibytes: float
-
-
 COMPARED = [
     Workload("permutation-128", 8, 20_000_000),
     Workload("permutation-1024", 16, 2_000_000),
@@ -48,17 +41,6 @@ SCALED = [
     Workload("8192 hosts, 1 MB each", 32, 1_000_000),
 ]
 STORMS = [25_000, 100_000]
-
-
-def measure(command: list[str]) -> Usage:
-    """GNU time does the waiting, since a child of Python would start with Python's peak memory."""
-    with tempfile.TemporaryDirectory() as folder:
-        timed = ["time", "--output", "usage", "--format", "%U %S %M", *command]
-        result = subprocess.run(timed, cwd=folder, stdout=subprocess.PIPE, text=True)
-        if result.returncode != 0:
-            sys.exit(f"{command[0]} ended with status {result.returncode}")
-        user, system, kibibytes = map(float, Path(folder, "usage").read_text().split())
-    return Usage(result.stdout, user + system, kibibytes / 1024)
 
 
 def run_rdmasim(build: Path, workload: Workload) -> tuple[float, Usage]:

@@ -1,12 +1,16 @@
 add_compile_options(${RDMASIM_COLD_OPTIONS})
-
 rdmasim_library(cli
-  SOURCES catalogue.cc console.cc devices_command.cc json_report.cc progress.cc real_arguments.cc
-          replay_command.cc run_command.cc tables_page.cc text_report.cc validate_command.cc
+  SOURCES capture_output.cc catalogue.cc check_command.cc console.cc devices_command.cc diff_command.cc files.cc
+          html_report.cc import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc
+          run_command.cc show_command.cc tables_page.cc test_command.cc text_report.cc validate_command.cc
   USES rdmasim::analysis)
 target_compile_definitions(rdmasim_cli PUBLIC RDMASIM_VERSION="${PROJECT_VERSION}")
 
-add_executable(rdmasim allocator.cc main.cc)
+# CLI11 is slow to compile, so those that include it share one unit.
+add_executable(rdmasim allocator.cc capture_flags.cc command_line.cc main.cc scenario_flags.cc)
+if(NOT RDMASIM_LINT)
+  set_target_properties(rdmasim PROPERTIES UNITY_BUILD ON)
+endif()
 target_link_libraries(rdmasim PRIVATE rdmasim::cli CLI11::CLI11)
 # With thousands of hosts, a run's speed is set by how densely their objects lie in memory.
 if(NOT RDMASIM_SANITIZE)

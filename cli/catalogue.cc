@@ -8,7 +8,7 @@
 #include "models/base/text.h"
 #include "models/wire/nvme_capsules.h"
 #include "scenarios/scenario.h"
-#include "traces/rules.h"
+#include "traces/rules/rules.h"
 
 // `list` and `explain`: the models' tables of names.
 namespace rdmasim::cli {
@@ -19,6 +19,7 @@ struct Item {
   std::string name;
   std::string meaning;
   std::string_view rule = {};  // that a quirk breaks
+  std::string details = {};    // for `explain`
 };
 
 template <class Table>
@@ -35,6 +36,17 @@ void add_numbered(std::vector<Item>& items, const std::string& subject, const Ta
   }
 }
 
+std::string details_of(const traces::RuleInfo& rule) {
+  std::vector<std::string> quirks;
+  for (const base::QuirkInfo& quirk : base::kQuirks) {
+    if (quirk.rule == rule.name) quirks.emplace_back(quirk.name);
+  }
+  return fmt::format("{}.{}", traces::proof_text(rule.proof),
+                     quirks.empty() ? ""
+                                    : fmt::format(" To see it broken, give a host the quirk {}.",
+                                                  base::join_words(quirks, "or")));
+}
+
 std::vector<Item> all_items() {
   std::vector<Item> items;
   for (const base::QuirkInfo& quirk : base::kQuirks) {
@@ -42,7 +54,12 @@ std::vector<Item> all_items() {
     items.push_back({"quirks", std::string(quirk.name),
                      fmt::format("{}{} Source: {}.", quirk.meaning, rule, quirk.source), quirk.rule});
   }
-  add(items, "rules", traces::kRules);
+  for (const traces::RuleInfo& rule : traces::all_rules())
+    items.push_back({"rules",
+                     std::string(rule.name),
+                     fmt::format("{} ({})", rule.meaning, rule.clause),
+                     {},
+                     details_of(rule)});
   add(items, "profiles", scenarios::kProfiles);
   add(items, "departures", base::kDepartures);
   add(items, "packets", wire::kPacketKinds);
@@ -69,7 +86,7 @@ std::vector<Item> all_items() {
   return items;
 }
 
-Exit show(const std::vector<Item>& items, const std::string& json_key, bool json) {
+Exit print_items(const std::vector<Item>& items, const std::string& json_key, bool json) {
   Json entries = Json::array();
   std::size_t width = 0;
   for (const Item& item : items) {
@@ -99,7 +116,7 @@ Exit list(const std::string& subject, bool json) {
   std::erase_if(items, [&subject](const Item& item) { return item.subject != subject; });
   if (items.empty())
     throw scenarios::InputError({}, scenarios::unknown_name("subject", subject, list_subjects()));
-  return show(items, subject, json);
+  return print_items(items, subject, json);
 }
 
 Exit explain(const std::string& name, bool json) {
@@ -111,11 +128,14 @@ Exit explain(const std::string& name, bool json) {
   std::vector<Item> matches;
   std::vector<std::string> known;
   for (const Item& item : all_items()) {
-    if (base::lower_case(item.name) == wanted) matches.push_back(item);
+    if (base::lower_case(item.name) == wanted) {
+      matches.push_back(item);
+      if (!item.details.empty()) matches.back().meaning += " " + item.details;
+    }
     known.push_back(item.name);
   }
   if (matches.empty()) throw scenarios::InputError({}, scenarios::unknown_name("name", name, known));
-  return show(matches, "matches", json);
+  return print_items(matches, "matches", json);
 }
 
 }  // namespace rdmasim::cli

@@ -23,6 +23,7 @@ struct RunArguments {
   std::vector<std::string> overrides;
   std::optional<std::uint64_t> seed;
   std::string pcap;
+  std::string report;
   std::string tap;
   std::string ladder = "auto";
   std::vector<std::string> show;

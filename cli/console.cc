@@ -26,16 +26,21 @@ Exit report(Exit status, const scenarios::Location& where, const std::string& me
 
 }  // namespace
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+bool print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return true;
   // A reader such as `head` that has seen enough is no failure.
-  if (errno == EPIPE) return;
+  if (errno == EPIPE) return false;
   throw traces::OutputError("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
 // ASCII only, so that no character of a scenario's can act on a terminal.
+std::string json_text(const Json& document) {
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
 void print_json(const Json& document) {
-  print(document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n");
+  print(json_text(document));
 }
 
 std::string located(const scenarios::Location& where, std::string_view message) {

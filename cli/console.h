@@ -13,8 +13,10 @@ using Json = nlohmann::ordered_json;
 // The version of every JSON document. Fields may be added without changing it.
 inline constexpr int kJsonFormat = 1;
 
-// To standard output. These throw OutputError.
-void print(std::string_view text);
+std::string json_text(const Json& document);
+
+// To standard output. These throw OutputError. The first is false if nobody reads it any more.
+bool print(std::string_view text);
 void print_json(const Json& document);
 
 // "file:line:column: message", safe for a terminal.

@@ -22,12 +22,14 @@ Json to_json(const Scenario& /*scenario*/, const RunResult::Failure& failure) {
 }
 
 Json to_json(const Scenario& scenario, const RunResult::Violation& violation) {
-  return {{"rule", base::name_of(traces::kRules, violation.rule)},
+  return {{"rule", base::name_of(traces::all_rules(), violation.rule)},
           {"by", scenario.name_of(violation.by)},
           {"frame", violation.frame},
           {"message", violation.message},
           {"time_ns", violation.time / sim::kNanosecond},
-          {"expected", violation.expected}};
+          {"expected", violation.expected},
+          {"evidence", violation.evidence},
+          {"clause", traces::info_of(violation.rule).clause}};
 }
 
 Json to_json(const Scenario& scenario, const RunResult::Completion& completion) {

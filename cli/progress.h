@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <string_view>
 
 #include "backends/sim/simulation.h"
+#include "cli/commands.h"
 
 namespace rdmasim::cli {
 
@@ -17,6 +19,11 @@ class InterruptGuard : sim::Pinned {
   static int caught();
 };
 
+Exit exit_by_signal();
+
+// As many as asked for, or with 0 one for each core that the process may use.
+unsigned thread_count(unsigned asked);
+
 // A line on standard error, if that is a terminal and the run takes more than a moment.
 class ProgressLine : sim::Pinned {
  public:
@@ -24,6 +31,7 @@ class ProgressLine : sim::Pinned {
   ~ProgressLine();
 
   void update(const backends::Progress& progress);
+  void update(std::string_view text);
 
  private:
   bool on_terminal_;

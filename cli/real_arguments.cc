@@ -71,6 +71,7 @@ void check_backend_flags(const RunArguments& arguments) {
                         {"--frames", !arguments.frames.empty(), "wire"},
                         {"--mtu", arguments.mtu.has_value(), "wire"},
                         {"--pcap", !arguments.pcap.empty(), "sim or wire"},
+                        {"--report", !arguments.report.empty(), "sim or wire"},
                         {"--show", !arguments.show.empty(), "sim or wire"}};
   for (const Flag& flag : flags) {
     if (flag.is_given && flag.taken_by.find(arguments.backend) == std::string_view::npos)

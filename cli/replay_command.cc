@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/replay.h"
+#include "analysis/replay/replay.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"

@@ -1,25 +1,21 @@
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
 #include "backends/sim/simulation.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/files.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
 #include "cli/reports.h"
 #include "models/base/text.h"
 #include "scenarios/language/loader.h"
 #include "traces/capture.h"
+#include "traces/ladder.h"
 
 namespace rdmasim::cli {
 namespace {
-
-using scenarios::InputError;
-using scenarios::Location;
 
 traces::Ladder::Options ladder_options(const RunArguments& arguments) {
   const auto shows = [&show = arguments.show](std::string_view what) {
@@ -29,21 +25,8 @@ traces::Ladder::Options ladder_options(const RunArguments& arguments) {
   return {.full = arguments.ladder == "full",
           .firmware = shows("firmware"),
           .cqes = shows("cqes"),
-          .events = shows("events")};
-}
-
-void check_capture_path(const RunArguments& arguments) {
-  std::error_code one_is_missing;
-  if (std::filesystem::equivalent(arguments.file, arguments.pcap, one_is_missing)) {
-    throw InputError(Location::whole("--pcap"), "the capture would overwrite the scenario");
-  }
-  struct stat capture {};
-  struct stat output {};
-  const bool both_exist = stat(arguments.pcap.c_str(), &capture) == 0 && fstat(STDOUT_FILENO, &output) == 0;
-  if (both_exist && capture.st_dev == output.st_dev && capture.st_ino == output.st_ino &&
-      !S_ISCHR(capture.st_mode)) {
-    throw InputError(Location::whole("--pcap"), "the capture would mix with standard output");
-  }
+          .events = shows("events"),
+          .states = shows("states")};
 }
 
 Exit report(const RunArguments& arguments, const scenarios::Scenario& scenario,
@@ -57,8 +40,7 @@ Exit report(const RunArguments& arguments, const scenarios::Scenario& scenario,
     if (ladder != nullptr) print(ladder->render() + "\n");
     print(text_report(scenario, result));
   }
-  if (result.interrupted)
-    return static_cast<Exit>(static_cast<int>(Exit::kSignalled) + InterruptGuard::caught());
+  if (result.interrupted) return exit_by_signal();
   return result.passed() ? Exit::kHeld : Exit::kFailed;
 }
 
@@ -81,13 +63,23 @@ Exit run(const RunArguments& arguments) {
   std::optional<fabric::NodeId> tap;
   if (!arguments.tap.empty()) tap = host_named(scenario, arguments.tap, "--tap");
   backends::Observers observers;
-  traces::Ladder ladder(scenario.network.topology, ladder_options(arguments));
-  if (!arguments.json && arguments.ladder != "none") observers.ladder = &ladder;
+  traces::Ladder ladder([&scenario](fabric::NodeId node) { return scenario.name_of(node); },
+                        ladder_options(arguments));
+  const bool draws_ladder = !arguments.json && arguments.ladder != "none";
+  if (draws_ladder) observers.timelines.push_back(&ladder);
+  std::optional<traces::OutputFile> page;
+  analysis::Report rows;
+  analysis::RunRecorder recorder(rows);
+  if (!arguments.report.empty()) {
+    check_output_path("--report", arguments.report, {arguments.file, arguments.pcap});
+    page.emplace(arguments.report);
+    observers.timelines.push_back(&recorder);
+  }
 
   std::optional<traces::OutputFile> file;
   std::optional<traces::Capture> capture;
   if (!arguments.pcap.empty()) {
-    check_capture_path(arguments);
+    check_output_path("--pcap", arguments.pcap, {arguments.file});
     observers.taps.push_back(
         &capture.emplace(file.emplace(arguments.pcap), scenario.network, scenario.faults, tap));
   }
@@ -103,11 +95,12 @@ Exit run(const RunArguments& arguments) {
                                            : backends::simulate(scenario, seed, observers);
   progress.reset();
   if (capture) {
-    capture->finish();
+    capture->finish(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond);
     file->commit();
   }
 
-  return report(arguments, scenario, result, observers.ladder);
+  if (page) rows.write(report_heading(scenario, result), *page);
+  return report(arguments, scenario, result, draws_ladder ? &ladder : nullptr);
 }
 
 }  // namespace rdmasim::cli

@@ -6,7 +6,7 @@
 #include "models/base/quirks.h"
 #include "models/base/text.h"
 #include "models/cm/state_table.h"
-#include "traces/rules.h"
+#include "traces/rules/rules.h"
 
 namespace rdmasim::cli {
 namespace {
@@ -43,9 +43,12 @@ std::string quirks_table() {
 }
 
 std::string rules_table() {
-  std::string text = "| Rule | Broken when | Binds scripts |\n|---|---|---|\n";
-  for (const traces::RuleInfo& rule : traces::kRules) {
-    text += fmt::format("| {} | {} | {} |\n", code(rule.name), rule.meaning, rule.binds_scripts ? "yes" : "");
+  constexpr std::string_view kProofs[] = {"always", "with receipt", "at that side", "as a doubt", "never"};
+  std::string text =
+      "| Rule | Broken when | Clause | Shows in a capture | Binds scripts |\n|---|---|---|---|---|\n";
+  for (const traces::RuleInfo& rule : traces::all_rules()) {
+    text += fmt::format("| {} | {} | {} | {} | {} |\n", code(rule.name), rule.meaning, rule.clause,
+                        kProofs[static_cast<std::size_t>(rule.proof)], rule.binds_scripts ? "yes" : "");
   }
   return text;
 }

@@ -54,7 +54,7 @@ std::string describe(const Scenario& scenario, const RunResult::QpFailure& failu
 
 std::string describe(const Scenario& scenario, const RunResult::Violation& violation) {
   return base::printable(fmt::format("{} broke rule {} at {}{}: {}", scenario.name_of(violation.by),
-                                     base::name_of(traces::kRules, violation.rule),
+                                     base::name_of(traces::all_rules(), violation.rule),
                                      base::format_time(violation.time),
                                      violation.expected ? ", as expected" : "", violation.message)) +
          "\n";

@@ -18,7 +18,7 @@
 #include "scenarios/metrics.h"
 #include "scenarios/steps/verbs.h"
 #include "scenarios/yaml/location.h"
-#include "traces/finding.h"
+#include "traces/rules/finding.h"
 
 namespace rdmasim::scenarios {
 

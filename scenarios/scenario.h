@@ -159,6 +159,11 @@ struct Scenario {
   bool goes_on_after_failures = false;
 
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
+  std::vector<std::string> host_names() const {
+    std::vector<std::string> names;
+    for (fabric::NodeId host = 0; host < hosts.size(); ++host) names.push_back(name_of(host));
+    return names;
+  }
 };
 
 }  // namespace rdmasim::scenarios

@@ -3,13 +3,15 @@ find_package(Threads REQUIRED)
 include(GoogleTest)
 
 add_executable(rdmasim_tests
-    backends/control_messages_test.cc
+  backends/control_messages_test.cc
   backends/departures_test.cc
   backends/fabric_test.cc
   backends/iwarp_test.cc
   backends/linux_agreement_test.cc
   backends/simulation_test.cc
   backends/siw_agreement_test.cc
+  fuzz/finds_test.cc
+  fuzz/targets.cc
   models/base/base_test.cc
   models/cm/matching_test.cc
   models/cm/random_input_test.cc
@@ -27,7 +29,7 @@ add_executable(rdmasim_tests
   models/wire/cm_layouts_test.cc
   models/wire/codec_test.cc
   models/wire/mpa_test.cc
-    scenarios/byte_ledger_test.cc
+  scenarios/byte_ledger_test.cc
   scenarios/disk_test.cc
   scenarios/library_test.cc
   scenarios/loader_test.cc
@@ -38,9 +40,24 @@ add_executable(rdmasim_tests
   support/cm_rig.cc
   traces/cm_rules_test.cc
   traces/iwarp_rules_test.cc
+  traces/near_misses_test.cc
   traces/nvme_rules_test.cc
+  traces/psn_history_test.cc
   traces/rc_rules_test.cc
+  traces/rdmap_rules_test.cc
   traces/sound_hosts_test.cc)
 target_link_libraries(rdmasim_tests PRIVATE rdmasim::analysis GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+if(RDMASIM_FUZZ OR RDMASIM_LINT)
+  add_executable(rdmasim_fuzzer fuzz/entry.cc fuzz/targets.cc)
+  target_link_libraries(rdmasim_fuzzer PRIVATE rdmasim::analysis)
+  target_link_options(rdmasim_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+if(RDMASIM_FUZZ)
+  # Only what reads input guides the search. The rest is compiled as for the tests, and shares their cache.
+  foreach(part base wire iwarp traces judge reading scenarios check analysis)
+    target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()

@@ -1,10 +1,30 @@
 #include "traces/capture.h"
+#include "models/fabric/directory.h"
+#include "traces/capture_format.h"
 
 namespace rdmasim::traces {
 
+namespace {
+
+std::string vantage_of(const fabric::Config& network, std::optional<fabric::NodeId> host) {
+  if (!host) return std::string(kTakenAtSenders);
+  const fabric::Directory directory(network);
+  std::string addresses;
+  for (unsigned port = 1; port <= fabric::kPortsPerHost; ++port) {
+    const fabric::PortAddress& address = directory.address(*host, port);
+    addresses += port == 1 ? "" : " ";
+    addresses += network.is_infiniband() ? lid_text(address.lid) : wire::format_ip(address.ip);
+  }
+  return std::string(kTakenAtHost) + addresses;
+}
+
+}  // namespace
+
 Capture::Capture(OutputFile& file, const fabric::Config& network, const fabric::Faults& faults,
                  std::optional<fabric::NodeId> host)
-    : writer_(file, network.link_layer), host_(host), waits_for_fate_(!faults.outages.empty()) {}
+    : writer_(file, network.link_layer, vantage_of(network, host)),
+      host_(host),
+      waits_for_fate_(!faults.outages.empty()) {}
 
 void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
   if (host_ && sent.from != *host_) return;
@@ -25,6 +45,7 @@ void Capture::arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time
 }
 
 void Capture::lost(std::uint64_t serial, const fabric::Loss& loss) {
+  if (!loss.reason.empty() && !loss.by_fault) tells_all_ = false;
   settle(serial, loss);
 }
 
@@ -45,8 +66,9 @@ void Capture::write_settled() {
   }
 }
 
-void Capture::finish() {
+void Capture::finish(sim::Time end) {
   while (!in_flight_.empty()) settle(in_flight_.begin()->first, {});
+  writer_.close(end, tells_all_ ? kNothingUntold : "");
 }
 
 }  // namespace rdmasim::traces

@@ -23,9 +23,10 @@ class Capture final : public fabric::Tap {
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
   void arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) override;
   void lost(std::uint64_t serial, const fabric::Loss& loss) override;
+  void host_reset() override { tells_all_ = false; }
 
   // Writes the frames that are still held.
-  void finish();
+  void finish(sim::Time end);
 
  private:
   struct Record {
@@ -45,6 +46,7 @@ class Capture final : public fabric::Tap {
   // A link can go down under a packet long after it was sent. Where that may happen, a frame is held until
   // its fate, and so its comment, is known.
   bool waits_for_fate_;
+  bool tells_all_ = true;
   std::deque<Record> held_;
   std::map<std::uint64_t, Record*> in_flight_;
   base::Bytes frame_;

@@ -11,6 +11,7 @@
 #include "models/wire/fields.h"
 #include "models/wire/ip_cm.h"
 
+#include "models/wire/nvme_capsules.h"
 #include "models/wire/nvme_cm.h"
 #include "traces/describe_stream.h"
 #include "traces/field_text.h"
@@ -39,15 +40,19 @@ constexpr base::Named<Style> kTransportFields[] = {{Style::kHex, "dest_qp"},
                                                    {Style::kFlag, "solicited"},
                                                    {Style::kFlag, "ack_req"}};
 
-constexpr base::Named<Style> kCmFields[] = {{Style::kDecimal, "port"},
-                                            {Style::kDecimal, "reason"},
-                                            {Style::kDecimal, "status"},
-                                            {Style::kDecimal, "service_timeout"},
-                                            {Style::kHex, "local_qpn"},
-                                            {Style::kHex, "remote_qpn"},
-                                            {Style::kHex, "starting_psn"},
-                                            {Style::kDecimal, "initiator_depth"},
-                                            {Style::kDecimal, "responder_resources"}};
+constexpr base::Named<Style> kCmFields[] = {
+    {Style::kDecimal, "reason"},          {Style::kDecimal, "status"},
+    {Style::kDecimal, "service_timeout"}, {Style::kHex, "local_qpn"},
+    {Style::kHex, "remote_qpn"},          {Style::kHex, "starting_psn"},
+    {Style::kDecimal, "initiator_depth"}, {Style::kDecimal, "responder_resources"}};
+
+// Only rdma_cm's service IDs end in a port.
+std::string describe_service(const wire::Packet& packet, PacketKind kind) {
+  if (kind != PacketKind::kCmReq && kind != PacketKind::kCmSidrReq) return {};
+  const std::uint64_t service = *wire::find_field("service_id")->get(packet, kind);
+  return service >> 32 == 0 ? fmt::format(" port={}", service & 0xffff)
+                            : fmt::format(" service_id={:#x}", service);
+}
 
 std::string explain_rej(const wire::Rej& rej) {
   const auto nvme = wire::decode<wire::NvmeReject>(rej.private_data);
@@ -123,12 +128,14 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   std::string text(base::name_of(wire::kPacketKinds, kind));
   if (wire::is_stream(kind)) return text + describe_segment(packet, kind);
   if (wire::is_cm(kind))
-    return text + describe_fields(kCmFields, packet, kind) + explain_cm_message(packet, kind);
+    return text + describe_service(packet, kind) + describe_fields(kCmFields, packet, kind) +
+           explain_cm_message(packet, kind);
   const wire::Part part = packet.info().part;
   if (!packet.is_pause() && part != wire::Part::kOnly)
     text += fmt::format(" {}", base::name_of(wire::kParts, part));
   text += describe_fields(kTransportFields, packet, kind);
   const wire::Route& route = packet.route;
+  if (kind == PacketKind::kUnknown) text += fmt::format(" opcode={:#04x}", packet.bth.opcode);
   if (route.is_infiniband()) text += fmt::format(" dlid={}", route.dlid);
   if (route.sl != 0) text += fmt::format(" sl={}", route.sl);
   if (!packet.is_pause() && !packet.bth.mig_req) text += " mig_req=0";
@@ -138,6 +145,19 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
     text += fmt::format(" syndrome={:#x} ({})", packet.aeth.syndrome, nak_meaning(packet.aeth));
   }
   return text;
+}
+
+std::string PacketDescriber::describe(const wire::Packet& packet, PacketKind kind) {
+  has_seen_nvme_ = has_seen_nvme_ || (!packet.is_pause() && wire::nvme_command_in(packet));
+  return describe_packet(packet, kind) + (has_seen_nvme_ ? describe_capsule(packet, kind) : "");
+}
+
+std::string clock_text(sim::Time time) {
+  // A capture's frames can be out of order.
+  const sim::Time nanoseconds = std::abs(time) / sim::kNanosecond;
+  return fmt::format("{:>4}.{:03} {:03} {:03}",
+                     fmt::format("{}{}", time < 0 ? "-" : "", std::abs(time) / sim::kSecond),
+                     nanoseconds / 1'000'000 % 1000, nanoseconds / 1000 % 1000, nanoseconds % 1000);
 }
 
 std::string describe_command(const hca::Command& command) {

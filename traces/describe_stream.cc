@@ -44,8 +44,7 @@ std::string describe_fpdu(const wire::Packet& packet, PacketKind kind) {
   if (wire::invalidates(segment->control.opcode))
     text += fmt::format(" invalidate_stag={:#x}", segment->untagged.invalidate_stag);
   if (kind != PacketKind::kRdmapTerminate) return text;
-  return text + fmt::format(" ({})", base::name_of(wire::kTerminateCauses,
-                                                   wire::Terminate::from(segment->payload).cause));
+  return text + fmt::format(" ({})", wire::describe_cause(wire::Terminate::from(segment->payload).cause));
 }
 
 std::string describe_bare_segment(const wire::Packet& packet, PacketKind kind) {

@@ -21,18 +21,11 @@ constexpr std::size_t kNotableRows = 30;
 constexpr std::size_t kMostLanes = 6;
 constexpr std::size_t kLaneWidth = 11;
 
-// Seconds, with the digits of milliseconds, microseconds and nanoseconds in groups.
-std::string clock_text(sim::Time time) {
-  const sim::Time nanoseconds = time / sim::kNanosecond;
-  return fmt::format("{:4}.{:03} {:03} {:03}", time / sim::kSecond, nanoseconds / 1'000'000 % 1000,
-                     nanoseconds / 1000 % 1000, nanoseconds % 1000);
-}
-
 // A lane for each node. With too many nodes, or long names, each row names its two ends.
 class Lanes {
  public:
-  Lanes(const fabric::Topology& topology, std::vector<NodeId> nodes)
-      : topology_(topology), nodes_(std::move(nodes)) {
+  Lanes(const Ladder::NameOf& name_of, std::vector<NodeId> nodes)
+      : name_of_(name_of), nodes_(std::move(nodes)) {
     std::sort(nodes_.begin(), nodes_.end());
     nodes_.erase(std::unique(nodes_.begin(), nodes_.end()), nodes_.end());
     for (const NodeId node : nodes_) width_ = std::max(width_, name(node).size() + 2);
@@ -66,14 +59,14 @@ class Lanes {
 
  private:
   std::string name(NodeId node) const {
-    return node == fabric::kNoNode ? "nobody" : base::printable(topology_.name(node));
+    return node == fabric::kNoNode ? "nobody" : base::printable(name_of_(node));
   }
 
   std::size_t column(NodeId node) const {
     return width_ * static_cast<std::size_t>(std::find(nodes_.begin(), nodes_.end(), node) - nodes_.begin());
   }
 
-  const fabric::Topology& topology_;
+  const Ladder::NameOf& name_of_;
   std::vector<NodeId> nodes_;
   std::size_t width_ = kLaneWidth;
 };
@@ -95,10 +88,7 @@ void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
                        sent.kind == kRcRnrNak || wire::is_start_frame(sent.kind) ||
                        sent.kind == kRdmapTerminate || sent.kind == kTcpFin || sent.kind == kTcpRst;
   if (!keeps_next(notable)) return;
-  std::string text = describe_packet(sent.packet, sent.kind);
-  // Any 16 bytes look like a response, so one is believed only after a command.
-  has_seen_nvme_ = has_seen_nvme_ || (!sent.packet.is_pause() && wire::nvme_command_in(sent.packet));
-  if (has_seen_nvme_) text += describe_capsule(sent.packet, sent.kind);
+  std::string text = describer_.describe(sent.packet, sent.kind);
   if (!fault_note.empty()) text += fmt::format("  [{}]", fault_note);
   row_of_frame_[sent.serial] = rows_.size();
   rows_.push_back({row_count_, sent.time, sent.from, sent.to, sent.serial, std::move(text), notable});
@@ -115,8 +105,25 @@ void Ladder::lost(std::uint64_t serial, const fabric::Loss& loss) {
     row.text += fmt::format("  [{}: {}]", loss.by_receiver ? "discarded" : "lost", loss.reason);
 }
 
-void Ladder::note(sim::Time time, NodeId host, std::string text) {
-  if (keeps_next(false)) rows_.push_back({row_count_, time, host, host, 0, std::move(text)});
+bool Ladder::shows(Inside what) const {
+  switch (what) {
+    case Inside::kFirmware: return options_.firmware;
+    case Inside::kCompletion: return options_.cqes;
+    case Inside::kEvent: return options_.events;
+    case Inside::kState: return options_.states;
+    case Inside::kIncident: break;
+  }
+  return true;
+}
+
+void Ladder::note(sim::Time time, NodeId host, Inside /*what*/, const std::string& text) {
+  if (keeps_next(false)) rows_.push_back({row_count_, time, host, host, 0, text});
+}
+
+void Ladder::add(const fabric::SentPacket& sent, std::string text, bool was_lost) {
+  if (keeps_next(was_lost))
+    rows_.push_back(
+        {row_count_, sent.time, sent.from, sent.to, sent.serial, std::move(text), was_lost, was_lost});
 }
 
 std::vector<const Ladder::Row*> Ladder::rows_to_show() const {
@@ -141,7 +148,7 @@ std::string Ladder::render() const {
   if (shown.empty()) return "No packets were sent.\n";
   std::vector<NodeId> nodes;
   for (const Row* row : shown) nodes.insert(nodes.end(), {row->from, row->to});
-  const Lanes lanes(topology_, std::move(nodes));
+  const Lanes lanes(name_of_, std::move(nodes));
 
   std::string text = fmt::format("frame {:>16}  {}\n", "time (s)", lanes.heading());
   std::uint64_t last = 0;

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "models/fabric/tap.h"
+#include "traces/describe.h"
+#include "traces/timeline.h"
 
 namespace rdmasim::traces {
 
 // A sequence diagram in text. A long run keeps only its start and its notable rows, unless `full`.
-class Ladder final : public fabric::Tap {
+class Ladder final : public Timeline {
  public:
   // What to show beside the packets.
   struct Options {
@@ -18,17 +21,19 @@ class Ladder final : public fabric::Tap {
     bool firmware = false;
     bool cqes = false;
     bool events = false;
+    bool states = false;
   };
+  using NameOf = std::function<std::string(fabric::NodeId)>;
 
-  Ladder(const fabric::Topology& topology, const Options& options) : topology_(topology), options_(options) {}
-
-  const Options& options() const { return options_; }
+  Ladder(NameOf name_of, const Options& options) : name_of_(std::move(name_of)), options_(options) {}
 
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
   void lost(std::uint64_t serial, const fabric::Loss& loss) override;
 
-  // Something that happened inside a host.
-  void note(sim::Time time, fabric::NodeId host, std::string text);
+  bool shows(Inside what) const override;
+  void note(sim::Time time, fabric::NodeId host, Inside what, const std::string& text) override;
+  // A packet that has been described elsewhere.
+  void add(const fabric::SentPacket& sent, std::string text, bool was_lost);
 
   bool is_abridged() const;
   std::string render() const;
@@ -49,11 +54,11 @@ class Ladder final : public fabric::Tap {
   std::vector<const Row*> rows_to_show() const;
   std::string render_losses() const;
 
-  const fabric::Topology& topology_;
+  NameOf name_of_;
   Options options_;
   std::vector<Row> rows_;
   std::uint64_t row_count_ = 0;
-  bool has_seen_nvme_ = false;
+  PacketDescriber describer_;
   std::map<std::uint64_t, std::size_t> row_of_frame_;
   std::map<std::pair<bool, std::string_view>, std::uint64_t>
       losses_;  // by whether the receiver refused it, and why

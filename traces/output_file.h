@@ -3,6 +3,8 @@
 #include <cstdio>
 
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "models/base/environment_error.h"
 #include "models/base/payload.h"
@@ -25,6 +27,9 @@ class OutputFile : sim::Pinned {
 
   // Never throws, since it runs inside the simulation; commit() reports the first failure.
   void write(base::ByteView bytes);
+  void write(std::string_view text) {
+    write({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+  }
   bool has_failed() const { return error_ != 0; }
 
   void commit();  // throws OutputError
@@ -39,5 +44,11 @@ class OutputFile : sim::Pinned {
   std::FILE* file_ = nullptr;
   int error_ = 0;
 };
+
+inline void write_file(std::string path, std::string_view text) {
+  OutputFile file(std::move(path));
+  file.write(text);
+  file.commit();
+}
 
 }  // namespace rdmasim::traces

@@ -1,30 +1,12 @@
 #include "traces/pcapng_writer.h"
+#include "traces/capture_format.h"
 
 #include <algorithm>
 
 namespace rdmasim::traces {
-namespace {
+using namespace pcapng;
 
-constexpr std::uint32_t kSectionHeader = 0x0a0d0d0a;
-constexpr std::uint32_t kInterfaceDescription = 1;
-constexpr std::uint32_t kEnhancedPacket = 6;
-constexpr std::uint32_t kByteOrderMagic = 0x1a2b3c4d;
-
-constexpr std::uint16_t kEndOfOptions = 0;
-constexpr std::uint16_t kComment = 1;
-constexpr std::uint16_t kApplication = 4;
-constexpr std::uint16_t kTimeResolution = 9;
-
-constexpr std::uint16_t kLinkTypeEthernet = 1;
-constexpr std::uint16_t kLinkTypeErf = 197;
-
-constexpr std::size_t kErfHeaderSize = 16;
-constexpr std::uint8_t kErfInfiniband = 21;
-constexpr std::uint8_t kErfVaryingLength = 0x04;
-
-}  // namespace
-
-PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link)
+PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description)
     : file_(file), erf_(link == wire::LinkLayer::kInfiniband) {
   begin_block(kSectionHeader);
   put(kByteOrderMagic, 4);
@@ -36,16 +18,16 @@ PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link)
   end_block();
 
   begin_block(kInterfaceDescription);
-  put(erf_ ? kLinkTypeErf : kLinkTypeEthernet, 4);
+  put(static_cast<std::uint16_t>(erf_ ? LinkType::kErf : LinkType::kEthernet), 4);
   put(0xffff, 4);  // snap length
+  put_option(kDescription, description);
   put_option(kTimeResolution, "\x09");
   put_option(kEndOfOptions, "");
   end_block();
 }
 
 void PcapngWriter::put(std::uint64_t value, std::size_t size) {
-  const base::WordBytes bytes = base::to_little_endian(value);
-  block_.insert(block_.end(), bytes.data(), bytes.data() + size);
+  for (std::size_t i = 0; i < size; ++i) block_.push_back(static_cast<std::uint8_t>(value >> 8 * i));
 }
 
 void PcapngWriter::put_padded(base::ByteView bytes) {
@@ -78,19 +60,34 @@ void PcapngWriter::put_erf_header(std::uint64_t nanoseconds, std::size_t frame_s
   constexpr std::uint64_t kPerSecond = 1'000'000'000;
   put(((nanoseconds % kPerSecond << 32) + kPerSecond - 1) / kPerSecond, 4);
   put(nanoseconds / kPerSecond, 4);
-  std::array<std::uint8_t, 8> rest = {kErfInfiniband, kErfVaryingLength};
-  wire::write_bits(rest, wire::whole(2, 2), kErfHeaderSize + frame_size);
+  std::array<std::uint8_t, 8> rest = {erf::kInfiniband, erf::kVaryingLength};
+  wire::write_bits(rest, wire::whole(2, 2), erf::kHeaderSize + frame_size);
   wire::write_bits(rest, wire::whole(6, 2), frame_size);
   put_padded(rest);
 }
 
-void PcapngWriter::write(sim::Time time, base::ByteView frame, std::string_view comment) {
-  const auto nanoseconds = static_cast<std::uint64_t>(time / sim::kNanosecond);
-  const std::size_t size = frame.size() + (erf_ ? kErfHeaderSize : 0);
-  begin_block(kEnhancedPacket);
+void PcapngWriter::begin_timed_block(std::uint32_t type, std::uint64_t nanoseconds) {
+  begin_block(type);
   put(0, 4);  // interface
   put(nanoseconds >> 32, 4);
   put(nanoseconds, 4);
+}
+
+void PcapngWriter::close(sim::Time time, std::string_view comment) {
+  begin_timed_block(kStatistics, static_cast<std::uint64_t>(time / sim::kNanosecond));
+  if (!comment.empty()) put_option(kComment, comment);
+  put(kFramesReceived, 2);
+  put(sizeof(frames_), 2);
+  put(frames_, sizeof(frames_));
+  put_option(kEndOfOptions, "");
+  end_block();
+}
+
+void PcapngWriter::write(sim::Time time, base::ByteView frame, std::string_view comment) {
+  const auto nanoseconds = static_cast<std::uint64_t>(time / sim::kNanosecond);
+  const std::size_t size = frame.size() + (erf_ ? erf::kHeaderSize : 0);
+  ++frames_;
+  begin_timed_block(kEnhancedPacket, nanoseconds);
   put(size, 4);  // captured
   put(size, 4);  // original
   if (erf_) put_erf_header(nanoseconds, frame.size());

@@ -12,12 +12,15 @@ namespace rdmasim::traces {
 // records, the one form of them that Wireshark opens. (libpcap reads pcapng but cannot write it.)
 class PcapngWriter {
  public:
-  PcapngWriter(OutputFile& file, wire::LinkLayer link);
+  PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description);
 
   void write(sim::Time time, base::ByteView frame, std::string_view comment);
+  // Ends with the count of frames, by which a reader can tell that none has been taken out.
+  void close(sim::Time time, std::string_view comment);
 
  private:
   void begin_block(std::uint32_t type);
+  void begin_timed_block(std::uint32_t type, std::uint64_t nanoseconds);
   void end_block();
   void put(std::uint64_t value, std::size_t size);
   void put_padded(base::ByteView bytes);
@@ -27,6 +30,7 @@ class PcapngWriter {
   OutputFile& file_;
   bool erf_;
   base::Bytes block_;
+  std::uint64_t frames_ = 0;
 };
 
 }  // namespace rdmasim::traces

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "models/cm/state_table.h"
+#include "models/driver/qp_translation.h"
 #include "traces/describe.h"
-#include "traces/rules.h"
+#include "traces/rules/cqe_rules.h"
 
 namespace rdmasim::backends {
 namespace {
 
-using Options = traces::Ladder::Options;
+using traces::Inside;
 
 // One cause can fail thousands of QPs, and each can flush thousands of requests.
 constexpr std::size_t kMostQpFailures = 100;
@@ -27,21 +29,39 @@ Host::Host(const Surroundings& around, fabric::NodeId id)
     : Machine(around, id), device_(around.queue, memory(), around.fabric, id, config().device) {
   device_.set_monitor(*this);
   lives_.emplace_back(*this, 0);
+  watch_cm();
+}
+
+void Host::watch_cm() {
+  if (!shows(Inside::kState)) return;
+  software().cm.agent().observe([this](cm::Role role, cm::State from, cm::Input input) {
+    const cm::State to = cm::find_transition(role, from, input)->to.value_or(from);
+    if (to == from) return;
+    note(Inside::kState, fmt::format("CM goes from {} to {} on {}", base::name_of(cm::kStates, from),
+                                     base::name_of(cm::kStates, to), base::name_of(cm::kInputs, input)));
+  });
+}
+
+void Host::watch_qp(std::uint32_t qpn) {
+  if (!shows(Inside::kState)) return;
+  const auto context = device_.peek_qp(qpn);
+  note_state(qpn, context ? driver::verbs_state(context->state) : driver::QpState::kReset);
 }
 
 void Host::power_off() {
   if (!std::exchange(is_on_, false)) return;
-  note("crashes");
+  note(Inside::kIncident, "crashes");
   software().cm.power_off();
   for (Program& program : software().programs) program.cm.power_off();
   software().adapter.power_off();
-  judge().device_reset(id());
+  note_device_reset();
 }
 
 sim::Task<> Host::power_on() {
-  note("boots");
+  note(Inside::kIncident, "boots");
   is_on_ = true;
   lives_.emplace_back(*this, lives_.size());
+  watch_cm();
   return bring_up();
 }
 
@@ -80,8 +100,10 @@ void Host::add_to_digest(const hca::Entry& entry) {
 
 void Host::cqe_written(std::uint32_t /*cqn*/, const hca::Entry& entry) {
   add_to_digest(entry);
-  if (shows(&Options::cqes)) note(traces::describe_cqe(entry));
-  if (hca::is_error_cqe(entry)) record_failure(entry);
+  if (shows(Inside::kCompletion)) note(Inside::kCompletion, traces::describe_cqe(entry));
+  if (!hca::is_error_cqe(entry)) return;
+  watch_qp(wire::decode<hca::ErrorCqe>(entry).qpn);
+  record_failure(entry);
 }
 
 void Host::record_failure(const hca::Entry& entry) {
@@ -109,13 +131,20 @@ void Host::record_failure(const hca::Entry& entry) {
 
 void Host::eqe_written(const hca::Entry& entry) {
   add_to_digest(entry);
-  const bool ends_command = wire::decode<hca::Eqe>(entry).type == hca::EventType::kCommandDone;
-  if (shows(&Options::events) && !ends_command) note(traces::describe_eqe(entry));
+  const auto event = wire::decode<hca::Eqe>(entry);
+  if (shows(Inside::kEvent) && event.type != hca::EventType::kCommandDone)
+    note(Inside::kEvent, traces::describe_eqe(entry));
+  using Type = hca::EventType;
+  const bool fails_qp = event.type == Type::kQpCatastrophic || event.type == Type::kInvalidRequest ||
+                        event.type == Type::kAccessViolation;
+  if (fails_qp) watch_qp(event.object);
 }
 
 void Host::command_done(const hca::Command& command, bool traced) {
-  if (shows(&Options::firmware) || (around().ladder != nullptr && command.status == hca::Status::kTimeout))
-    note(traces::describe_command(command));
+  const Inside what = command.status == hca::Status::kTimeout ? Inside::kIncident : Inside::kFirmware;
+  if (shows(what)) note(what, traces::describe_command(command));
+  if (hca::is_qp_command(command.opcode) && command.status == hca::Status::kOk)
+    watch_qp(command.input_modifier & ~hca::kModifierFlag);
   if (command.status == hca::Status::kTimeout) ++around().journal.result().metrics.command_timeouts;
   if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id(), command.input_modifier);
   if (command.opcode == hca::Opcode::kClosePort || command.opcode == hca::Opcode::kCloseHca) device_lost();

@@ -55,7 +55,7 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   void cqe_parsed(const hca::Entry& entry, std::uint32_t bytes_read) override;
   void mad_received() override { around().referee.mad_received(id()); }
   void request_reported() override { judge().request_reported(); }
-  void device_lost() override { judge().device_reset(id()); }
+  void device_lost() override { note_device_reset(); }
 
   Software& software() { return lives_.back(); }
 
@@ -63,6 +63,8 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
 
   void add_to_digest(const hca::Entry& entry);
   void record_failure(const hca::Entry& entry);
+  void watch_cm();
+  void watch_qp(std::uint32_t qpn);
 
   hca::Device device_;
   std::list<Software> lives_;

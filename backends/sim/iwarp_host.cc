@@ -32,7 +32,7 @@ IwarpHost::IwarpHost(const Surroundings& around, fabric::NodeId id)
 void IwarpHost::power_off() {
   Life& life = lives_.back();
   if (!std::exchange(life.device.is_on, false)) return;
-  note("crashes");
+  note(traces::Inside::kIncident, "crashes");
   tcp_.set_power(false);
   for (Program& program : life.programs) {
     // A flow outlives the crash, and must hear that its pairing has failed; applications do not.
@@ -41,11 +41,11 @@ void IwarpHost::power_off() {
     program.pairing_cm.power_off();
     program.verbs.power_off();
   }
-  judge().device_reset(id());
+  note_device_reset();
 }
 
 sim::Task<> IwarpHost::power_on() {
-  note("boots");
+  note(traces::Inside::kIncident, "boots");
   tcp_.set_power(true);
   lives_.emplace_back(*this, lives_.size());
   co_return;
@@ -77,7 +77,8 @@ void IwarpHost::completed(const driver::WorkCompletion& completion) {
   digest.add(std::uint64_t{id()} << 32 | completion.qp_num);
   digest.add(std::uint64_t{completion.byte_len} << 16 | static_cast<std::uint64_t>(completion.opcode) << 8 |
              static_cast<std::uint64_t>(completion.status));
-  if (shows(&traces::Ladder::Options::cqes)) note(traces::describe_completion(completion));
+  if (shows(traces::Inside::kCompletion))
+    note(traces::Inside::kCompletion, traces::describe_completion(completion));
 }
 
 }  // namespace rdmasim::backends

@@ -41,6 +41,9 @@ class IwarpHost final : public Machine, private rnic::Monitor {
 
   void completed(const driver::WorkCompletion& completion) override;
   void qp_failed() override { ++qp_errors_; }
+  void qp_changed(std::uint32_t qpn, driver::QpState state) override {
+    if (shows(traces::Inside::kState)) note_state(qpn, state);
+  }
   void stream_opened(std::uint32_t qpn, std::uint16_t local_port) override {
     judge().nvme().stream_opened({id(), qpn}, local_port);
   }

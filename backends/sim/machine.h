@@ -1,6 +1,9 @@
 #pragma once
 
+#include <fmt/core.h>
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 
@@ -9,7 +12,7 @@
 #include "scenarios/backend.h"
 #include "scenarios/run/journal.h"
 #include "scenarios/scenario.h"
-#include "traces/ladder.h"
+#include "traces/timeline.h"
 
 namespace rdmasim::backends {
 
@@ -21,7 +24,7 @@ struct Surroundings {
   fabric::Fabric& fabric;
   scenarios::Journal& journal;
   Referee& referee;
-  traces::Ladder* ladder;
+  const std::vector<traces::Timeline*>& timelines;
 };
 
 // A simulated host with an RDMA stack of any kind. It also writes what that does into the run's records.
@@ -50,17 +53,32 @@ class Machine : sim::Pinned {
     return {around_.seed, around_.scenario.name_of(id_),
             std::string(purpose) + (life == 0 ? "" : " " + std::to_string(life))};
   }
-  void note(std::string text) {
-    if (around_.ladder != nullptr) around_.ladder->note(around_.queue.now(), id_, std::move(text));
+  void note(traces::Inside what, const std::string& text) {
+    for (traces::Timeline* timeline : around_.timelines) {
+      if (timeline->shows(what)) timeline->note(around_.queue.now(), id_, what, text);
+    }
   }
-  bool shows(bool traces::Ladder::Options::*what) const {
-    return around_.ladder != nullptr && around_.ladder->options().*what;
+  bool shows(traces::Inside what) const {
+    return std::any_of(around_.timelines.begin(), around_.timelines.end(),
+                       [what](const traces::Timeline* timeline) { return timeline->shows(what); });
+  }
+  // Notes a QP's state if that is new.
+  void note_state(std::uint32_t qpn, driver::QpState state) {
+    const auto [last, is_first] = noted_states_.try_emplace(qpn, state);
+    if (!is_first && std::exchange(last->second, state) == state) return;
+    note(traces::Inside::kState,
+         fmt::format("QP {:#x} is in {}", qpn, base::name_of(driver::kQpStates, state)));
+  }
+  void note_device_reset() {
+    judge().device_reset(id_);
+    for (fabric::Tap* tap : around_.fabric.taps()) tap->host_reset();
   }
 
  private:
   const Surroundings& around_;
   fabric::NodeId id_;
   base::HostMemory memory_;
+  std::map<std::uint32_t, driver::QpState> noted_states_;
 };
 
 }  // namespace rdmasim::backends

@@ -21,7 +21,7 @@ void Referee::mad_received(fabric::NodeId host) {
 
 void Referee::received(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time time) {
   journal_.judge().received(
-      {cargo.serial, time, cargo.source, host, wire::kind_of(cargo.packet), cargo.packet});
+      {cargo.serial, time, cargo.source, host, wire::kind_of(cargo.packet), cargo.packet}, !cargo.fault_note);
 }
 
 }  // namespace rdmasim::backends

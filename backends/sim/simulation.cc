@@ -30,11 +30,11 @@ class Simulation final : public scenarios::Backend {
         fabric_(queue_, scenario.network, scenario.faults, seed),
         journal_(queue_, scenario.hosts.size()),
         referee_(scenario, queue_, journal_),
-        around_{scenario, seed, queue_, fabric_, journal_, referee_, observers.ladder},
+        around_{scenario, seed, queue_, fabric_, journal_, referee_, observers.timelines},
         hosts_(scenario.hosts.size()) {
     fabric_.add_tap(referee_);
     for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
-    if (observers.ladder != nullptr) attach(*observers.ladder);
+    if (!observers.timelines.empty()) attach_timelines();
     for (NodeId id = 0; id < scenario.hosts.size(); ++id) add_host(id);
   }
 
@@ -99,12 +99,15 @@ class Simulation final : public scenarios::Backend {
   // The loader lets only hosts that have one be given its faults.
   hca::Device& device_of(NodeId id) { return dynamic_cast<Host&>(*hosts_[id]).device(); }
 
-  void attach(traces::Ladder& ladder) {
-    fabric_.add_tap(ladder);
-    if (!ladder.options().events) return;
-    journal_.on_event([&ladder](const RunResult::Event& event) {
+  void attach_timelines() {
+    for (traces::Timeline* timeline : observers_.timelines) fabric_.add_tap(*timeline);
+    journal_.on_event([this](const RunResult::Event& event) {
       const std::string status = event.status == 0 ? "" : fmt::format(" status={}", event.status);
-      ladder.note(event.time, event.host, fmt::format("event {}{}", event.name, status));
+      for (traces::Timeline* timeline : observers_.timelines) {
+        if (timeline->shows(traces::Inside::kEvent))
+          timeline->note(event.time, event.host, traces::Inside::kEvent,
+                         fmt::format("event {}{}", event.name, status));
+      }
     });
   }
 

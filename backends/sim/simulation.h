@@ -7,7 +7,7 @@
 #include "models/fabric/tap.h"
 #include "scenarios/result.h"
 #include "scenarios/scenario.h"
-#include "traces/ladder.h"
+#include "traces/timeline.h"
 
 namespace rdmasim::backends {
 
@@ -20,7 +20,7 @@ struct Progress {
 // None of these changes the result, unless `keep_going` ends the run.
 struct Observers {
   std::vector<fabric::Tap*> taps;
-  traces::Ladder* ladder = nullptr;
+  std::vector<traces::Timeline*> timelines;
   // Called every few milliseconds of work.
   std::function<bool(const Progress&)> keep_going;
 };

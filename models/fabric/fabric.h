@@ -17,6 +17,7 @@ class Fabric : sim::Pinned {
   Fabric(sim::EventQueue& queue, const Config& config, const Faults& faults, std::uint64_t seed);
 
   void add_tap(Tap& tap) { medium_.taps.push_back(&tap); }
+  const std::vector<Tap*>& taps() const { return medium_.taps; }
   HostPort& port(NodeId host, unsigned port) { return *host_ports_[endpoint_of(host, port)]; }
 
   const Config& config() const { return medium_.config; }

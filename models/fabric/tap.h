@@ -30,6 +30,8 @@ class Tap {
   virtual void delivered(const Cargo& /*cargo*/, NodeId /*host*/, sim::Time /*time*/) {}
   // The fabric dropped the packet, or its receiver discarded it.
   virtual void lost(std::uint64_t /*serial*/, const Loss& /*loss*/) {}
+  // Some host has lost its connections, which no packet tells.
+  virtual void host_reset() {}
 };
 
 }  // namespace rdmasim::fabric

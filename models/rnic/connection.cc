@@ -42,6 +42,7 @@ void Connection::requested() {
 
 void Connection::established() {
   is_established = true;
+  if (const QueuePair* const own = qp()) own->report_state();
   if (param) return cm.tell(event_with_peer_data(CmEventType::kEstablished));
   cm.tell({.type = CmEventType::kEstablished,
            .id = id,

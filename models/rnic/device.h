@@ -18,6 +18,7 @@ class Monitor {
   virtual ~Monitor() = default;
   virtual void completed(const driver::WorkCompletion& completion) = 0;
   virtual void qp_failed() = 0;
+  virtual void qp_changed(std::uint32_t qpn, driver::QpState state) = 0;
   virtual void stream_opened(std::uint32_t qpn, std::uint16_t local_port) = 0;
 };
 

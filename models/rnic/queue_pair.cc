@@ -117,6 +117,7 @@ Outcome QueuePair::modify(const driver::QpAttr& attributes, driver::AttrMask mas
         "an iWARP QP cannot go from {} to {}; only a connection takes it to RTS, and only ERR back to INIT",
         base::name_of(driver::kQpStates, from), base::name_of(driver::kQpStates, wanted)));
   }
+  report_state();
   if ((mask & driver::attr::kAccess) != 0) access_flags_ = attributes.qp_access_flags;
   return {};
 }
@@ -146,6 +147,7 @@ void QueuePair::stream_ended(bool by_error) {
   if (by_error) note_failure();
   if (stream_ != nullptr) depths_ = std::exchange(stream_, nullptr)->depths();
   is_in_error_ = true;
+  report_state();
   if (stale_state_ != QpState::kRts) flush_receives();
   if (queues_.shared != nullptr && !has(Departure::kSiwQpEvents))
     events_({AsyncEventType::kQpLastWqeReached, qpn_});

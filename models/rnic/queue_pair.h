@@ -38,6 +38,7 @@ class QueuePair final : public iwarp::QueueOwner, sim::Pinned {
   bool is_idle() const { return stream_ == nullptr && !is_in_error_; }
   void attach(iwarp::Stream& stream) { stream_ = &stream; }
   void detach() { stream_ = nullptr; }
+  void report_state() const { device_.monitor.qp_changed(qpn_, state()); }
   void note_disconnect() {
     if (has(base::Departure::kSiwStaleState) && state() == driver::QpState::kRts)
       stale_state_ = driver::QpState::kSqd;

@@ -15,17 +15,6 @@ constexpr std::uint8_t kNoOperation = 1;
 constexpr std::uint8_t kMssOption = 2;
 constexpr std::uint8_t kWindowScaleOption = 3;
 
-// Over the pseudo-header too. Its sum is the same for both IP versions, given the addresses alone.
-std::uint16_t tcp_checksum(const Route& route, base::ByteView segment) {
-  const std::size_t address_size = route.is_ipv4() ? kIpv4InGid.size : sizeof(Gid);
-  std::array<std::uint8_t, 4> rest{0, kProtocolTcp};
-  write_bits(rest, whole(2, 2), segment.size());
-  std::uint16_t sum = internet_checksum(rest);
-  for (const Gid& address : {route.source, route.destination})
-    sum = internet_checksum(base::ByteView(address).last(address_size), sum);
-  return internet_checksum(segment, sum);
-}
-
 std::uint8_t protocol_of(const Route& route) {
   if (route.is_infiniband()) return kProtocolBth;
   return route.is_tcp() ? kProtocolTcp : kProtocolUdp;
@@ -197,14 +186,6 @@ std::string_view parse_transport(base::ByteView covered, std::size_t bth_offset,
   return {};
 }
 
-void take_global_header(const Grh& grh, Route& route) {
-  route.traffic_class = grh.traffic_class;
-  route.flow_label = grh.flow_label;
-  route.hop_limit = grh.hop_limit;
-  route.source = grh.source;
-  route.destination = grh.destination;
-}
-
 std::string_view parse_pause(Reader in, Packet& packet) {
   const auto header = in.get<PfcHeader>();
   if (in.truncated() || in.rest().size() < 2 * packet.pause.quanta.size()) return kTruncated;
@@ -236,8 +217,7 @@ std::string_view parse_tcp(base::ByteView segment, Packet& packet) {
   const std::size_t header_size = 4 * read_bits(segment, TcpHeader::kWords);
   if (header_size < TcpHeader::kSize || header_size > segment.size()) return kTruncated;
   packet.route.framing = packet.route.is_ipv4() ? Framing::kTcpIpv4 : Framing::kTcpIpv6;
-  packet.tcp = decode<TcpHeader>(segment);
-  parse_tcp_options(segment.first(header_size).subspan(TcpHeader::kSize), packet.tcp);
+  packet.tcp = decode_tcp_header(segment.first(header_size));
   packet.payload = base::Payload::copy_of(segment.subspan(header_size));
   return tcp_checksum(packet.route, segment) == 0 ? "" : "bad TCP checksum";
 }
@@ -250,11 +230,7 @@ std::string_view parse_ip_packet(bool ipv4, base::ByteView ip, Packet& packet) {
   if (ipv4) {
     const auto header = in.get<Ipv4Header>();
     route.framing = Framing::kRoceIpv4;
-    route.traffic_class = header.tos;
-    route.ip_id = header.id;
-    route.hop_limit = header.ttl;
-    route.source = ipv4_gid(header.source);
-    route.destination = ipv4_gid(header.destination);
+    take_ipv4_header(header, route);
     ip_size = header.total_length;
     const bool is_plain = header.version_and_length == Ipv4Header::kVersionAndPlainLength &&
                           (header.fragment & ~Ipv4Header::kDontFragment) == 0;
@@ -306,15 +282,56 @@ std::string_view parse_infiniband(base::ByteView frame, Packet& packet) {
   if (in.truncated() || size + kVcrcSize > frame.size()) return kTruncated;
   if (!global && lrh.next_header != Lrh::kBthFollows) return kNotRdma;
   if (vcrc(frame.first(size)) != crc_at_end(frame.first(size + kVcrcSize), kVcrcSize)) return "bad VCRC";
-  route.framing = global ? Framing::kIbGlobal : Framing::kIbLocal;
-  route.vl = lrh.vl;
-  route.sl = lrh.sl;
-  route.dlid = lrh.dlid;
-  route.slid = lrh.slid;
+  take_local_header(lrh, route);
   return parse_transport(frame.first(size), frame.size() - in.rest().size(), packet);
 }
 
 }  // namespace
+
+// Its sum is the same for both IP versions, given the addresses alone.
+std::uint16_t pseudo_header_checksum(const Route& route, std::size_t segment_size) {
+  const std::size_t address_size = route.is_ipv4() ? kIpv4InGid.size : sizeof(Gid);
+  std::array<std::uint8_t, 4> rest{0, kProtocolTcp};
+  write_bits(rest, whole(2, 2), segment_size);
+  std::uint16_t sum = internet_checksum(rest);
+  for (const Gid& address : {route.source, route.destination})
+    sum = internet_checksum(base::ByteView(address).last(address_size), sum);
+  return sum;
+}
+
+std::uint16_t tcp_checksum(const Route& route, base::ByteView segment) {
+  return internet_checksum(segment, pseudo_header_checksum(route, segment.size()));
+}
+
+TcpHeader decode_tcp_header(base::ByteView header) {
+  auto fields = decode<TcpHeader>(header);
+  parse_tcp_options(header.subspan(TcpHeader::kSize), fields);
+  return fields;
+}
+
+void take_ipv4_header(const Ipv4Header& header, Route& route) {
+  route.traffic_class = header.tos;
+  route.ip_id = header.id;
+  route.hop_limit = header.ttl;
+  route.source = ipv4_gid(header.source);
+  route.destination = ipv4_gid(header.destination);
+}
+
+void take_global_header(const Grh& header, Route& route) {
+  route.traffic_class = header.traffic_class;
+  route.flow_label = header.flow_label;
+  route.hop_limit = header.hop_limit;
+  route.source = header.source;
+  route.destination = header.destination;
+}
+
+void take_local_header(const Lrh& header, Route& route) {
+  route.framing = header.next_header == Lrh::kGrhFollows ? Framing::kIbGlobal : Framing::kIbLocal;
+  route.vl = header.vl;
+  route.sl = header.sl;
+  route.dlid = header.dlid;
+  route.slid = header.slid;
+}
 
 void emit(const Packet& packet, base::Bytes& frame, const Forgery& forgery) {
   frame.assign(packet.frame_size(), 0);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "models/base/payload.h"
+#include "models/wire/network_headers.h"
 #include "models/wire/packet.h"
 
 namespace rdmasim::wire {
@@ -39,6 +40,14 @@ struct Parsed {
 
 // Takes any bytes: lengths and CRCs are checked.
 Parsed parse(LinkLayer link, base::ByteView frame);
+
+// The parts of parsing that an observer of captures shares.
+void take_ipv4_header(const Ipv4Header& header, Route& route);
+void take_global_header(const Grh& header, Route& route);
+void take_local_header(const Lrh& header, Route& route);
+TcpHeader decode_tcp_header(base::ByteView header);  // with its options
+std::uint16_t pseudo_header_checksum(const Route& route, std::size_t segment_size);
+std::uint16_t tcp_checksum(const Route& route, base::ByteView segment);
 
 // The 40 bytes that precede a datagram in its receive buffer: the GRH or IPv6 header, or 20 zero bytes and
 // the IPv4 header.

@@ -74,9 +74,12 @@ std::uint32_t crc32c(const base::Payload& data, std::uint64_t length) {
 }
 
 std::uint16_t internet_checksum(base::ByteView bytes, std::uint16_t before) {
-  std::uint64_t sum = static_cast<std::uint16_t>(~before);
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) sum += read_bits(bytes, whole(at, 2));
-  if (bytes.size() % 2 != 0) sum += std::uint64_t{bytes.back()} << 8;
+  // The sum comes out the same in either byte order, so whole words are added as they lie.
+  std::uint64_t swapped = 0;
+  for (; bytes.size() >= 4; bytes = bytes.subspan(4)) swapped += base::from_little_endian(bytes.first(4));
+  if (!bytes.empty()) swapped += base::from_little_endian(bytes);
+  while (swapped > 0xffff) swapped = (swapped & 0xffff) + (swapped >> 16);
+  std::uint64_t sum = static_cast<std::uint16_t>(~before) + (swapped >> 8 | (swapped & 0xff) << 8);
   while (sum > 0xffff) sum = (sum & 0xffff) + (sum >> 16);
   return static_cast<std::uint16_t>(~sum);
 }

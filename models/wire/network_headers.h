@@ -7,7 +7,7 @@
 #include "models/wire/address.h"
 #include "models/wire/layout.h"
 
-// The headers below the BTH, as they lie on the wire. Only the codec needs them; models use Route.
+// The headers below the BTH, as they lie on the wire. Only codecs need them; models use Route.
 namespace rdmasim::wire {
 
 inline constexpr std::uint16_t kEtherTypeIpv4 = 0x0800;

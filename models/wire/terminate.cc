@@ -7,6 +7,15 @@ constexpr std::size_t kCopiedHeaders = Terminate::kRefusedLength.offset + Termin
 
 }  // namespace
 
+std::string describe_cause(TerminateCause cause) {
+  if (base::has_name(kTerminateCauses, cause)) return std::string(base::name_of(kTerminateCauses, cause));
+  const auto bits = static_cast<unsigned>(cause);
+  const auto swapped =
+      static_cast<TerminateCause>((bits & 0x0f00) << 4 | (bits & 0xf000) >> 4 | (bits & 0xff));
+  if (!base::has_name(kTerminateCauses, swapped)) return "no known error";
+  return "with layer and type swapped, " + std::string(base::name_of(kTerminateCauses, swapped));
+}
+
 Terminate Terminate::refusing(const DdpSegment& segment, TerminateCause cause) {
   return {cause, segment, static_cast<std::uint16_t>(segment.header_size() + segment.payload.size())};
 }

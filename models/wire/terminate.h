@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "models/base/names.h"
 #include "models/wire/ddp.h"
@@ -85,6 +86,9 @@ inline constexpr auto kTerminateCauses = [] {
       {kNoMatchingRtr, "MPA: no matching RTR"},
   });
 }();
+
+// Its name. Of one that has none, what it would mean with layer and type swapped, as siw writes them.
+std::string describe_cause(TerminateCause cause);
 
 struct TerminateControl {
   static constexpr std::size_t kSize = 4;

@@ -1,7 +1,7 @@
 #include "scenarios/language/keys.h"
 #include "scenarios/language/quantity.h"
 #include "scenarios/language/scalars.h"
-#include "traces/rules.h"
+#include "traces/rules/rules.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -60,7 +60,7 @@ Type<Expectations> expectation_keys() {
   const auto set_firmware = [](Expectations& expect, const auto& entries) {
     for (const auto& entry : entries) expect.firmware.push_back({entry.where, entry.key, entry.value});
   };
-  const auto rule = row_of("rule", traces::kRules).then([](auto* row, const Node& node) {
+  const auto rule = row_of("rule", traces::all_rules()).then([](auto* row, const Node& node) {
     return Name{std::string(row->name), node.where};
   });
   return Record<Expectations>("expect")

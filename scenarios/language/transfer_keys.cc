@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include "models/base/host_memory.h"
 #include "models/base/text.h"
 #include "models/driver/result.h"
@@ -58,7 +59,7 @@ void add_send_keys(Record<PostStep>& record) {
 void add_content_keys(Record<PostStep>& record, Verb verb) {
   if (verb != Verb::kRead)
     record.key("data", &PostStep::data, data(kMostGivenBytes),
-               "The bytes, in place of a pattern and a `size`");
+               "The bytes, in place of a pattern; with a `size`, zeros follow them");
   if (verb == Verb::kSend) {
     record.key(
         "advertise", &PostStep::advertise, name(),
@@ -70,8 +71,14 @@ void add_content_keys(Record<PostStep>& record, Verb verb) {
       .finally([](PostStep& step, const Node& node, const Scope& /*scope*/) {
         const bool gives_content = step.data || !step.advertise.empty();
         if (gives_content &&
-            (node.find("size") || !step.local.empty() || (step.data && !step.advertise.empty())))
-          node.fail("'data' and 'advertise' go with neither each other, 'size' nor 'local'");
+            (!step.local.empty() || (!step.advertise.empty() && (step.data || node.find("size")))))
+          node.fail("'advertise' goes with neither 'data', 'size' nor 'local', and 'data' not with 'local'");
+        if (step.data && node.find("size")) {
+          if (step.size < step.data->size() || step.size > kMostGivenBytes)
+            node.at_or_self("size").fail(
+                fmt::format("with that 'data', 'size' must be {} to {}", step.data->size(), kMostGivenBytes));
+          step.data->resize(step.size);
+        }
         if (!step.local.empty() && step.sges > 1)
           node.at_or_self("sges").fail("'local' is one scatter entry");
         if (!gives_content) return;

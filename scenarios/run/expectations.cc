@@ -110,7 +110,7 @@ void mark_expected_violations(const Scenario& scenario, RunResult& result) {
   const Expectations& expect = scenario.expect;
   for (RunResult::Violation& violation : result.violations) {
     const auto names_it = [&violation](const Name& rule) {
-      return rule.text == base::name_of(traces::kRules, violation.rule);
+      return rule.text == base::name_of(traces::all_rules(), violation.rule);
     };
     violation.expected = std::any_of(expect.violations.begin(), expect.violations.end(), names_it);
   }
@@ -128,7 +128,7 @@ void judge_totals(const Scenario& scenario, RunResult& result) {
   for (const Expectations::Firmware& commands : expect.firmware) judge_firmware(scenario, commands, result);
   for (const Name& rule : expect.violations) {
     const auto breaks_it = [&rule](const auto& violation) {
-      return rule.text == base::name_of(traces::kRules, violation.rule);
+      return rule.text == base::name_of(traces::all_rules(), violation.rule);
     };
     if (std::any_of(result.violations.begin(), result.violations.end(), breaks_it)) continue;
     result.failures.push_back(

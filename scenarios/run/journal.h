@@ -9,7 +9,7 @@
 #include "scenarios/run/percentiles.h"
 #include "sim/event_queue.h"
 #include "sim/hash.h"
-#include "traces/judge.h"
+#include "traces/rules/judge.h"
 
 namespace rdmasim::scenarios {
 

@@ -4,6 +4,7 @@
 
 #include "tests/support/run.h"
 #include "traces/capture.h"
+#include "traces/ladder.h"
 
 namespace rdmasim::backends {
 namespace {
@@ -68,10 +69,10 @@ TEST(Simulation, RecordingChangesNoResult) {
     traces::OutputFile file("/dev/null");
     traces::Capture everything(file, scenario.network, scenario.faults, std::nullopt);
     traces::Capture one_host(file, scenario.network, scenario.faults, 1);
-    traces::Ladder ladder(scenario.network.topology,
-                          {.full = true, .firmware = true, .cqes = true, .events = true});
+    traces::Ladder ladder([&scenario](fabric::NodeId node) { return scenario.name_of(node); },
+                          {.full = true, .firmware = true, .cqes = true, .events = true, .states = true});
     const scenarios::RunResult recorded =
-        simulate(scenario, 1, {.taps = {&everything, &one_host}, .ladder = &ladder});
+        simulate(scenario, 1, {.taps = {&everything, &one_host}, .timelines = {&ladder}});
     EXPECT_NE(ladder.render().find("WRITE"), std::string::npos);
     EXPECT_EQ(recorded.digest, simulate(scenario, 1).digest);
   }

@@ -9,7 +9,7 @@
 #include "models/wire/codec.h"
 #include "tests/support/captures.h"
 #include "tests/support/run.h"
-#include "traces/stream_watcher.h"
+#include "traces/rules/stream_watcher.h"
 
 namespace rdmasim::iwarp {
 namespace {

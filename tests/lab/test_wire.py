@@ -75,7 +75,7 @@ def test_the_model_as_rpings_server(cable):
     addresses = f"-a {cable.address} -I {cable.peer} -p 7175"
     client = cable.real.run(f"timeout 60 rping -c {addresses} -C 3 -S 4000 -V -v")
     completions = result_of(model())["completions"]
-    assert [each["byte_len"] for each in completions if each["opcode"] == "RDMA_READ"] == [4000] * 3
+    assert [each["byte_len"] for each in completions if each.get("opcode") == "RDMA_READ"] == [4000] * 3
     assert client.status == 0, client.stderr
     assert [f"ping data: rdma-ping-{round}:" in client.stdout for round in range(3)] == [True] * 3
 

@@ -1,9 +1,8 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cctype>
-#include <filesystem>
 
+#include "analysis/suites/suite.h"
 #include "scenarios/yaml/document.h"
 #include "tests/support/run.h"
 
@@ -11,13 +10,7 @@ namespace rdmasim::scenarios {
 namespace {
 
 std::vector<std::string> library_files() {
-  std::vector<std::string> paths;
-  for (const auto& entry :
-       std::filesystem::recursive_directory_iterator(RDMASIM_SOURCE_DIR "/scenarios/library")) {
-    if (entry.path().extension() == ".yaml") paths.push_back(entry.path().string());
-  }
-  std::sort(paths.begin(), paths.end());
-  return paths;
+  return analysis::find_scenarios({RDMASIM_SOURCE_DIR "/scenarios/library"});
 }
 
 // As a whole name: PATH_MIG_ERR does not stand for PATH_MIG.
@@ -31,16 +24,14 @@ bool library_says(const std::string& phrase) {
   return false;
 }
 
-TEST(Library, EveryScenarioPassesWithoutWarnings) {
-  const std::vector<std::string> paths = library_files();
-  ASSERT_FALSE(paths.empty());
-  for (const std::string& path : paths) {
-    SCOPED_TRACE(path);
-    const Scenario scenario = load_scenario(path);
-    EXPECT_NE(scenario.description, "");
-    const RunResult result = backends::simulate(scenario, scenario.seed);
-    EXPECT_EQ(test::complaints(result), "");
+TEST(Library, EveryScenarioPassesWithoutWarningsAndKeepsToItsGoldenTrace) {
+  for (const analysis::CaseResult& result :
+       analysis::run_suite(library_files(), {.keep_going = [] { return true; }})) {
+    SCOPED_TRACE(result.file);
+    for (const auto& failure : result.failures) ADD_FAILURE() << failure.message;
+    EXPECT_EQ(result.golden, analysis::CaseResult::Golden::kSame);
     EXPECT_TRUE(result.warnings.empty());
+    EXPECT_TRUE(read_file(result.file).find("description: ") != std::string::npos);
   }
 }
 

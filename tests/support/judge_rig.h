@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "traces/judge.h"
+#include "traces/rules/judge.h"
 
 namespace rdmasim::test {
 
@@ -39,6 +39,7 @@ struct JudgeRig {
             .local_qpn = kClientQpn,
             .responder_resources = 4,
             .initiator_depth = 4,
+            .path_mtu = wire::mtu_code(1024),
             .private_data = {0, 0x40}};
   }
 

@@ -1,0 +1,87 @@
+#include "analysis/captures/capture_judge.h"
+
+#include <algorithm>
+
+namespace rdmasim::analysis {
+namespace {
+
+// A frame passes the capture point a little before or after a host acts on it.
+constexpr sim::Time kCaptureSkew = 100 * sim::kMicrosecond;
+// Taking a frame as received too early can only spare its receiver.
+constexpr std::size_t kMostUnacknowledged = 1024;
+
+// NVMe's rules know a queue by its QP, which on iWARP never shows. No real QPN is this large.
+std::uint32_t stand_in_qpn(std::uint16_t port) {
+  return 1U << 24 | port;
+}
+
+}  // namespace
+
+CaptureJudge::CaptureJudge(traces::Findings report) : judge_(0, std::move(report)) {
+  judge_.rc().allow_for_skew(kCaptureSkew);
+}
+
+void CaptureJudge::take(const traces::Captured& item, const traces::Place& place) {
+  if (!item.is_usable() || item.kind == wire::PacketKind::kPfc) return;
+  if (const std::size_t hosts = std::size_t{std::max(item.from, item.to)} + 1; hosts > hosts_)
+    judge_.rc().set_host_count(hosts_ = 2 * hosts);
+  if (wire::is_stream(item.kind)) return take_segment(item, place);
+  // What a snap length has cut reads as zeros.
+  if (item.bytes_cut > 0 && wire::is_for_gsi(*item.packet)) return;
+  if (place.names_new_qp) {
+    const std::uint32_t qpn = *place.connection->sides[place.side].qpn;
+    judge_.qp_reset(item.from, qpn);
+    if (place.connection->is_nvme && place.side == 0) judge_.nvme().add_qp({item.from, qpn});
+  }
+  judge_.sent(item.sighting());
+  if (item.fate != traces::Fate::kLost) judge_.received(item.sighting());
+}
+
+void CaptureJudge::take_segment(const traces::Captured& item, const traces::Place& place) {
+  if (place.connection == nullptr) return;
+  const wire::TcpHeader& header = item.packet->tcp;
+  const std::uint64_t number = place.connection->number;
+  if (const auto held = unacknowledged_.find({number, 1 - place.side});
+      held != unacknowledged_.end() && header.has(wire::TcpHeader::kAck)) {
+    sim::Fifo<Unacknowledged>& frames = held->second;
+    while (!frames.empty() &&
+           wire::sequence_distance(header.acknowledgement, frames.front().item.end_sequence) >= 0)
+      deliver(frames.pop());
+  }
+  if (item.parsed == nullptr) return;
+  if (item.kind == wire::PacketKind::kMpaReq && place.connection->is_nvme) {
+    const traces::HostKey queue(item.from, stand_in_qpn(header.source_port));
+    judge_.nvme().add_qp(queue);
+    judge_.nvme().stream_opened(queue, header.source_port);
+  } else if (item.kind == wire::PacketKind::kMpaReq) {
+    judge_.nvme().stream_closed(item.from, header.source_port);
+  }
+  judge_.iwarp().frame_sent(item.sighting(), *item.parsed, item.knows_peer);
+  sim::Fifo<Unacknowledged>& frames = unacknowledged_[{number, place.side}];
+  if (frames.size() == kMostUnacknowledged) deliver(frames.pop());
+  frames.push({item, *item.packet, *item.parsed});
+}
+
+void CaptureJudge::deliver(const Unacknowledged& held) {
+  const traces::Captured& item = held.item;
+  judge_.iwarp().frame_received({item.frame, item.time, item.from, item.to, item.kind, held.packet},
+                                held.frame);
+}
+
+void CaptureJudge::retire(const traces::Connection& connection) {
+  for (const std::size_t side : {0U, 1U}) {
+    unacknowledged_.erase({connection.number, side});
+    const traces::Connection::Side& own = connection.sides[side];
+    const traces::Connection::Side& peer = connection.sides[1 - side];
+    if (connection.is_superseded || own.host >= hosts_) continue;
+    if (connection.type != traces::Connection::Type::kIwarp) {
+      if (own.qpn) judge_.qp_reset(own.host, *own.qpn);
+      continue;
+    }
+    judge_.iwarp().forget({own.host, *own.port, peer.host, *peer.port});
+    judge_.nvme().stream_closed(own.host, *own.port);
+    judge_.nvme().forget({own.host, stand_in_qpn(*own.port)});
+  }
+}
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,163 @@
+#include "analysis/captures/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/captures/capture_judge.h"
+#include "models/base/text.h"
+#include "traces/reading/connection_table.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+using traces::Captured;
+using traces::Proof;
+
+constexpr std::uint64_t kMostOfAKind = 100;
+
+class Check : sim::Pinned {
+ public:
+  Check(traces::CaptureReader& reader, const CheckOptions& options) : reader_(reader), options_(options) {}
+
+  CheckResult run() {
+    decoder_.read_all(reader_);
+    table_.finish();
+    judge_.finish(reader_.end_time());
+    result_.hosts = names();
+    result_.tally = decoder_.tally();
+    for (traces::Finding& finding : findings_) weigh(std::move(finding));
+    note_the_whole();
+    const auto by_frame = [](const auto& a, const auto& b) { return a.frame < b.frame; };
+    std::stable_sort(result_.violations.begin(), result_.violations.end(), by_frame);
+    std::stable_sort(result_.doubts.begin(), result_.doubts.end(), by_frame);
+    std::stable_sort(result_.notes.begin(), result_.notes.end(), by_frame);
+    std::stable_sort(result_.gaps.begin(), result_.gaps.end(), by_frame);
+    return std::move(result_);
+  }
+
+ private:
+  const HostNames& names() const { return decoder_.addresses().names(); }
+
+  void take(const Captured& item) {
+    const traces::Place place = table_.take(item);
+    result_.packets += item.is_bare_tcp() ? 0 : 1;
+    // A bad ICRC from a host that has no good ones may be the capture's doing; so it is judged, with care.
+    const bool is_unsure =
+        item.checksum == traces::Checksum::kBad && !item.is_damaged && !wire::is_stream(item.kind);
+    if (item.fate == traces::Fate::kAltered || is_unsure) mark(altered_, item);
+    if (item.fate == traces::Fate::kMoved) mark(reordered_, item);
+    if (item.is_damaged) {
+      add(result_.notes, {"damaged", names()[item.from], item.frame,
+                          "its packet has a bad checksum, so it was damaged on the way and is not judged"});
+    }
+    judge_.take(item, place);
+    if (options_.on_packet) options_.on_packet(item, place, names());
+  }
+
+  static void mark(std::map<fabric::NodeId, std::uint64_t>& hosts, const Captured& item) {
+    hosts.try_emplace(item.from, item.frame);
+    hosts.try_emplace(item.to, item.frame);
+  }
+
+  void retire(const traces::Connection& connection) {
+    ++result_.connections;
+    judge_.retire(connection);
+    for (Note& note : notes_on(connection, names())) add(result_.notes, std::move(note));
+    for (const traces::Connection::Side& side : connection.sides) {
+      const std::uint64_t missed = connection.is_guessed ? 0 : side.requests.missed();
+      if (missed == 0) continue;
+      add(result_.gaps,
+          {"missed", names()[side.host], connection.first_frame,
+           fmt::format("the capture lacks {} that its peer acknowledged", base::counted(missed, "packet"))});
+    }
+    if (options_.on_connection) options_.on_connection(connection, names());
+  }
+
+  void add(std::vector<Note>& notes, Note note) {
+    if (++note_counts_[note.kind] <= kMostOfAKind) notes.push_back(std::move(note));
+  }
+
+  void add(traces::Finding finding) {
+    if (traces::info_of(finding.rule).proof == Proof::kHost) return;
+    if (++finding_counts_[finding.rule] <= kMostOfAKind) return findings_.push_back(std::move(finding));
+    left_out_[finding.rule] += 1;
+  }
+
+  // What could make the accused innocent; empty if nothing.
+  std::string way_out_of(const traces::Finding& finding) const {
+    if (const auto altered = altered_.find(finding.by);
+        altered != altered_.end() && altered->second <= finding.frame)
+      return fmt::format("frame {} was changed on the way, as its comment or its bad ICRC suggests",
+                         altered->second);
+    const traces::Provenance& provenance = reader_.provenance();
+    const auto lists_it = [&name = names()[finding.by]](const std::vector<std::string>& addresses) {
+      return std::find(addresses.begin(), addresses.end(), name) != addresses.end();
+    };
+    const bool is_at_accused =
+        lists_it(options_.taken_at) || (provenance.tells_all && lists_it(provenance.host_addresses));
+    const bool all_arrive_in_order =
+        provenance.tells_all && provenance.is_at_senders() && !reordered_.contains(finding.by);
+    switch (traces::info_of(finding.rule).proof) {
+      case Proof::kReceipt:
+        if (is_at_accused || all_arrive_in_order) break;
+        return "a frame never reached it, the capture has missed one, or it has restarted";
+      case Proof::kArrivalTime:
+        if (is_at_accused) break;
+        return "the two frames crossed, or the first never reached it";
+      case Proof::kReading:
+        if (provenance.is_simulated) break;
+        return "it repeats the PSN of the last request that it has carried out, as some cards do";
+      default: break;
+    }
+    return {};
+  }
+
+  void weigh(traces::Finding finding) {
+    std::string unless = way_out_of(finding);
+    if (!unless.empty()) return result_.doubts.push_back({std::move(finding), std::move(unless)});
+    result_.violations_left_out += std::exchange(left_out_[finding.rule], 0);
+    result_.violations.push_back(std::move(finding));
+  }
+
+  void note_the_whole() {
+    const traces::Tally& tally = result_.tally;
+    if (tally.unreadable > 0) {
+      result_.gaps.push_back({.kind = "cut",
+                              .message = fmt::format("the headers or the CM message of {} are cut short; a "
+                                                     "snap length of 400 bytes would hold them",
+                                                     base::counted(tally.unreadable, "frame"))});
+    }
+    if (result_.packets == 0)
+      result_.gaps.push_back({.kind = "empty", .message = "the capture holds no RDMA packet"});
+  }
+
+  traces::CaptureReader& reader_;
+  const CheckOptions& options_;
+  CheckResult result_;
+  std::vector<traces::Finding> findings_;
+  std::map<traces::Rule, std::uint64_t> finding_counts_;
+  std::map<traces::Rule, std::uint64_t> left_out_;
+  std::map<std::string_view, std::uint64_t> note_counts_;
+  // The first such frame that each host sent or was sent.
+  std::map<fabric::NodeId, std::uint64_t> altered_;
+  std::map<fabric::NodeId, std::uint64_t> reordered_;
+  CaptureJudge judge_{[this](traces::Finding finding) { add(std::move(finding)); }};
+  traces::ConnectionTable table_{[this](const traces::Connection& connection) { retire(connection); }};
+  traces::Decoder decoder_{[this](const Captured& item) { take(item); },
+                           [this](const Captured& segment, std::string_view why) {
+                             add(result_.gaps,
+                                 {"stream", names()[segment.from], segment.frame,
+                                  fmt::format("its iWARP stream is not judged from here on, as {}", why)});
+                           }};
+};
+
+}  // namespace
+
+CheckResult check_capture(traces::CaptureReader& reader, const CheckOptions& options) {
+  return Check(reader, options).run();
+}
+
+}  // namespace rdmasim::analysis

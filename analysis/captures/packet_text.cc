@@ -1,0 +1,46 @@
+#include "analysis/captures/packet_text.h"
+
+#include "models/wire/nvme_cm.h"
+#include "traces/describe.h"
+#include "traces/field_text.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+bool shows_nvme(const traces::Captured& item, const traces::Place& place) {
+  const traces::Connection* const connection = place.connection;
+  if (connection == nullptr) return false;
+  // A request that is not NVMe's to the letter is still worth reading as such on its port.
+  const bool is_handshake = wire::is_cm(item.kind) || wire::is_start_frame(item.kind);
+  return connection->is_nvme || (connection->sides[1].port == wire::kNvmePort && is_handshake);
+}
+
+}  // namespace
+
+std::string describe_captured(const traces::Captured& item, const traces::Place& place) {
+  const bool is_cut_open = wire::is_cm(item.kind) && item.bytes_cut > 0;
+  std::string text = is_cut_open ? std::string(base::name_of(wire::kPacketKinds, item.kind))
+                                 : traces::describe_packet(*item.packet, item.kind);
+  if (place.connection != nullptr && place.connection->is_nvme) {
+    if (item.kind == wire::PacketKind::kCmReq && place.connection->sides[1].port != wire::kNvmePort)
+      text += traces::describe_nvme_request(*item.packet, item.kind);
+    text += traces::describe_capsule(*item.packet, item.kind);
+  }
+  if (place.is_resent && !item.packet->route.is_tcp()) text += " resent";
+  if (is_cut_open) text += "  [cut short]";
+  if (item.is_copy) text += "  [a copy]";
+  if (item.is_damaged) text += "  [bad checksum]";
+  if (item.parsed != nullptr && item.parsed->defect)
+    text += "  [" + std::string(base::name_of(wire::kTerminateCauses, *item.parsed->defect)) + "]";
+  return item.comment.empty() ? text : text + "  [" + std::string(item.comment) + "]";
+}
+
+std::vector<traces::DecodedField> fields_of(const traces::Captured& item, const traces::Place& place) {
+  std::vector<traces::DecodedField> fields =
+      traces::decode_fields(*item.packet, item.kind, shows_nvme(item, place), item.bytes_cut);
+  if (item.transport == traces::Transport::kRoceV1)
+    std::erase_if(fields, [](const traces::DecodedField& field) { return field.name == "udp_source_port"; });
+  return fields;
+}
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "traces/reading/capture_reader.h"
+
+namespace rdmasim::analysis {
+
+struct Imported {
+  std::string yaml;
+  std::size_t conversations = 0;
+  // What the scenario does not express; its first lines say so too.
+  std::vector<std::string> remarks;
+  // It has been run: it passes, and `diff` finds no difference from the capture.
+  bool is_exact = false;
+};
+
+// Throws BadCapture if there is nothing to make a scenario of.
+Imported import_capture(traces::CaptureReader& reader, const std::string& name);
+
+}  // namespace rdmasim::analysis

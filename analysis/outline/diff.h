@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/outline/outline.h"
+
+namespace rdmasim::analysis {
+
+struct DiffOptions {
+  bool acks = false;
+  bool cm_only = false;
+  // The order of events between lanes counts too.
+  bool order = false;
+  // Times since each trace's first event may differ by this much.
+  std::optional<sim::Time> timing;
+  std::vector<std::string> ignored;  // attributes
+};
+
+struct Divergence {
+  // One of the two traces at that place.
+  struct Excerpt {
+    std::string from;  // empty if it lacks the whole conversation
+    std::string to;
+    std::vector<Event> before;
+    std::optional<Event> event;  // none if its lane has ended
+    std::vector<Event> after;
+    std::string value;
+  };
+
+  // An attribute; or "packet", "connection", "order" or "time".
+  std::string field;
+  Excerpt a;
+  Excerpt b;
+
+  std::string text() const;
+  // Where A lacks something, the frame after the last that agrees.
+  std::uint64_t frame_in_a() const;
+};
+
+// The first in A; none if the two mean the same.
+std::optional<Divergence> first_divergence(const Outline& a, const Outline& b, const DiffOptions& options);
+// None if any view of one agrees with any of the other. Otherwise that of the views that agree longest.
+std::optional<Divergence> first_divergence(const std::vector<Outline>& a, const std::vector<Outline>& b,
+                                           const DiffOptions& options);
+
+}  // namespace rdmasim::analysis

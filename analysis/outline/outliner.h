@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/outline/outline.h"
+#include "models/fabric/tap.h"
+#include "traces/reading/connection_table.h"
+#include "traces/reading/decoder.h"
+
+namespace rdmasim::analysis {
+
+// Gathers packets into an outline.
+class Outliner : sim::Pinned {
+ public:
+  explicit Outliner(bool with_acks = false) : with_acks_(with_acks) {}
+
+  void take(const traces::Captured& item);
+  Outline finish(std::vector<std::string> hosts);
+
+ private:
+  // Packets of one message that have come one after another.
+  struct Piece {
+    Event event;
+    std::uint64_t bytes = 0;
+    bool starts = false;
+    bool ends = false;
+  };
+  struct Draft {
+    Conversation conversation;
+    // By side: its requests, and its responses.
+    std::array<std::array<std::vector<Piece>, 2>, 2> pieces;
+  };
+
+  static void add_data(const traces::Captured& item, const traces::Place& place, Draft& draft);
+  static std::vector<Event> join(std::vector<Piece> pieces, bool by_position);
+  void retire(const traces::Connection& connection);
+
+  bool with_acks_;
+  std::map<std::uint64_t, Draft> drafts_;
+  Outline outline_;
+  traces::ConnectionTable table_{[this](const traces::Connection& connection) { retire(connection); }};
+};
+
+// Outlines a run as it goes.
+class RunOutliner final : public fabric::Tap {
+ public:
+  void sent(const fabric::SentPacket& sent, std::string_view fault_note) override {
+    decoder_.take(sent, fault_note);
+  }
+  Outline finish(std::vector<std::string> hosts) { return outliner_.finish(std::move(hosts)); }
+
+ private:
+  Outliner outliner_;
+  traces::Decoder decoder_{[this](const traces::Captured& item) { outliner_.take(item); }};
+};
+
+// A capture at every sender holds lost packets that one at a host would not. To be compared with such a
+// capture, it is outlined as it would look from each place.
+class Views : sim::Pinned {
+ public:
+  Views(bool from_every_place, bool with_acks);
+
+  void take(const traces::Captured& item);
+  // The first is the trace as it is.
+  std::vector<Outline> finish(const std::vector<std::string>& hosts);
+
+ private:
+  std::deque<Outliner> outliners_;
+  std::vector<fabric::NodeId> first_hosts_;
+};
+
+std::vector<Outline> outline_capture(traces::CaptureReader& reader, bool from_every_place, bool with_acks);
+
+}  // namespace rdmasim::analysis

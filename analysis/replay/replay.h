@@ -1,0 +1,35 @@
+// Compares a run on a real device with the simulator's.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "analysis/replay/saved_replay.h"
+
+namespace rdmasim::analysis {
+
+struct QueueComparison {
+  std::string queue;
+  std::vector<Item> simulated;
+  std::vector<Item> real;
+  // If the two differ, and with these departures of the device's profile they would not.
+  std::vector<base::Departure> known;
+
+  bool is_same() const;
+  bool is_different() const { return !is_same() && known.empty(); }
+  // Of the first item that differs, or that only one has.
+  std::size_t first_difference() const;
+};
+
+struct Comparison {
+  std::vector<QueueComparison> queues;
+
+  // The one that differed first on the device; null if none does.
+  const QueueComparison* first_different() const;
+};
+
+// The scenario is the recording's, and goes on after failures.
+Comparison compare(scenarios::Scenario scenario, const Recording& recording);
+
+}  // namespace rdmasim::analysis

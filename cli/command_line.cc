@@ -1,0 +1,65 @@
+#include "cli/command_line.h"
+
+#include <algorithm>
+
+#include "scenarios/yaml/location.h"
+
+namespace rdmasim::cli {
+
+CommandLine::CommandLine() {
+  app_.set_version_flag("--version", "rdmasim " RDMASIM_VERSION);
+  app_.require_subcommand(0, 1);
+  app_.footer(
+      "Exit status: 0 all held, 1 something failed or differs, 2 bad input, 3 the environment failed.");
+}
+
+CLI::App& CommandLine::add_command(const std::string& name, const std::string& about,
+                                   const std::string& example, const std::function<Exit(bool json)>& action) {
+  commands_.push_back(name);
+  CLI::App& command = *app_.add_subcommand(name, about);
+  command.add_flag("--json", json_, "Print one JSON document, and nothing else, on standard output");
+  command.footer("Example: rdmasim " + name + " " + example);
+  command.callback([this, action] { action_ = action; });
+  return command;
+}
+
+Exit CommandLine::execute(int argc, char** argv) {
+  // Errors of usage come before the flag is parsed.
+  const bool json =
+      std::any_of(argv + 1, argv + argc, [](std::string_view word) { return word == "--json"; });
+  try {
+    if (argc > 1 && argv[1][0] != '-' && std::count(commands_.begin(), commands_.end(), argv[1]) == 0)
+      return report_usage_error(scenarios::unknown_name("command", argv[1], commands_), json);
+    app_.parse(argc, argv);
+    if (action_) return action_(json_);
+    return report_usage_error("expected a command: " + CLI::detail::join(commands_, ", ") + "; see --help",
+                              json);
+  } catch (const CLI::Success& help_or_version) {
+    app_.exit(help_or_version);
+    return Exit::kHeld;
+  } catch (const CLI::ParseError& error) {
+    return report_usage_error(std::string(error.what()) + "; see --help", json);
+  } catch (const std::exception& error) {
+    return report_error(error, json);
+  }
+}
+
+CLI::Option* add_output(CLI::App& command, const std::string& flag, std::string& path,
+                        const std::string& about) {
+  return command.add_option(flag, path, about)
+      ->type_name("OUT")
+      ->check([](const std::string& text) -> std::string { return text.empty() ? "the name is empty" : ""; });
+}
+
+CLI::Option* add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                          const std::string& about) {
+  return command.add_option(flag, values, about)->allow_extra_args(false);
+}
+
+void add_threads(CLI::App& command, unsigned& threads) {
+  command.add_option("-j,--jobs", threads, "How many threads; by default one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+}
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/commands.h"
+
+namespace rdmasim::cli {
+
+// The program's commands and their flags. Groups of commands add themselves.
+class CommandLine {
+ public:
+  CommandLine();
+
+  // `action` is told whether --json was given.
+  CLI::App& add_command(const std::string& name, const std::string& about, const std::string& example,
+                        const std::function<Exit(bool json)>& action);
+  Exit execute(int argc, char** argv);
+
+ private:
+  CLI::App app_{"A deterministic simulator of RDMA adapters, connections and fabrics.", "rdmasim"};
+  std::vector<std::string> commands_;
+  bool json_ = false;
+  std::function<Exit(bool json)> action_;
+};
+
+// A flag that names a file to write.
+CLI::Option* add_output(CLI::App& command, const std::string& flag, std::string& path,
+                        const std::string& about);
+// One that may be repeated, and takes one value each time.
+CLI::Option* add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                          const std::string& about);
+void add_threads(CLI::App& command, unsigned& threads);
+
+void add_scenario_commands(CommandLine& line);
+void add_capture_commands(CommandLine& line);
+void add_catalogue_commands(CommandLine& line);
+
+}  // namespace rdmasim::cli

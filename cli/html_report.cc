@@ -1,0 +1,31 @@
+// A run's findings, for the heading of its report.
+#include <fmt/core.h>
+
+#include "cli/reports.h"
+#include "models/base/text.h"
+
+namespace rdmasim::cli {
+
+analysis::Report::Heading report_heading(const scenarios::Scenario& scenario,
+                                         const scenarios::RunResult& result) {
+  analysis::Report::Heading heading{
+      .title = scenario.description.empty() ? scenario.where.file() : scenario.description,
+      .subtitle = fmt::format(
+          "{}, seed {}: {} in {}", scenario.where.file(), result.seed,
+          base::counted(result.metrics.packets_sent, "packet"),
+          base::format_time(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond)),
+      .verdict = result.passed() ? "pass" : "fail"};
+  for (fabric::NodeId node = 0; node < scenario.network.topology.node_count(); ++node)
+    heading.hosts.push_back(scenario.name_of(node));
+  for (const scenarios::RunResult::Violation& violation : result.violations) {
+    heading.items.push_back(analysis::item_for(violation, scenario.name_of(violation.by)));
+    if (violation.expected) heading.items.back().title += ", as expected";
+  }
+  for (const auto& failure : result.failures)
+    heading.items.push_back({"failure", failure.where.text(), failure.message});
+  for (const auto& warning : result.warnings)
+    heading.items.push_back({"warning", warning.where.text(), warning.message});
+  return heading;
+}
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,179 @@
+#include <charconv>
+#include <memory>
+
+#include "cli/command_line.h"
+#include "scenarios/yaml/location.h"
+
+namespace rdmasim::cli {
+namespace {
+
+// CLI11 would take -1 for 2^64 - 1, and 010 for 8.
+std::uint64_t parse_seed(const std::string& text) {
+  const bool hex = text.starts_with("0x");
+  std::uint64_t seed = 0;
+  const auto [end, error] =
+      std::from_chars(text.data() + (hex ? 2 : 0), text.data() + text.size(), seed, hex ? 16 : 10);
+  if (error == std::errc() && end == text.data() + text.size()) return seed;
+  throw CLI::ValidationError("--seed", "'" + text + "' is not a whole number of at most 64 bits");
+}
+
+void add_set(CLI::App& command, std::vector<std::string>& overrides) {
+  add_repeated(command, "--set", overrides,
+               "Change a parameter, or a dotted path such as network.rate; VALUE is YAML")
+      ->type_name("KEY=VALUE");
+}
+
+void add_scenario(CLI::App& command, RunArguments& given, const std::string& about) {
+  command.add_option("FILE", given.file, about)->required();
+  command
+      .add_option_function<std::string>(
+          "--seed", [&given](const std::string& text) { given.seed = parse_seed(text); },
+          "In place of the scenario's seed")
+      ->type_name("N");
+  add_set(command, given.overrides);
+}
+
+void add_device_options(CLI::App& command, RunArguments& given) {
+  const std::string group = "On a real device";
+  command.add_option("--device", given.device, "As 'rdmasim devices' names it")
+      ->type_name("NAME")
+      ->group(group);
+  command
+      .add_option_function<unsigned>(
+          "--port", [&given](unsigned port) { given.port = static_cast<std::uint8_t>(port); },
+          "Its port; by default the first that is active")
+      ->type_name("N")
+      ->check(CLI::Range(1, 255))
+      ->group(group);
+  command.add_option("--gid-index", given.gid_index, "By default RoCEv2 over IPv4")
+      ->type_name("N")
+      ->check(CLI::Range(0, 255))
+      ->group(group);
+  command.add_option("--host", given.host, "Run only this host here")->type_name("NAME")->group(group);
+  command.add_option("--listen", given.listen, "Where the other hosts' processes meet this one")
+      ->type_name("IP:PORT")
+      ->group(group);
+  command.add_option("--join", given.join, "Where the host with --listen is")
+      ->type_name("IP:PORT")
+      ->excludes("--listen")
+      ->group(group);
+  command.add_option("--timeout", given.timeout, "How long to wait while nothing happens; by default 30s")
+      ->type_name("TIME")
+      ->group(group);
+}
+
+void add_wire_options(CLI::App& command, RunArguments& given) {
+  const std::string group = "On the wire, with --host for the model and --timeout";
+  command.add_option("--peer", given.peer, "The real stack that plays the other host")
+      ->type_name("IP")
+      ->group(group);
+  command
+      .add_option("--address", given.address,
+                  "The model's own: for RoCE an unused one, for iWARP one of this machine's")
+      ->type_name("IP")
+      ->group(group);
+  command.add_option("--interface", given.interface, "RoCE: send frames on this interface")
+      ->type_name("NAME")
+      ->group(group);
+  command.add_option("--frames", given.frames, "RoCE: or to a guest, through this Unix socket")
+      ->type_name("SOCKET")
+      ->excludes("--interface")
+      ->group(group);
+  command.add_option("--mtu", given.mtu, "The link's; by default the interface's, or 1500")
+      ->type_name("BYTES")
+      ->check(CLI::Range(340, 65535))
+      ->group(group);
+}
+
+void add_run(CommandLine& line) {
+  const auto given = std::make_shared<RunArguments>();
+  CLI::App& command =
+      line.add_command("run", "Run a scenario: print its ladder and its verdict",
+                       "lost-rtu.yaml --set network.delay=5us --pcap out.pcapng", [given](bool json) {
+                         given->json = json;
+                         return run(*given);
+                       });
+  add_scenario(command, *given, "The scenario");
+  CLI::Option* const pcap = add_output(command, "--pcap", given->pcap, "Write a pcapng capture");
+  add_output(command, "--tap", given->tap, "Capture what this host sent and received")
+      ->type_name("HOST")
+      ->needs(pcap);
+  add_output(command, "--report", given->report, "Write a sequence diagram as one HTML file");
+  command.add_option("--ladder", given->ladder, "By default a long ladder is cut to a summary")
+      ->check(CLI::IsMember({"auto", "full", "none"}));
+  add_repeated(command, "--show", given->show, "Add these to the ladder, separated by commas")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"firmware", "cqes", "events", "states", "all"}));
+  command
+      .add_option("--backend", given->backend,
+                  "Where the steps run: simulated, on a device, or facing a real peer")
+      ->check(CLI::IsMember({"sim", "verbs", "wire"}));
+  add_device_options(command, *given);
+  add_wire_options(command, *given);
+}
+
+void add_hardware(CommandLine& line) {
+  const auto given = std::make_shared<RunArguments>();
+  CLI::App& command =
+      line.add_command("replay", "Run a scenario on the simulator and on a real device, and compare",
+                       "tour.yaml --device mlx5_0 --save tour.json", [given](bool json) {
+                         given->json = json;
+                         return replay(*given);
+                       });
+  add_scenario(command, *given, "The scenario, or a saved replay");
+  add_device_options(command, *given);
+  add_output(command, "--save", given->save, "Keep the device's run, to compare elsewhere")
+      ->type_name("OUT.json");
+  line.add_command("devices", "List this machine's RDMA devices, and what is wrong with them", "--json",
+                   list_devices);
+}
+
+void add_validate(CommandLine& line) {
+  struct Given {
+    std::vector<std::string> files;
+    std::vector<std::string> overrides;
+    bool markdown = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App& command =
+      line.add_command("validate", "Check scenarios without running them", "suite/*.yaml",
+                       [given](bool json) { return validate(given->files, given->overrides, json); });
+  command.add_option("FILE", given->files, "The scenarios")->required();
+  add_set(command, given->overrides);
+  line.add_command("schema", "Print the JSON Schema of scenarios, for editors", "> scenario.schema.json",
+                   [given](bool /*json*/) { return schema(given->markdown); })
+      .add_flag("--markdown", given->markdown, "Print the reference page instead")
+      ->excludes("--json");
+}
+
+}  // namespace
+
+void add_scenario_commands(CommandLine& line) {
+  add_run(line);
+  add_hardware(line);
+  add_validate(line);
+}
+
+void add_catalogue_commands(CommandLine& line) {
+  struct Given {
+    std::string name;
+    bool markdown = false;
+  };
+  const auto given = std::make_shared<Given>();
+  const std::string subjects = CLI::detail::join(list_subjects(), ", ");
+  CLI::App& listing = line.add_command("list", "Say what exists", "quirks", [given, subjects](bool json) {
+    if (given->markdown) return print_tables_page();
+    if (given->name.empty()) throw scenarios::InputError({}, "list needs a subject: " + subjects);
+    return list(given->name, json);
+  });
+  CLI::Option* const subject = listing.add_option("SUBJECT", given->name, subjects);
+  listing.add_flag("--markdown", given->markdown, "Print the page of quirks, rules and CM states")
+      ->excludes(subject)
+      ->excludes("--json");
+  line.add_command("explain", "Say what a quirk, rule, status, event or reject code means",
+                   "RNR_RETRY_EXC_ERR", [given](bool json) { return explain(given->name, json); })
+      .add_option("NAME", given->name, "Any name that `list` shows")
+      ->required();
+}
+
+}  // namespace rdmasim::cli

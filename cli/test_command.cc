@@ -1,0 +1,125 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "analysis/suites/suite.h"
+#include "cli/capture_commands.h"
+#include "cli/console.h"
+#include "cli/files.h"
+#include "cli/progress.h"
+#include "models/base/text.h"
+#include "traces/output_file.h"
+
+namespace rdmasim::cli {
+namespace {
+
+using analysis::CaseResult;
+using Results = std::vector<CaseResult>;
+
+std::uint64_t count_of(const Results& results, CaseResult::Outcome outcome) {
+  return static_cast<std::uint64_t>(std::ranges::count(results, outcome, &CaseResult::outcome));
+}
+
+bool all_passed(const Results& results) {
+  return count_of(results, CaseResult::Outcome::kPass) == results.size();
+}
+
+Json suite_json(const Results& results) {
+  Json json = {{"format", kJsonFormat}, {"verdict", all_passed(results) ? "pass" : "fail"}};
+  for (const auto& outcome : analysis::kCaseOutcomes)
+    json["counts"][std::string(outcome.name)] = count_of(results, outcome.value);
+  for (const CaseResult& result : results) {
+    Json entry = {{"file", result.file},
+                  {"verdict", base::name_of(analysis::kCaseOutcomes, result.outcome)},
+                  {"golden", base::name_of(analysis::kGoldenOutcomes, result.golden)},
+                  {"failures", Json::array()},
+                  {"warnings", Json::array()}};
+    for (const auto& failure : result.failures)
+      entry["failures"].push_back(located_json(failure.where, failure.message));
+    for (const auto& warning : result.warnings)
+      entry["warnings"].push_back(located_json(warning.where, warning.message));
+    json["scenarios"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+std::string case_text(const CaseResult& result) {
+  constexpr std::size_t kMostShown = 5;
+  std::string text;
+  if (result.golden == CaseResult::Golden::kWritten)
+    text = fmt::format("updated  {}\n", base::printable(result.file));
+  if (!result.failures.empty())
+    text = fmt::format("{:<7}  {}\n", result.outcome == CaseResult::Outcome::kError ? "ERROR" : "FAIL",
+                       base::printable(result.file));
+  for (std::size_t i = 0; i < std::min(result.failures.size(), kMostShown); ++i)
+    text += "  " + located(result.failures[i].where, result.failures[i].message) + "\n";
+  for (const auto& warning : result.warnings)
+    text += located(warning.where, "warning: " + warning.message) + "\n";
+  return text;
+}
+
+std::string suite_text(const Results& results) {
+  std::string text;
+  for (const CaseResult& result : results) text += case_text(result);
+  const auto with_golden = [&results](CaseResult::Golden golden) {
+    return static_cast<std::uint64_t>(std::ranges::count(results, golden, &CaseResult::golden));
+  };
+  const auto without = std::ranges::count_if(results, [](const CaseResult& result) {
+    return result.outcome == CaseResult::Outcome::kPass && result.golden == CaseResult::Golden::kNone;
+  });
+  const std::pair<std::uint64_t, std::string_view> counts[] = {
+      {count_of(results, CaseResult::Outcome::kFail), "failed"},
+      {count_of(results, CaseResult::Outcome::kError), "could not be loaded"},
+      {count_of(results, CaseResult::Outcome::kSkipped), "did not finish"},
+      {with_golden(CaseResult::Golden::kWritten), "updated"},
+      {without, "without a golden trace"}};
+  if (with_golden(CaseResult::Golden::kDiffers) > 0)
+    text += "If a change is meant, --update rewrites the golden traces.\n";
+  text +=
+      fmt::format("{}: {} of {} passed", all_passed(results) ? "PASS" : "FAIL",
+                  count_of(results, CaseResult::Outcome::kPass), base::counted(results.size(), "scenario"));
+  for (const auto& [count, what] : counts) {
+    if (count > 0) text += fmt::format(", {} {}", count, what);
+  }
+  return text + "\n";
+}
+
+Results run_with_progress(const std::vector<std::string>& files, const TestArguments& arguments) {
+  const InterruptGuard interrupts;
+  ProgressLine progress;
+  std::mutex turn;
+  std::size_t done = 0;
+  return analysis::run_suite(files,
+                             {.update = arguments.update,
+                              .threads = thread_count(arguments.threads),
+                              .keep_going = [] { return InterruptGuard::caught() == 0; },
+                              .on_done =
+                                  [&] {
+                                    const std::scoped_lock lock(turn);
+                                    progress.update(fmt::format("{} of {} scenarios", ++done, files.size()));
+                                  }});
+}
+
+}  // namespace
+
+Exit test(const TestArguments& arguments, bool json) {
+  const std::vector<std::string> files = analysis::find_scenarios(arguments.paths);
+  std::optional<traces::OutputFile> junit;
+  if (!arguments.junit.empty()) {
+    check_output_path("--junit", arguments.junit, files);
+    junit.emplace(arguments.junit);
+  }
+  const Results results = run_with_progress(files, arguments);
+  if (junit) {
+    junit->write(analysis::junit_xml(results));
+    junit->commit();
+  }
+  print(json ? json_text(suite_json(results)) : suite_text(results));
+  if (InterruptGuard::caught() != 0) return exit_by_signal();
+  if (count_of(results, CaseResult::Outcome::kError) > 0) return Exit::kBadInput;
+  return all_passed(results) ? Exit::kHeld : Exit::kFailed;
+}
+
+}  // namespace rdmasim::cli

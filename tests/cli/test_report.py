@@ -1,0 +1,105 @@
+"""`--report`, in a headless Chromium."""
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+import pcap_files as files
+from program import LIBRARY, SHOWCASE, rdmasim
+
+HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+             "disable-component-update", "disable-sync", "disable-dev-shm-usage", "window-size=1400,900",
+             "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+    for flag in flags + (["no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument("--" + flag)
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
+
+
+class Page:
+    def __init__(self, driver, path):
+        self.driver = driver
+        driver.get(path.as_uri())
+        assert driver.get_log("browser") == []
+
+    def all(self, selector):
+        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+
+    def text(self, selector):
+        return "\n".join(self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(each => each.innerText)", selector))
+
+
+@pytest.fixture
+def report(browser, tmp_path):
+    def make(*arguments, **options):
+        rdmasim(*arguments, "--report", tmp_path / "report.html", **options)
+        return Page(browser, tmp_path / "report.html")
+    return make
+
+
+def test_a_run_shows_what_hosts_do_beside_the_packets(report):
+    page = report("run", LIBRARY / "cm/reject.yaml")
+    rows = page.text("#rows .row")
+    for expected in ("firmware RST2INIT_QP", "is in INIT", "CM goes from IDLE to REQ_SENT", "cm.REJ reason=28",
+                     "event REJECTED"):
+        assert expected in rows
+    assert page.text("#verdict") == "PASS" and page.all(".arrow.left") and page.all(".arrow.right")
+    page.all("input[name=firmware]")[0].click()
+    assert "firmware" not in page.text("#rows .row")
+
+
+def test_completions_and_losses(report):
+    page = report("run", LIBRARY / "cm/lost-rtu.yaml")
+    assert len(page.all(".arrow.lost")) == 1
+    page.all("#filter")[0].send_keys("cqe")
+    assert "CQE qpn=" in page.text("#rows .row") and "cm.REQ" not in page.text("#rows .row")
+
+
+def test_a_violation_is_marked_with_its_evidence(report, capture):
+    rdmasim("run", SHOWCASE, "--pcap", capture)
+    page = report("check", capture, status=1)
+    assert "mpa.rtr-not-negotiated" in page.text(".row.violation") and "rdmap.WRITE" in page.text(".row.violation")
+    assert "mpa.REP" in page.text(".row.evidence")
+    assert "RFC 6581 9.2" in page.text("#items") and page.text("#verdict") == "FAIL"
+
+
+def test_a_click_shows_a_packets_fields(report):
+    page = report("show", files.FOLDER / "rxe-reject.pcap")
+    next(row for row in page.all("#rows .row") if "cm.REJ" in row.text).click()
+    assert "reason\t28 (0x1c)" in page.text("#details tr")
+    assert "connection 1 is rejected" in page.text("#rows .row")
+
+
+def test_a_hundred_thousand_packets(report, scenario):
+    page = report("run", scenario("traffic: [{from: h0, to: h1, size: 420MB}]"), "--ladder", "none")
+    page.all("#goto")[0].send_keys("100000")
+    assert page.text(".row.chosen .frame") == "100000" and "Frame 100000" in page.text("#details")
+    assert len(page.all("#rows .row")) < 100
+
+
+def test_text_stays_text(report, scenario):
+    pages = [lambda: report("run", scenario(f"description: '{HOSTILE}'\ntraffic: [{{from: h0, to: h1, size: 1}}]")),
+             lambda: report("show", "-", input=files.pcapng(files.linux("rxe-reject"), comment=HOSTILE.encode()))]
+    for load in pages:
+        page = load()
+        assert HOSTILE in page.text("body")
+        assert page.all("img") == [] and page.driver.title != "1"
+
+
+def test_a_report_overwrites_no_input(capture):
+    rdmasim("run", SHOWCASE, "--pcap", capture, "--report", capture, status=2)
+    rdmasim("run", SHOWCASE, "--pcap", capture)
+    before = capture.read_bytes()
+    rdmasim("check", capture, "--report", capture, status=2)
+    assert capture.read_bytes() == before

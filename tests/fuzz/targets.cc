@@ -1,0 +1,149 @@
+#include "tests/fuzz/targets.h"
+
+#include "analysis/captures/check.h"
+#include "analysis/captures/packet_text.h"
+#include "analysis/outline/diff.h"
+#include "analysis/outline/outliner.h"
+#include "models/wire/codec.h"
+#include "scenarios/language/loader.h"
+#include "traces/describe.h"
+#include "traces/field_text.h"
+#include "traces/rules/judge.h"
+
+namespace rdmasim::test {
+namespace {
+
+void read_out(const wire::Packet& packet) {
+  const wire::PacketKind kind = wire::kind_of(packet);
+  traces::describe_packet(packet, kind);
+  traces::describe_capsule(packet, kind);
+  traces::decode_fields(packet, kind, true);
+}
+
+void fuzz_capture(base::ByteView bytes) {
+  try {
+    traces::CaptureReader reader(traces::source_of(bytes));
+    analysis::check_capture(
+        reader, {.on_packet = [](const auto& item, const auto& place,
+                                 const auto& /*names*/) { analysis::describe_captured(item, place); },
+                 .on_connection = [](const auto& connection,
+                                     const auto& names) { analysis::summarize(connection, names); }});
+    traces::CaptureReader again(traces::source_of(bytes));
+    const analysis::Outline outline = analysis::outline_capture(again, false, true).front();
+    sim::invariant(!analysis::first_divergence(outline, outline, {.acks = true, .timing = 0}),
+                   "a capture differs from itself");
+  } catch (const traces::BadCapture&) {
+    return;
+  }
+}
+
+// No mutation keeps a CRC, so the strict parser also gets what the lenient one has made of the bytes.
+void fuzz_frame(base::ByteView bytes, wire::LinkLayer link, traces::LinkType type) {
+  wire::parse(link, bytes);
+  wire::Packet packet;
+  const traces::Dissection found = traces::dissect(type, bytes, packet);
+  if (found.outcome != traces::Dissection::Outcome::kPacket) return;
+  read_out(packet);
+  if (packet.payload.size() > wire::kLargestPathMtu) return;
+  base::Bytes first;
+  wire::emit(packet, first);
+  const wire::Parsed parsed = wire::parse(link, first);
+  sim::invariant(parsed.error.empty(), "an emitted frame does not parse");
+  base::Bytes second;
+  wire::emit(parsed.packet, second);
+  sim::invariant(first == second, "a frame changes when it is parsed and emitted");
+}
+
+// The messages go to and fro between two hosts. Zeros fill what a short one lacks.
+void fuzz_cm(base::ByteView bytes) {
+  traces::Judge judge(2, [](const traces::Finding& /*unheard*/) {});
+  for (std::uint64_t frame = 1; !bytes.empty(); ++frame) {
+    const fabric::NodeId from = bytes[0] & 1;
+    const base::ByteView body = bytes.subspan(1, std::min<std::size_t>(bytes[0], bytes.size() - 1));
+    wire::Mad mad = wire::make_mad(wire::Rtu(), 0);
+    constexpr std::size_t kAttributeEnd = 17;
+    std::copy_n(body.begin(), std::min(body.size(), mad.size() - kAttributeEnd), mad.begin() + kAttributeEnd);
+    const wire::Packet packet =
+        wire::packet_for(mad, {}, wire::kDefaultPkey, static_cast<std::uint32_t>(frame));
+    read_out(packet);
+    const traces::Sighting sighting{frame, 0, from, 1 - from, wire::kind_of(packet), packet};
+    judge.sent(sighting);
+    judge.received(sighting);
+    bytes = bytes.subspan(1 + body.size());
+  }
+  judge.finish(0, true);
+}
+
+void fuzz_nvme(base::ByteView bytes) {
+  read_out({.bth = {.opcode = 0x04}, .payload = base::Payload::copy_of(bytes)});
+}
+
+void fuzz_ddp(base::ByteView bytes) {
+  const base::Payload ulpdu =
+      base::Payload::copy_of(bytes.first(std::min<std::size_t>(bytes.size(), 0xffff)));
+  const std::optional<wire::DdpSegment> segment = wire::DdpSegment::from(ulpdu);
+  if (!segment) return;
+  sim::invariant(segment->ulpdu().size() == ulpdu.size(), "a segment changes its size");
+  wire::Terminate::from(segment->payload).bytes();
+  segment->as_rtr();
+  read_out({.route = {.framing = wire::Framing::kTcpIpv4},
+            .payload = wire::plain_fpdu(ulpdu),
+            .tag = {.kind = wire::kind_of(segment->control.opcode)}});
+}
+
+std::vector<base::Bytes> frames_in_stream(base::ByteView stream, wire::FpduFormat format, std::size_t piece) {
+  iwarp::MpaParser parser(wire::kMpaRequestKey);
+  parser.begin_fpdus(format);
+  std::vector<base::Bytes> frames;
+  for (std::size_t at = 0; at < stream.size(); at += piece) {
+    parser.push(base::Payload::copy_of(stream.subspan(at, std::min(piece, stream.size() - at))));
+    while (const std::optional<iwarp::ParsedFrame> frame = parser.next()) {
+      frames.push_back(frame->bytes.bytes());
+      read_out({.route = {.framing = wire::Framing::kTcpIpv4}, .payload = frame->bytes, .tag = frame->tag});
+    }
+  }
+  return frames;
+}
+
+// The first byte chooses the format, and where the stream is cut.
+void fuzz_mpa_stream(base::ByteView bytes) {
+  if (bytes.empty()) return;
+  const wire::FpduFormat format{.markers = (bytes[0] & 1) != 0, .crc = (bytes[0] & 2) != 0};
+  base::Bytes stream(wire::kMpaRequestKey.begin(), wire::kMpaRequestKey.end());
+  stream.insert(stream.end(), bytes.begin() + 1, bytes.end());
+  sim::invariant(
+      frames_in_stream(stream, format, stream.size()) == frames_in_stream(stream, format, 1 + bytes[0] / 4U),
+      "the frames depend on where the stream is cut");
+}
+
+void fuzz_scenario(base::ByteView bytes) {
+  try {
+    scenarios::parse_scenario({bytes.begin(), bytes.end()}, "fuzz.yaml");
+  } catch (const scenarios::InputError&) {
+    return;
+  }
+}
+
+constexpr FuzzTarget kTargets[] = {
+    {"capture", fuzz_capture},
+    {"ethernet",
+     [](base::ByteView bytes) {
+       fuzz_frame(bytes, wire::LinkLayer::kEthernet, traces::LinkType::kEthernet);
+     }},
+    {"infiniband",
+     [](base::ByteView bytes) {
+       fuzz_frame(bytes, wire::LinkLayer::kInfiniband, traces::LinkType::kInfiniband);
+     }},
+    {"cm", fuzz_cm},
+    {"nvme", fuzz_nvme},
+    {"ddp", fuzz_ddp},
+    {"mpa-stream", fuzz_mpa_stream},
+    {"scenario", fuzz_scenario}};
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzz_targets() {
+  return kTargets;
+}
+
+}  // namespace rdmasim::test

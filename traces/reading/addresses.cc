@@ -1,0 +1,48 @@
+#include "traces/reading/addresses.h"
+#include "traces/capture_format.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace rdmasim::traces {
+
+std::optional<std::string> normal_address(const std::string& text) {
+  if (const std::optional<wire::Gid> ip = wire::parse_ip(text)) return wire::format_ip(*ip);
+  std::string_view digits = text;
+  if (digits.starts_with("lid:")) digits.remove_prefix(4);
+  const bool is_hex = digits.starts_with("0x");
+  if (is_hex) digits.remove_prefix(2);
+  std::uint16_t lid = 0;
+  const auto [end, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), lid, is_hex ? 16 : 10);
+  if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
+  return lid_text(lid);
+}
+
+fabric::NodeId Addresses::source_of(const wire::Route& route) {
+  return find(route, route.source, route.source_mac, route.slid);
+}
+
+fabric::NodeId Addresses::destination_of(const wire::Route& route) {
+  return find(route, route.destination, route.destination_mac, route.dlid);
+}
+
+fabric::NodeId Addresses::find(const wire::Route& route, const wire::Gid& ip, const wire::Mac& mac,
+                               std::uint16_t lid) {
+  const bool by_mac = route.framing == wire::Framing::kPause;
+  const base::ByteView bytes = ip;
+  std::tuple key{0, base::from_little_endian(bytes.first(8)), base::from_little_endian(bytes.last(8))};
+  if (route.is_infiniband()) key = {1, 0, lid};
+  if (by_mac) key = {2, 0, base::from_little_endian(mac)};
+  const auto [entry, is_new] = hosts_.try_emplace(key, static_cast<fabric::NodeId>(names_.size()));
+  if (!is_new) return entry->second;
+  if (by_mac) {
+    names_.push_back(fmt::format("{:02x}", fmt::join(mac, ":")));
+  } else {
+    names_.push_back(route.is_infiniband() ? lid_text(lid) : wire::format_ip(ip));
+  }
+  return entry->second;
+}
+
+}  // namespace rdmasim::traces

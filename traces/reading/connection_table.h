@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "sim/lookup.h"
+#include "traces/reading/connection.h"
+
+namespace rdmasim::traces {
+
+// Sorts packets into connections. A closed one is kept a while for stragglers and then handed over, so memory
+// follows the open ones.
+class ConnectionTable : sim::Pinned {
+ public:
+  using Listener = std::function<void(const Connection&)>;
+
+  explicit ConnectionTable(Listener on_retired) : on_retired_(std::move(on_retired)) {}
+
+  // A packet that is not usable is placed, if its connection is known, and changes nothing.
+  Place take(const Captured& item);
+  // Hands over those that are left, in order.
+  void finish();
+
+ private:
+  enum class Space : std::uint8_t { kQp, kCommId, kSidr, kDatagram, kPorts };
+  // A space, a sender, a receiver, and what the sender's packets name.
+  using Key = std::tuple<unsigned, fabric::NodeId, fabric::NodeId, std::uint64_t>;
+  struct Entry {
+    Connection connection;
+    std::vector<Key> keys;
+    bool is_lingering = false;
+  };
+  struct Reference {
+    Entry* entry = nullptr;
+    std::size_t side = 0;
+  };
+
+  Reference find(Space space, fabric::NodeId from, fabric::NodeId to, std::uint64_t name) const;
+  void list(Reference sender, Space space, std::uint64_t name);
+  void name_qp(Reference owner, std::uint32_t qpn);
+  Entry& open(const Captured& item, Connection::Type type, std::size_t side);
+  void erase(Entry& entry);
+
+  Reference place_segment(const Captured& item);
+  Reference place_sidr(const Captured& item, const wire::Mad& mad);
+  Reference place_cm_message(const Captured& item, Place& place);
+  Reference place_datagram(const Captured& item);
+  Reference place_connected(const Captured& item, Place& place);
+  Entry* requester_of(const Captured& response);
+  Reference join(Entry& requests, Reference responses, const Captured& response, Place& place);
+
+  Listener on_retired_;
+  std::map<std::uint64_t, Entry> entries_;
+  std::uint64_t last_number_ = 0;
+  sim::Lookup<Key, Reference> index_;
+  // By sender and receiver: connections without a handshake of which only requests have been seen.
+  sim::Lookup<std::pair<fabric::NodeId, fabric::NodeId>, std::vector<std::uint64_t>> unpaired_;
+  std::deque<std::uint64_t> lingering_;
+};
+
+}  // namespace rdmasim::traces

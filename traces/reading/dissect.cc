@@ -1,0 +1,297 @@
+#include "traces/reading/dissect.h"
+
+#include <algorithm>
+#include <array>
+
+#include "models/wire/codec.h"
+#include "models/wire/crc.h"
+#include "models/wire/mad.h"
+#include "models/wire/network_headers.h"
+#include "models/wire/nvme_capsules.h"
+#include "sim/hash.h"
+
+namespace rdmasim::traces {
+namespace {
+
+using wire::Framing;
+using Outcome = Dissection::Outcome;
+
+constexpr std::uint16_t kEtherTypeRoceV1 = 0x8915;
+constexpr std::uint16_t kEtherTypeOuterVlan = 0x88a8;
+constexpr std::uint16_t kEtherTypeOldOuterVlan = 0x9100;
+constexpr std::uint16_t kEtherTypeBridging = 0x6558;
+constexpr std::uint16_t kEtherTypeErspan = 0x88be;
+constexpr std::uint16_t kEtherTypeErspan3 = 0x22eb;
+constexpr std::uint8_t kProtocolGre = 47;
+constexpr std::uint16_t kVxlanPort = 4789;
+constexpr std::size_t kCrcSize = 4;
+constexpr unsigned kDeepestTunnel = 4;
+
+// Each method takes the layer that starts at `at`. An `end` is where a length field says that the packet
+// ends, which may be past the captured bytes.
+class Dissector {
+ public:
+  Dissector(base::ByteView frame, wire::Packet& packet)
+      : frame_(frame), packet_(packet), route_(packet.route) {}
+
+  Dissection run(LinkType type) {
+    route_ = {};
+    result_.outcome = link(type);
+    return result_;
+  }
+
+ private:
+  bool has(std::size_t at, std::size_t size) const { return at + size <= frame_.size(); }
+  std::uint16_t half_word(std::size_t at) const {
+    return static_cast<std::uint16_t>(wire::read_bits(frame_, wire::whole(at, 2)));
+  }
+  template <wire::Structure T>
+  T header(std::size_t at) const {
+    return wire::decode<T>(frame_.subspan(at));
+  }
+
+  Outcome link(LinkType type) {
+    switch (type) {
+      case LinkType::kEthernet: return ethernet(0);
+      case LinkType::kCooked: return has(0, 16) ? by_type(half_word(14), 16) : Outcome::kUnrelated;
+      case LinkType::kCooked2: return has(0, 20) ? by_type(half_word(0), 20) : Outcome::kUnrelated;
+      case LinkType::kLoopback:
+      case LinkType::kOpenBsdLoopback: return ip(4);
+      case LinkType::kBsdRaw:
+      case LinkType::kRaw:
+      case LinkType::kIpv4:
+      case LinkType::kIpv6: return ip(0);
+      case LinkType::kErf: return erf_record();
+      case LinkType::kInfiniband: return infiniband(0);
+    }
+    return Outcome::kUnknownLink;
+  }
+
+  Outcome erf_record() {
+    if (!has(0, erf::kHeaderSize)) return Outcome::kUnrelated;
+    std::size_t at = erf::kHeaderSize;
+    for (std::uint8_t first = frame_[8]; (first & erf::kMoreHeaders) != 0; at += 8) {
+      if (!has(at, 8)) return Outcome::kUnrelated;
+      first = frame_[at];
+    }
+    switch (frame_[8] & ~erf::kMoreHeaders) {
+      case erf::kInfiniband: return infiniband(at);
+      // The other three are Ethernet with a colour or a hash in the header.
+      case erf::kEthernet:
+      case 11:
+      case 16:
+      case 20: return ethernet(at + 2);
+      case 22:
+      case 23: return ip(at);
+      default: return Outcome::kUnrelated;
+    }
+  }
+
+  Outcome ethernet(std::size_t at) {
+    if (!has(at, wire::EthernetHeader::kSize) || ++depth_ > kDeepestTunnel) return Outcome::kUnrelated;
+    const auto fields = header<wire::EthernetHeader>(at);
+    route_ = {.source_mac = fields.source, .destination_mac = fields.destination};
+    return by_type(fields.type, at + wire::EthernetHeader::kSize);
+  }
+
+  Outcome by_type(std::uint16_t type, std::size_t at) {
+    while (type == wire::kEtherTypeVlan || type == kEtherTypeOuterVlan || type == kEtherTypeOldOuterVlan) {
+      if (!has(at, wire::VlanTag::kSize)) return Outcome::kUnrelated;
+      const auto tag = header<wire::VlanTag>(at);
+      route_.tagged = true;
+      route_.sl = tag.priority;
+      route_.vlan = tag.id;
+      type = tag.type;
+      at += wire::VlanTag::kSize;
+    }
+    if (type == wire::kEtherTypeIpv4 || type == wire::kEtherTypeIpv6) return ip(at);
+    if (type == wire::kEtherTypeMacControl) return pause(at);
+    return type == kEtherTypeRoceV1 ? roce_v1(at) : Outcome::kUnrelated;
+  }
+
+  Outcome pause(std::size_t at) {
+    std::array<std::uint16_t, 8>& quanta = packet_.pause.quanta;
+    if (!has(at, wire::PfcHeader::kSize + sizeof(quanta))) return Outcome::kUnrelated;
+    const auto fields = header<wire::PfcHeader>(at);
+    if (fields.opcode != wire::PfcHeader::kOpcode) return Outcome::kUnrelated;
+    route_.framing = Framing::kPause;
+    packet_.pause.priorities = fields.priorities;
+    for (std::size_t i = 0; i < quanta.size(); ++i)
+      quanta[i] = half_word(at + wire::PfcHeader::kSize + 2 * i);
+    return Outcome::kPacket;
+  }
+
+  wire::Grh global_header(std::size_t at) {
+    const auto fields = header<wire::Grh>(at);
+    wire::take_global_header(fields, route_);
+    return fields;
+  }
+
+  Outcome ip(std::size_t at) {
+    if (!has(at, wire::Ipv4Header::kSize) || ++depth_ > 2 * kDeepestTunnel) return Outcome::kUnrelated;
+    if (frame_[at] >> 4 == 6) return ipv6(at);
+    const auto fields = header<wire::Ipv4Header>(at);
+    const std::size_t size = std::size_t{4} * (fields.version_and_length & 0xf);
+    const bool is_fragment = (fields.fragment & 0x3fff) != 0;
+    if (frame_[at] >> 4 != 4 || size < wire::Ipv4Header::kSize || is_fragment) return Outcome::kUnrelated;
+    route_.framing = Framing::kRoceIpv4;
+    wire::take_ipv4_header(fields, route_);
+    // Segmentation offload leaves the length to the adapter.
+    const std::size_t end = fields.total_length == 0 ? frame_.size() : at + fields.total_length;
+    return by_protocol(fields.protocol, at, at + size, end);
+  }
+
+  Outcome ipv6(std::size_t start) {
+    if (!has(start, wire::Grh::kSize)) return Outcome::kUnrelated;
+    const wire::Grh fields = global_header(start);
+    route_.framing = Framing::kRoceIpv6;
+    std::size_t at = start + wire::Grh::kSize;
+    const std::size_t end = fields.payload_length == 0 ? frame_.size() : at + fields.payload_length;
+    std::uint8_t protocol = fields.next_header;
+    // Hop-by-hop options, routing and destination options.
+    while ((protocol == 0 || protocol == 43 || protocol == 60) && has(at, 2)) {
+      protocol = frame_[at];
+      at += 8 * (std::size_t{1} + frame_[at + 1]);
+    }
+    return by_protocol(protocol, start, at, end);
+  }
+
+  Outcome by_protocol(std::uint8_t protocol, std::size_t ip_start, std::size_t at, std::size_t end) {
+    if (protocol == wire::kProtocolTcp) return tcp(at, end);
+    if (protocol == kProtocolGre) return gre(at);
+    if (protocol != wire::kProtocolUdp || !has(at, wire::UdpHeader::kSize)) return Outcome::kUnrelated;
+    const auto udp = header<wire::UdpHeader>(at);
+    if (udp.destination_port == kVxlanPort) return ethernet(at + wire::UdpHeader::kSize + 8);
+    if (udp.destination_port != wire::kRoceUdpPort) return Outcome::kUnrelated;
+    route_.udp_source_port = udp.source_port;
+    const bool is_plain = at - ip_start == (route_.is_ipv4() ? wire::Ipv4Header::kSize : wire::Grh::kSize);
+    if (is_plain) check_icrc(route_.framing, ip_start, at + wire::UdpHeader::kSize, end);
+    return transport(at + wire::UdpHeader::kSize, end);
+  }
+
+  Outcome gre(std::size_t at) {
+    if (!has(at, 4)) return Outcome::kUnrelated;
+    constexpr unsigned kChecksumKeyAndSequence = 0xb0;
+    const bool has_sequence = (frame_[at] & 0x10) != 0;
+    const std::uint16_t type = half_word(at + 2);
+    at += 4 + 4 * static_cast<std::size_t>(std::popcount(frame_[at] & kChecksumKeyAndSequence));
+    // ERSPAN's type I has neither a sequence number nor a header.
+    if (type == kEtherTypeErspan) return ethernet(at + (has_sequence ? 8 : 0));
+    if (type == kEtherTypeErspan3 && has(at, 12))
+      return ethernet(at + ((frame_[at + 11] & 1) != 0 ? 20 : 12));
+    return type == kEtherTypeBridging ? ethernet(at) : by_type(type, at);
+  }
+
+  Outcome roce_v1(std::size_t at) {
+    if (!has(at, wire::Grh::kSize)) return Outcome::kHeadersCut;
+    const std::size_t bth = at + wire::Grh::kSize;
+    const std::size_t end = bth + global_header(at).payload_length;
+    route_.framing = Framing::kRoceIpv6;
+    result_.transport = Transport::kRoceV1;
+    // The end of the link's header stands in for the LRH, which the ICRC takes as all ones.
+    check_icrc(Framing::kIbGlobal, at - wire::Lrh::kSize, bth, end);
+    return transport(bth, end);
+  }
+
+  Outcome infiniband(std::size_t start) {
+    if (!has(start, wire::Lrh::kSize)) return Outcome::kUnrelated;
+    const auto lrh = header<wire::Lrh>(start);
+    const bool is_global = lrh.next_header == wire::Lrh::kGrhFollows;
+    if (!is_global && lrh.next_header != wire::Lrh::kBthFollows) return Outcome::kUnrelated;
+    const std::size_t bth = start + wire::Lrh::kSize + (is_global ? wire::Grh::kSize : 0);
+    if (!has(bth, 0)) return Outcome::kHeadersCut;
+    if (is_global) global_header(start + wire::Lrh::kSize);
+    wire::take_local_header(lrh, route_);
+    result_.transport = Transport::kInfiniband;
+    const std::size_t end = start + std::size_t{4} * lrh.words;
+    check_icrc(route_.framing, start, bth, end);
+    return transport(bth, end);
+  }
+
+  void check_icrc(Framing framing, std::size_t start, std::size_t bth, std::size_t end) {
+    if (!has(end, 0) || end < bth + wire::Bth::kSize + kCrcSize) return;
+    const std::uint64_t given = base::from_little_endian(frame_.subspan(end - kCrcSize, kCrcSize));
+    result_.fingerprint = given;
+    if (given == wire::icrc(framing, frame_.subspan(start, end - kCrcSize - start))) {
+      result_.checksum = Checksum::kGood;
+    } else if (given != 0) {
+      result_.checksum = Checksum::kBad;
+    }
+  }
+
+  Outcome transport(std::size_t at, std::size_t end) {
+    if (!has(at, wire::Bth::kSize)) return Outcome::kHeadersCut;
+    packet_.bth = header<wire::Bth>(at);
+    const std::size_t pad = wire::read_bits(frame_.subspan(at), wire::Bth::kPadCount);
+    const std::size_t data = at + wire::Bth::kSize + wire::kExtensionHeaderBytes[packet_.bth.opcode];
+    if (!has(data, 0) || end < data + pad + kCrcSize) return Outcome::kHeadersCut;
+    at += wire::Bth::kSize;
+    wire::for_each_extension_header(packet_, [this, &at]<class Header>(Header& fields) {
+      fields = header<Header>(at);
+      at += Header::kSize;
+    });
+    take_data(data, end - data - pad - kCrcSize);
+    const wire::Bth& bth = packet_.bth;
+    add_to_fingerprint(std::uint64_t{bth.opcode} << 48 | std::uint64_t{bth.dest_qp} << 24 | bth.psn);
+    return Outcome::kPacket;
+  }
+
+  void take_data(std::size_t at, std::size_t size) {
+    const std::size_t captured = std::min(size, frame_.size() - at);
+    result_.bytes_cut = static_cast<std::uint32_t>(size - captured);
+    const wire::OpcodeInfo& info = packet_.info();
+    std::size_t kept = 0;
+    if (route_.is_tcp() || wire::is_for_gsi(packet_)) {
+      kept = captured;
+    } else if (info.operation == wire::Operation::kSend && info.starts()) {
+      const std::size_t capsule = std::min(size, wire::NvmeCommand::kSize);
+      kept = captured < capsule ? 0 : capsule;
+    }
+    packet_.payload = kept == 0 ? base::Payload() : base::Payload::copy_of(frame_.subspan(at, kept));
+    if (kept < size) packet_.payload.append(base::Extent::zeros(size - kept));
+  }
+
+  Outcome tcp(std::size_t at, std::size_t end) {
+    if (!has(at, wire::TcpHeader::kSize)) return Outcome::kUnrelated;
+    const std::size_t data = at + 4 * wire::read_bits(frame_.subspan(at), wire::TcpHeader::kWords);
+    if (data < at + wire::TcpHeader::kSize || data > end || !has(data, 0)) return Outcome::kUnrelated;
+    route_.framing = route_.is_ipv4() ? Framing::kTcpIpv4 : Framing::kTcpIpv6;
+    result_.transport = Transport::kIwarp;
+    packet_.tcp = wire::decode_tcp_header(frame_.subspan(at, data - at));
+    packet_.tag = {};
+    take_data(data, end - data);
+    if (has(end, 0)) result_.checksum = check_tcp(frame_.subspan(at, end - at));
+    const wire::TcpHeader& fields = packet_.tcp;
+    add_to_fingerprint(std::uint64_t{fields.sequence} << 32 | fields.acknowledgement);
+    add_to_fingerprint(std::uint64_t{fields.source_port} << 40 | std::uint64_t{fields.flags} << 32 |
+                       (end - data));
+    return Outcome::kPacket;
+  }
+
+  Checksum check_tcp(base::ByteView segment) const {
+    if (wire::tcp_checksum(route_, segment) == 0) return Checksum::kGood;
+    // A stack that leaves the sum to its adapter writes the pseudo-header's, with or without the length.
+    const auto inverse = static_cast<std::uint16_t>(~wire::read_bits(segment, wire::TcpHeader::kChecksum));
+    const bool is_offloaded = inverse == 0xffff || inverse == wire::pseudo_header_checksum(route_, 0) ||
+                              inverse == wire::pseudo_header_checksum(route_, segment.size());
+    return is_offloaded ? Checksum::kUnknown : Checksum::kBad;
+  }
+
+  void add_to_fingerprint(std::uint64_t value) {
+    result_.fingerprint = sim::mix(sim::mix(result_.fingerprint + route_.ip_id) + value);
+  }
+
+  base::ByteView frame_;
+  wire::Packet& packet_;
+  wire::Route& route_;
+  Dissection result_;
+  unsigned depth_ = 0;
+};
+
+}  // namespace
+
+Dissection dissect(LinkType link, base::ByteView frame, wire::Packet& packet) {
+  return Dissector(frame, packet).run(link);
+}
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,180 @@
+#include "traces/reading/mpa_stream.h"
+
+#include <numeric>
+#include <utility>
+
+namespace rdmasim::traces {
+namespace {
+
+using wire::sequence_distance;
+using wire::TcpHeader;
+
+// No window is so large that this much waits behind a segment that is really lost.
+constexpr std::int32_t kWidestHole = 1 << 26;
+
+void pass_frame(const Captured& segment, const wire::StreamFrame& frame, Captured item,
+                const MpaStream::Listener& listener) {
+  const wire::Packet packet{
+      .route = segment.packet->route, .payload = frame.bytes, .tcp = segment.packet->tcp, .tag = frame.tag};
+  item.packet = &packet;
+  item.kind = wire::kind_of(packet);
+  listener(item);
+}
+
+// A key with a slip in it is MPA's; other protocols merely start with the same letters.
+bool resembles_request(const base::Payload& frame) {
+  constexpr int kMostSlips = 4;
+  wire::MpaKey key{};
+  frame.copy_part(0, key);
+  return std::inner_product(key.begin(), key.end(), wire::kMpaRequestKey.begin(), 0, std::plus(),
+                            std::not_equal_to()) <= kMostSlips;
+}
+
+// A frame with a bad CRC or marker is still worth naming.
+void name_by_opcode(iwarp::ParsedFrame& frame) {
+  const base::Payload plain = wire::without_markers(frame.bytes, frame.tag.first_marker);
+  if (const auto segment = wire::DdpSegment::from(plain.slice(wire::kUlpduLengthSize, plain.size())))
+    frame.tag.kind = wire::kind_of(segment->control.opcode);
+}
+
+}  // namespace
+
+bool starts_with_key(const base::Payload& data, const wire::MpaKey& key) {
+  wire::MpaKey start{};
+  data.copy_part(0, start);
+  return start == key;
+}
+
+bool MpaStream::Way::lacks_acknowledged_bytes() const {
+  if (!reassembly) return true;
+  return acknowledged && sequence_distance(*acknowledged, reassembly->next()) > (has_finished ? 1 : 0);
+}
+
+void MpaStream::take(std::size_t side, const Captured& segment, const Listener& listener) {
+  const TcpHeader& header = segment.packet->tcp;
+  Way& way = ways_[side];
+  Captured bare = segment;
+  const bool has_data = !segment.packet->payload.empty();
+  // Offload spoils the sums of some kinds of segment and not of others.
+  way.has_good_checksums = way.has_good_checksums || (has_data && segment.checksum == Checksum::kGood);
+  bare.is_damaged =
+      segment.checksum == Checksum::kBad && (way.has_good_checksums || segment.fate == Fate::kAltered);
+  wire::Packet plain{.route = segment.packet->route, .payload = segment.packet->payload, .tcp = header};
+  bare.packet = &plain;
+  bare.kind = wire::kind_of(plain);
+  if (!bare.is_usable()) return listener(bare);
+
+  if (header.has(TcpHeader::kSyn) && !way.reassembly) {
+    if (side == kInitiator) initiators_syn_ = header.sequence;
+    way.framed_until = header.sequence + 1;
+    way.reassembly.emplace(way.framed_until);
+  }
+  std::optional<std::uint32_t>& acknowledged = ways_[1 - side].acknowledged;
+  if (header.has(TcpHeader::kAck) &&
+      (!acknowledged || sequence_distance(header.acknowledgement, *acknowledged) > 0))
+    acknowledged = header.acknowledgement;
+
+  const std::uint32_t end = header.sequence + plain.payload_size();
+  // A keep-alive is one byte of anything, just behind what has been acknowledged.
+  const bool is_keep_alive = plain.payload_size() == 1 && way.acknowledged == end;
+  const bool is_data = has_data && !is_keep_alive && !header.has(TcpHeader::kSyn | TcpHeader::kRst);
+  bool has_passed = false;
+  if (is_data) {
+    plain.tag.is_resent = way.highest && sequence_distance(end, *way.highest) <= 0;
+    if (!plain.tag.is_resent) way.highest = end;
+    has_passed = take_data(side, bare, listener);
+  }
+  if (has_data && (!is_data || header.has(TcpHeader::kFin))) {
+    if (is_data && !has_passed) listener(bare);
+    plain.payload.clear();
+    bare.kind = wire::kind_of(plain);
+    has_passed = false;
+  }
+  if (!has_passed) listener(bare);
+  way.has_finished = way.has_finished || header.has(TcpHeader::kFin);
+  is_reset_ = is_reset_ || header.has(TcpHeader::kRst);
+}
+
+// These three say whether they passed a frame on.
+bool MpaStream::take_data(std::size_t side, const Captured& segment, const Listener& listener) {
+  Way& way = ways_[side];
+  const std::uint32_t sequence = segment.packet->tcp.sequence;
+  const base::Payload& data = segment.packet->payload;
+  // Ordinary data may come before a start frame.
+  const bool is_start =
+      !way.start && starts_with_key(data, side == kInitiator ? wire::kMpaRequestKey : wire::kMpaReplyKey);
+  if (is_start && (way.skimmer || !way.reassembly || way.framed_until != sequence)) {
+    way.parser = iwarp::MpaParser(side == kInitiator ? wire::kMpaRequestKey : wire::kMpaReplyKey);
+    way.reassembly.emplace(sequence);
+    way.framed_until = sequence;
+    way.skimmer.reset();
+  }
+  if (!way.skimmer) {
+    const std::int32_t ahead = way.reassembly ? sequence_distance(sequence, way.reassembly->next()) : 0;
+    const std::uint64_t captured = data.size() - segment.bytes_cut;
+    const bool loses_only_private_data =
+        is_start && captured >= wire::MpaHeader::kSize + wire::EnhancedWord::kSize;
+    const Way& other = ways_[1 - side];
+    if (!way.reassembly || (way.start && !other.start && other.lacks_acknowledged_bytes())) {
+      give_up(side, "its start frames are not in the capture");
+    } else if (segment.bytes_cut > 0 && !loses_only_private_data && !segment.packet->tag.is_resent) {
+      give_up(side, "the snap length has cut its bytes");
+    } else if (ahead > kWidestHole || (ahead > 0 && way.lacks_acknowledged_bytes())) {
+      give_up(side, "the capture has missed some of its bytes");
+    }
+  }
+  if (way.skimmer) return pass_skimmed(way, segment, listener);
+  way.reassembly->add(sequence, data, [&way](const base::Payload& bytes) { way.parser.push(bytes); });
+  return pass_frames(side, segment, listener);
+}
+
+bool MpaStream::pass_frames(std::size_t side, const Captured& segment, const Listener& listener) {
+  Way& way = ways_[side];
+  Way& other = ways_[1 - side];
+  bool has_passed = false;
+  while (std::optional<iwarp::ParsedFrame> frame = way.parser.next()) {
+    way.framed_until += static_cast<std::uint32_t>(frame->bytes.size());
+    if (frame->start) {
+      way.start = frame->start->header;
+      way.first_fpdu = way.framed_until;
+      if (other.start) {
+        way.parser.begin_fpdus(wire::FpduFormat::between(*way.start, *other.start));
+        other.parser.begin_fpdus(wire::FpduFormat::between(*other.start, *way.start));
+      }
+    }
+    if (frame->tag.kind == wire::PacketKind::kMpaReq && !resembles_request(frame->bytes)) {
+      give_up(side, {});
+      break;
+    }
+    if (frame->defect && !frame->tag.kind) name_by_opcode(*frame);
+    frame->tag.is_resent = !has_passed && segment.packet->tag.is_resent;
+    Captured item = segment;
+    item.parsed = &*frame;
+    item.end_sequence = way.framed_until;
+    item.knows_peer = !other.skimmer && !other.lacks_acknowledged_bytes();
+    pass_frame(segment, *frame, item, listener);
+    has_passed = true;
+    if (frame->defect) give_up(side, {});
+  }
+  return has_passed;
+}
+
+bool MpaStream::pass_skimmed(Way& way, const Captured& segment, const Listener& listener) {
+  const wire::Packet& packet = *segment.packet;
+  if (packet.tag.is_resent) return false;
+  const std::vector<wire::StreamFrame> frames =
+      way.skimmer->skim(packet.tcp.sequence, packet.payload, packet.payload.size() - segment.bytes_cut);
+  for (const wire::StreamFrame& frame : frames) pass_frame(segment, frame, segment, listener);
+  return !frames.empty();
+}
+
+void MpaStream::give_up(std::size_t side, std::string_view why) {
+  Way& way = ways_[side];
+  const std::optional<wire::MpaHeader>& receivers = ways_[1 - side].start;
+  way.skimmer.emplace();
+  if (way.start && receivers && receivers->markers) way.skimmer->expect_markers(way.first_fpdu);
+  way.reassembly.reset();
+  if (!why.empty()) trouble_ = why;
+}
+
+}  // namespace rdmasim::traces

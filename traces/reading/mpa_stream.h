@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "models/iwarp/reassembly.h"
+#include "traces/reading/captured.h"
+#include "traces/reading/fpdu_skimmer.h"
+
+namespace rdmasim::traces {
+
+// Both directions of one TCP connection as an observer sees them, cut into MPA frames.
+class MpaStream {
+ public:
+  using Listener = std::function<void(const Captured&)>;
+  static constexpr std::size_t kInitiator = 0;
+  static constexpr std::size_t kResponder = 1;
+
+  void take(std::size_t side, const Captured& segment, const Listener& listener);
+
+  bool began_with(std::uint32_t syn_sequence) const { return initiators_syn_ == syn_sequence; }
+  bool is_closed() const { return is_reset_ || (ways_[0].has_finished && ways_[1].has_finished); }
+  // Why, since this was last asked, a direction could no longer be followed; empty if all is well.
+  std::string_view take_trouble() { return std::exchange(trouble_, {}); }
+
+ private:
+  struct Way {
+    explicit Way(const wire::MpaKey& key) : parser(key) {}
+
+    iwarp::MpaParser parser;
+    std::optional<iwarp::Reassembly> reassembly;
+    std::optional<wire::MpaHeader> start;
+    std::optional<FpduSkimmer> skimmer;  // once the parser has had to give up
+    std::uint32_t framed_until = 0;
+    std::uint32_t first_fpdu = 0;
+    std::optional<std::uint32_t> highest;  // after the last byte seen
+    std::optional<std::uint32_t> acknowledged;
+    bool has_finished = false;
+    bool has_good_checksums = false;
+
+    bool lacks_acknowledged_bytes() const;
+  };
+
+  bool take_data(std::size_t side, const Captured& segment, const Listener& listener);
+  bool pass_frames(std::size_t side, const Captured& segment, const Listener& listener);
+  bool pass_skimmed(Way& way, const Captured& segment, const Listener& listener);
+  void give_up(std::size_t side, std::string_view why);
+
+  std::array<Way, 2> ways_{Way(wire::kMpaRequestKey), Way(wire::kMpaReplyKey)};
+  std::optional<std::uint32_t> initiators_syn_;
+  bool is_reset_ = false;
+  std::string_view trouble_;
+};
+
+// Whether the bytes start with that key.
+bool starts_with_key(const base::Payload& data, const wire::MpaKey& key);
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,362 @@
+#include "traces/rules/cm_rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/text.h"
+#include "models/wire/ip_cm.h"
+
+namespace rdmasim::traces {
+namespace {
+
+using wire::CommIds;
+using wire::message_in;
+using wire::PacketKind;
+
+// A message that follows a repeated REP this closely may have been queued before that came.
+constexpr sim::Time kAtOnce = 10 * sim::kMillisecond;
+
+// Whether rdma_cm can hand it to a listener at all.
+bool is_sound(const wire::Req& req) {
+  const auto space = static_cast<wire::PortSpace>(req.service_id >> 16);
+  const bool transport_fits = (space == wire::PortSpace::kTcp && req.transport_type == wire::Req::kRc) ||
+                              (space == wire::PortSpace::kInfiniband && req.transport_type == wire::Req::kUc);
+  return transport_fits && wire::decode<wire::IpCmHeader>(req.private_data).is_sound();
+}
+
+}  // namespace
+
+void CmRules::blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier) const {
+  report_(finding_at(sighting, rule, std::move(message), std::move(earlier)));
+}
+
+CmRules::Connection* CmRules::find(const HostKey& key) {
+  const auto found = connections_.find(key);
+  return found == connections_.end() ? nullptr : &found->second;
+}
+
+void CmRules::establish(const HostKey& key, Connection& connection) {
+  connection.established = true;
+  if (!connection.active) awaiting_rtu_.erase({key.first, connection.peer, connection.their_id.value_or(0)});
+  established_[{key.first, connection.theirs.guid, connection.theirs.qpn}] = key.second;
+}
+
+void CmRules::end(const HostKey& key) {
+  const Connection* const connection = find(key);
+  if (connection == nullptr) return;
+  if (connection->established) {
+    established_.erase({key.first, connection->theirs.guid, connection->theirs.qpn});
+  } else if (!connection->active) {
+    awaiting_rtu_.erase({key.first, connection->peer, connection->their_id.value_or(0)});
+  }
+  connections_.erase(key);
+}
+
+void CmRules::sent(const Sighting& sighting, const wire::Mad& mad) {
+  const auto ids = message_in<CommIds>(mad);
+  const HostKey key(sighting.from, ids.local);
+  switch (sighting.kind) {
+    case PacketKind::kCmReq: sent_req(sighting, message_in<wire::Req>(mad), wire::transaction_of(mad)); break;
+    case PacketKind::kCmRep: sent_rep(sighting, message_in<wire::Rep>(mad), wire::transaction_of(mad)); break;
+    case PacketKind::kCmRtu: sent_rtu(sighting, ids); break;
+    case PacketKind::kCmRej: sent_rej(sighting, message_in<wire::Rej>(mad)); break;
+    case PacketKind::kCmMra:
+      if (Connection* const connection = find(key)) connection->unanswered_frame = 0;
+      break;
+    case PacketKind::kCmDreq: sent_dreq(sighting, message_in<wire::Dreq>(mad)); break;
+    case PacketKind::kCmDrep: sent_drep(sighting, ids, wire::transaction_of(mad)); break;
+    case PacketKind::kCmSidrRep: sent_sidr_rep(sighting, message_in<wire::SidrRep>(mad)); break;
+    default: break;
+  }
+}
+
+void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
+  const auto ids = message_in<CommIds>(mad);
+  const HostKey key(sighting.to, ids.remote);
+  switch (sighting.kind) {
+    case PacketKind::kCmReq:
+      received_req(sighting, message_in<wire::Req>(mad), wire::transaction_of(mad));
+      break;
+    case PacketKind::kCmMra:
+      if (Connection* const connection = find(key)) connection->requests = 0;
+      break;
+    case PacketKind::kCmSidrReq: {
+      const auto req = message_in<wire::SidrReq>(mad);
+      ask(sidr_requests_, sighting, req.request_id, req.service_id);
+      break;
+    }
+    case PacketKind::kCmRep: received_rep(sighting, message_in<wire::Rep>(mad)); break;
+    case PacketKind::kCmRtu:
+      if (Connection* const connection = find(key);
+          connection != nullptr && !connection->active && connection->their_id == ids.local) {
+        establish(key, *connection);
+      }
+      break;
+    case PacketKind::kCmRej:
+      // One that gives up names the connection by its own ID alone.
+      if (find(key) == nullptr && message_in<wire::Rej>(mad).reason == wire::RejectReason::kTimeout) {
+        const auto meant = awaiting_rtu_.find({sighting.to, sighting.from, ids.local});
+        if (meant != awaiting_rtu_.end()) end({sighting.to, meant->second});
+      }
+      end(key);
+      break;
+    case PacketKind::kCmDreq:
+      ask(dreqs_, sighting, ids.local, wire::transaction_of(mad));
+      end(key);
+      break;
+    default: break;
+  }
+}
+
+void CmRules::ask(sim::Lookup<RequestKey, Question>& open, const Sighting& sighting, std::uint32_t id,
+                  std::uint64_t value) {
+  Question& question =
+      open.try_emplace({sighting.to, sighting.from, id}, Question{value, sighting.serial}).first->second;
+  if (question.value != value) question.value.reset();
+}
+
+void CmRules::sent_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction) {
+  const Connection fresh{.peer = sighting.to,
+                         .own = {req.local_guid, req.local_qpn, req.responder_resources, req.initiator_depth,
+                                 req.starting_psn, sighting.serial},
+                         .opening = {transaction, req.path_mtu},
+                         .active = true};
+  Connection& connection = connections_.try_emplace({sighting.from, req.local_comm_id}, fresh).first->second;
+  // A host that has restarted unseen may use the ID again.
+  if (connection.own.psn != req.starting_psn || connection.opening.transaction != transaction)
+    connection = fresh;
+  // A copy that the network made has the same PSN.
+  if (connection.requests > 0 && wire::psn_distance(sighting.packet.bth.psn, connection.request_psn) <= 0)
+    return;
+  connection.request_psn = sighting.packet.bth.psn;
+  if (++connection.requests != req.max_cm_retries + 2) return;
+  blame(sighting, Rule::kTooManyCmRetries,
+        fmt::format("it has sent the REQ of frame {} {} times, but that allows {} retries",
+                    connection.own.frame, connection.requests, req.max_cm_retries),
+        {connection.own.frame});
+}
+
+void CmRules::received_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction) {
+  latest_request_ = {sighting.to, sighting.from, req.local_comm_id};
+  const auto [entry, is_new] = requests_.try_emplace(latest_request_);
+  Request& request = entry->second;
+  // Copies can differ, and the answer may be to any of them.
+  const bool differs = request.opening.is_ambiguous || request.opening.transaction != transaction ||
+                       request.opening.mtu_code != req.path_mtu || request.offer.qpn != req.local_qpn ||
+                       request.offer.psn != req.starting_psn;
+  request.opening = {transaction, req.path_mtu, differs && !is_new};
+  request.offer = {req.local_guid,
+                   req.local_qpn,
+                   std::max(request.offer.responder_resources, req.responder_resources),
+                   std::max(request.offer.initiator_depth, req.initiator_depth),
+                   req.starting_psn,
+                   is_new ? sighting.serial : request.offer.frame};
+  request.is_sound = is_sound(req) && (is_new || request.is_sound);
+}
+
+void CmRules::request_reported() {
+  if (const auto entry = requests_.find(latest_request_); entry != requests_.end())
+    entry->second.reported = true;
+}
+
+void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction) {
+  const HostKey key(sighting.from, rep.ids.local);
+  const auto entry = requests_.extract({sighting.from, sighting.to, rep.ids.remote});
+  const Connection* const known = find(key);
+  if (!entry || (known != nullptr && known->their_id == rep.ids.remote)) return;
+  const Offer& asked = entry.mapped().offer;
+  const Opening& opening = entry.mapped().opening;
+  if (rep.initiator_depth > asked.responder_resources || rep.responder_resources > asked.initiator_depth) {
+    blame(sighting, Rule::kRepExceedsReq,
+          fmt::format("its REP gives initiator depth {} and responder resources {}, but the REQ in frame {} "
+                      "allows {} and {}",
+                      rep.initiator_depth, rep.responder_resources, asked.frame, asked.responder_resources,
+                      asked.initiator_depth),
+          {asked.frame});
+  }
+  if (!opening.is_ambiguous && transaction != opening.transaction) {
+    blame(sighting, Rule::kWrongTransaction,
+          fmt::format("its REP has transaction ID {:#x}, but the REQ in frame {} has {:#x}", transaction,
+                      asked.frame, opening.transaction),
+          {asked.frame});
+  }
+  end(key);
+  connections_[key] = {.peer = sighting.to,
+                       .own = {.frame = sighting.serial},
+                       .theirs = asked,
+                       .opening = opening,
+                       .their_id = rep.ids.remote};
+  awaiting_rtu_[{sighting.from, sighting.to, rep.ids.remote}] = rep.ids.local;
+  // For taking more than was offered, its REP has been blamed.
+  const std::uint8_t reads_allowed = std::max(asked.responder_resources, rep.initiator_depth);
+  on_connected_({sighting.from, rep.local_qpn, sighting.to, asked.qpn,
+                 std::min(rep.responder_resources, asked.initiator_depth), reads_allowed, opening.mtu(),
+                 asked.psn, asked.frame, sighting.serial});
+}
+
+// IDs that count from 1 are often another connection's the other way round.
+void CmRules::judge_ids(const Sighting& sighting, CommIds ids) {
+  constexpr std::uint32_t kCounted = 0xffff;
+  const Connection* const meant = find({sighting.from, ids.remote});
+  if (meant == nullptr || meant->peer != sighting.to || meant->their_id != ids.local ||
+      std::min(ids.local, ids.remote) <= kCounted)
+    return;
+  blame(sighting, Rule::kIdsSwapped,
+        fmt::format("it gives {:#x} as its own ID, which is the peer's in frame {}", ids.local,
+                    meant->theirs.frame),
+        {meant->theirs.frame});
+}
+
+void CmRules::sent_dreq(const Sighting& sighting, const wire::Dreq& dreq) {
+  const HostKey key(sighting.from, dreq.ids.local);
+  const Connection* const connection = find(key);
+  if (connection == nullptr) {
+    if (sighting.from != sighting.to) judge_ids(sighting, dreq.ids);
+  } else if (connection->their_id == dreq.ids.remote && !connection->opening.is_ambiguous &&
+             dreq.remote_qpn != connection->theirs.qpn) {
+    blame(sighting, Rule::kDreqWrongQpn,
+          fmt::format("its DREQ names QP {:#x}, but the peer's is {:#x} in frame {}", dreq.remote_qpn,
+                      connection->theirs.qpn, connection->theirs.frame),
+          {connection->theirs.frame});
+  }
+  dreqs_owed_.settle(key);
+  rtus_owed_.settle_if_since(key, sighting.time - kAtOnce);
+  end(key);
+}
+
+void CmRules::sent_drep(const Sighting& sighting, CommIds ids, std::uint64_t transaction) {
+  const auto dreq = dreqs_.extract({sighting.from, sighting.to, ids.remote});
+  if (!dreq || dreq.mapped().value.value_or(transaction) == transaction) return;
+  blame(sighting, Rule::kWrongTransaction,
+        fmt::format("its DREP has transaction ID {:#x}, but the DREQ in frame {} has {:#x}", transaction,
+                    dreq.mapped().frame, *dreq.mapped().value),
+        {dreq.mapped().frame});
+}
+
+void CmRules::sent_sidr_rep(const Sighting& sighting, const wire::SidrRep& rep) {
+  const auto req = sidr_requests_.extract({sighting.from, sighting.to, rep.request_id});
+  if (!req || rep.status != wire::SidrStatus::kSuccess ||
+      req.mapped().value.value_or(rep.service_id) == rep.service_id)
+    return;
+  blame(sighting, Rule::kSidrWrongService,
+        fmt::format("it answers for service {:#x}, but frame {} asked for {:#x}", rep.service_id,
+                    req.mapped().frame, *req.mapped().value),
+        {req.mapped().frame});
+}
+
+void CmRules::received_rep(const Sighting& sighting, const wire::Rep& rep) {
+  Connection* const connection = find({sighting.to, rep.ids.remote});
+  if (connection == nullptr || !connection->active) return;
+  if (!connection->their_id) {
+    connection->their_id = rep.ids.local;
+    connection->theirs = {rep.local_guid,      rep.local_qpn,    rep.responder_resources,
+                          rep.initiator_depth, rep.starting_psn, sighting.serial};
+  } else if (connection->their_id != rep.ids.local) {
+    return;
+  } else if (connection->theirs.qpn != rep.local_qpn || connection->theirs.psn != rep.starting_psn) {
+    connection->opening.is_ambiguous = true;
+  } else if (connection->established) {
+    rtus_owed_.add(rep.ids.remote,
+                   {Rule::kRtuNotRepeated,
+                    sighting.to,
+                    sighting.serial,
+                    sighting.time,
+                    fmt::format("it had sent its RTU, received the REP again in frame {}, and did not answer",
+                                sighting.serial),
+                    {connection->rtu_frame}});
+  } else if (connection->unanswered_frame == 0 && !reset_hosts_.contains(sighting.from)) {
+    // A peer that has restarted may reuse an ID that is still held, and its REPs are then rightly dropped.
+    connection->unanswered_frame = sighting.serial;
+    connection->unanswered_since = sighting.time;
+  }
+}
+
+void CmRules::sent_rtu(const Sighting& sighting, CommIds ids) {
+  const HostKey key(sighting.from, ids.local);
+  rtus_owed_.settle(key);
+  Connection* const connection = find(key);
+  if (connection == nullptr && sighting.from != sighting.to) judge_ids(sighting, ids);
+  if (connection == nullptr || connection->their_id != ids.remote) return;
+  if (!connection->active) {
+    return blame(sighting, Rule::kRtuFromPassive,
+                 fmt::format("it sent an RTU, though the REP in frame {} is its own", connection->own.frame),
+                 {connection->own.frame});
+  }
+  if (connection->established) return;
+  connection->rtu_frame = sighting.serial;
+  // Only the RTU proves that it was still there to send an MRA.
+  const sim::Time silence = sighting.time - connection->unanswered_since;
+  if (connection->unanswered_frame != 0 && silence > kAtOnce) {
+    report_({Rule::kRepNotAcknowledged,
+             sighting.from,
+             connection->unanswered_frame,
+             connection->unanswered_since,
+             fmt::format("it received the REP again in frame {}, and sent nothing until its RTU {} later",
+                         connection->unanswered_frame, base::format_time(silence)),
+             {connection->theirs.frame, sighting.serial}});
+  }
+  establish(key, *connection);
+  const Offer& own = connection->own;
+  const Offer& theirs = connection->theirs;
+  on_connected_({sighting.from, own.qpn, sighting.to, theirs.qpn,
+                 std::min(own.responder_resources, theirs.initiator_depth), theirs.responder_resources,
+                 connection->opening.mtu(), theirs.psn, own.frame, own.frame});
+}
+
+void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
+  const HostKey key(sighting.from, rej.ids.local);
+  std::optional<Offer> refused;
+  const auto entry = requests_.find({sighting.from, sighting.to, rej.ids.remote});
+  if (entry != requests_.end() && rej.answered == wire::Answered::kReq) {
+    const Request request = entry->second;
+    // One that an application has refused stays, since a copy of it may draw the same REJ.
+    if (!request.reported) requests_.erase(entry);
+    refused = request.offer;
+    if (rej.reason == wire::RejectReason::kConsumer && rej.ids.local != 0 && request.is_sound &&
+        !request.reported) {
+      report_({Rule::kRejectedUnseen,
+               sighting.from,
+               sighting.serial,
+               sighting.time,
+               fmt::format("it rejected the REQ in frame {} in the name of an application that never saw it",
+                           request.offer.frame),
+               {request.offer.frame}});
+    }
+  } else if (const Connection* const connection = find(key)) {
+    refused = connection->theirs;
+  }
+  end(key);
+  if (!refused || rej.reason != wire::RejectReason::kStaleConnection) return;
+  const auto old = established_.find({sighting.from, refused->guid, refused->qpn});
+  if (old == established_.end()) return;
+  dreqs_owed_.add(
+      old->second,
+      {Rule::kStaleNotDisconnected,
+       sighting.from,
+       sighting.serial,
+       sighting.time,
+       fmt::format("it rejected QP {:#x} as stale in frame {}, and sent no DREQ for the old connection",
+                   refused->qpn, sighting.serial),
+       {refused->frame}});
+}
+
+// Requests stay: one that an application saw before the reset may draw its REJ afterwards.
+void CmRules::forget(fabric::NodeId host) {
+  reset_hosts_.insert(host);
+  erase_host(dreqs_, host);
+  erase_host(sidr_requests_, host);
+  rtus_owed_.excuse(host);
+  dreqs_owed_.excuse(host);
+  erase_host(awaiting_rtu_, host);
+  erase_host(connections_, host);
+
+  erase_host(established_, host);
+}
+
+void CmRules::finish(sim::Time overdue) {
+  rtus_owed_.report_those_before(overdue, report_);
+  dreqs_owed_.report_those_before(overdue, report_);
+}
+
+}  // namespace rdmasim::traces

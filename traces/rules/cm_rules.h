@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "models/wire/cm_messages.h"
+#include "models/wire/cm_other_messages.h"
+#include "traces/rules/finding.h"
+
+namespace rdmasim::traces {
+
+// One end of a connection, as its messages describe it.
+struct ConnectedQp {
+  fabric::NodeId host = 0;
+  std::uint32_t qpn = 0;
+  fabric::NodeId peer = 0;
+  std::uint32_t peer_qpn = 0;
+  std::uint8_t read_slots = 0;     // that it has promised the peer
+  std::uint8_t reads_allowed = 0;  // by the peer
+  std::uint16_t mtu = 0;           // 0 if the messages leave the terms in doubt
+  std::uint32_t first_psn = 0;     // that it sends
+  std::uint64_t request_frame = 0;
+  std::uint64_t own_frame = 0;  // of its REQ or REP
+};
+
+// The cm.* rules.
+class CmRules {
+ public:
+  CmRules(const Findings& report, std::function<void(const ConnectedQp&)> on_connected)
+      : report_(report), on_connected_(std::move(on_connected)) {}
+
+  void sent(const Sighting& sighting, const wire::Mad& mad);
+  void received(const Sighting& sighting, const wire::Mad& mad);
+  // The REQ that was received last has reached an application.
+  void request_reported();
+  // What a host sends into a dead adapter is never seen, so nothing can be held against it.
+  void forget(fabric::NodeId host);
+  void finish(sim::Time overdue);
+
+ private:
+  // What a REQ or REP says of its sender.
+  struct Offer {
+    std::uint64_t guid = 0;
+    std::uint32_t qpn = 0;
+    std::uint8_t responder_resources = 0;
+    std::uint8_t initiator_depth = 0;
+    std::uint32_t psn = 0;
+    std::uint64_t frame = 0;
+  };
+  // What only a REQ says. Faults can make its copies differ, and then nothing rests on it.
+  struct Opening {
+    std::uint64_t transaction = 0;
+    std::uint8_t mtu_code = 0;
+    bool is_ambiguous = false;
+
+    std::uint16_t mtu() const {
+      return is_ambiguous || !wire::is_mtu_code(mtu_code)
+                 ? 0
+                 : static_cast<std::uint16_t>(wire::mtu_bytes(mtu_code));
+    }
+  };
+  // What an answer must repeat of a DREQ or a SIDR_REQ; none if copies differ.
+  struct Question {
+    std::optional<std::uint64_t> value;
+    std::uint64_t frame = 0;
+  };
+
+  struct Request {
+    Offer offer;
+    Opening opening;
+    bool is_sound = false;
+    bool reported = false;
+  };
+
+  struct Connection {
+    fabric::NodeId peer = 0;
+    Offer own;
+    Offer theirs;
+    Opening opening;
+    std::optional<std::uint32_t> their_id;
+    bool active = false;
+    bool established = false;
+    // An active side's REQs in a row, and the latest one's PSN.
+    std::uint8_t requests = 0;
+    std::uint32_t request_psn = 0;
+    std::uint64_t rtu_frame = 0;
+    // The first repeated REP that has had no MRA.
+    std::uint64_t unanswered_frame = 0;
+    sim::Time unanswered_since = 0;
+  };
+
+  // The receiver, the sender and the sender's ID.
+  using RequestKey = std::tuple<fabric::NodeId, fabric::NodeId, std::uint32_t>;
+  // A host, and its peer's GUID and QPN.
+  using PeerQpKey = std::tuple<fabric::NodeId, std::uint64_t, std::uint32_t>;
+
+  void blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier) const;
+  void sent_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction);
+  void received_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction);
+  void received_rep(const Sighting& sighting, const wire::Rep& rep);
+  void sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction);
+  void sent_dreq(const Sighting& sighting, const wire::Dreq& dreq);
+  void sent_drep(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
+  void sent_sidr_rep(const Sighting& sighting, const wire::SidrRep& rep);
+  void judge_ids(const Sighting& sighting, wire::CommIds ids);
+  static void ask(sim::Lookup<RequestKey, Question>& open, const Sighting& sighting, std::uint32_t id,
+                  std::uint64_t value);
+  void sent_rtu(const Sighting& sighting, wire::CommIds ids);
+  void sent_rej(const Sighting& sighting, const wire::Rej& rej);
+  Connection* find(const HostKey& key);
+  void establish(const HostKey& key, Connection& connection);
+  void end(const HostKey& key);
+
+  const Findings& report_;
+  std::function<void(const ConnectedQp&)> on_connected_;
+  sim::Lookup<RequestKey, Request> requests_;  // until they are answered
+  RequestKey latest_request_;
+  sim::Lookup<HostKey, Connection> connections_;
+  sim::Lookup<RequestKey, std::uint32_t> awaiting_rtu_;
+  sim::Lookup<PeerQpKey, std::uint32_t> established_;
+  sim::Lookup<RequestKey, Question> dreqs_;
+  sim::Lookup<RequestKey, Question> sidr_requests_;
+  std::set<fabric::NodeId> reset_hosts_;
+  Duties rtus_owed_;
+  Duties dreqs_owed_;
+};
+
+}  // namespace rdmasim::traces

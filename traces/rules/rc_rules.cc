@@ -1,0 +1,361 @@
+#include "traces/rules/rc_rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/text.h"
+#include "models/transport/timers.h"
+
+namespace rdmasim::traces {
+namespace {
+
+// More than any depth allows, and so a bound on what a capture of one direction makes the rules hold.
+constexpr std::size_t kMostFetchesHeld = 1024;
+
+std::uint32_t response_packets(std::uint32_t length, std::uint32_t mtu) {
+  return length == 0 || mtu == 0 ? 1 : (length - 1) / mtu + 1;
+}
+
+}  // namespace
+
+using wire::Aeth;
+using wire::Operation;
+using wire::PacketKind;
+using wire::psn_distance;
+
+void RcRules::blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier) const {
+  report_(finding_at(sighting, rule, std::move(message), std::move(earlier)));
+}
+
+void RcRules::connected(const ConnectedQp& end) {
+  Terms& inbound = terms_[{end.host, end.qpn}];
+  inbound.read_slots = end.read_slots;
+  inbound.responder_mtu = end.mtu;
+  inbound.offer_frame = end.own_frame;
+  Terms& outbound = terms_[{end.peer, end.peer_qpn}];
+  outbound.request_frame = end.request_frame;
+  outbound.first_psn = end.first_psn;
+  outbound.requester_mtu = end.mtu;
+  outbound.reads_allowed = end.reads_allowed;
+  responders_[{end.peer, end.peer_qpn}] = {end.host, end.qpn};
+}
+
+void RcRules::forget(const HostKey& qp) {
+  latest_[qp.first] = {};
+  flows_.erase(qp);
+  terms_.erase(qp);
+  responders_.erase(qp);
+  last_read_responses_.erase(qp);
+}
+
+void RcRules::forget(fabric::NodeId host) {
+  latest_[host] = {};
+  erase_host(flows_, host);
+  erase_host(terms_, host);
+  erase_host(responders_, host);
+  erase_host(last_read_responses_, host);
+}
+
+RcRules::Flow& RcRules::flow_into(const Sighting& request) {
+  const std::uint32_t dest_qp = request.packet.bth.dest_qp;
+  auto& [qpn, flow] = latest_[request.to];
+  if (flow == nullptr || qpn != dest_qp) {
+    qpn = dest_qp;
+    flow = &flows_[{request.to, qpn}];
+  }
+  if (!flow->has_begun) begin(*flow, request);
+  return *flow;
+}
+
+void RcRules::begin(Flow& flow, const Sighting& request) {
+  const wire::Bth& bth = request.packet.bth;
+  flow.has_begun = true;
+  flow.requester = request.from;
+  flow.first_psn = flow.next_psn = bth.psn;
+  if (const auto settled = terms_.extract({request.to, bth.dest_qp})) flow.terms = settled.mapped();
+  // Then the first packets are missing, or this is a straggler of the QP's last connection.
+  if (flow.terms.requester_mtu != 0 && flow.terms.first_psn != bth.psn) {
+    flow.terms.requester_mtu = 0;
+    flow.is_unbroken = false;
+  }
+}
+
+RcRules::Flow* RcRules::flow_answered_by(const Sighting& response, bool may_guess) {
+  const HostKey requester(response.to, response.packet.bth.dest_qp);
+  if (const auto known = responders_.find(requester); known != responders_.end()) {
+    const auto flow = flows_.find(known->second);
+    return flow == flows_.end() ? nullptr : &flow->second;
+  }
+  if (!may_guess) return nullptr;
+  // A NAK can name a packet that never came, a little outside those that did.
+  constexpr std::int32_t kSlack = 1 << 12;
+  const std::uint32_t psn = response.packet.bth.psn;
+  auto match = flows_.end();
+  for (auto entry = flows_.lower_bound({response.from, 0});
+       entry != flows_.end() && entry->first.first == response.from; ++entry) {
+    const Flow& flow = entry->second;
+    if (!flow.has_begun || flow.requester != response.to) continue;
+    if (psn_distance(psn, flow.first_psn) < -kSlack || psn_distance(psn, flow.next_psn) > kSlack) continue;
+    if (match != flows_.end()) return nullptr;
+    match = entry;
+  }
+  if (match == flows_.end()) return nullptr;
+  responders_[requester] = match->first;
+  return &match->second;
+}
+
+void RcRules::received(const Sighting& sighting, bool is_as_sent) {
+  switch (sighting.kind) {
+    case PacketKind::kRcSend:
+    case PacketKind::kRcWrite:
+    case PacketKind::kRcReadRequest:
+    case PacketKind::kRcAtomic: received_request(sighting, is_as_sent); break;
+    case PacketKind::kRcRnrNak: received_rnr_nak(sighting); break;
+    default: break;
+  }
+}
+
+void RcRules::received_request(const Sighting& sighting, bool is_as_sent) {
+  const wire::Packet& packet = sighting.packet;
+  Flow& flow = flow_into(sighting);
+  is_as_sent = is_as_sent && sighting.from == flow.requester;
+  const bool follows = is_as_sent && packet.bth.psn == flow.next_psn;
+  // One middle packet like the last leaves nothing new to judge.
+  const bool is_more_of_same = flow.latest_opcode == packet.bth.opcode &&
+                               packet.info().part == wire::Part::kMiddle &&
+                               packet.payload_size() == flow.packet_size &&
+                               (flow.write_left > flow.packet_size || sighting.kind == PacketKind::kRcSend);
+  if (follows && !is_more_of_same) judge_request(flow, sighting);
+  if (!follows) flow.is_unbroken = false;
+  flow.is_message_as_sent = is_as_sent && (flow.is_message_as_sent || packet.info().starts());
+
+  const bool is_fetch = sighting.kind == PacketKind::kRcReadRequest || sighting.kind == PacketKind::kRcAtomic;
+  const bool is_replay = is_fetch && psn_distance(packet.bth.psn, flow.next_psn) < 0;
+  if (is_fetch) {
+    received_fetch(flow, sighting);
+  } else {
+    received_data(flow, sighting);
+  }
+  if (is_replay) return;
+  flow.latest_opcode = is_as_sent ? std::optional(packet.bth.opcode) : std::nullopt;
+  flow.latest_frame = sighting.serial;
+}
+
+// Of one that follows the flow's latest.
+void RcRules::judge_request(const Flow& flow, const Sighting& sighting) const {
+  const wire::OpcodeInfo& info = sighting.packet.info();
+  const std::uint32_t size = sighting.packet.payload_size();
+  if (const std::uint32_t mtu = flow.terms.requester_mtu; mtu != 0 && size > mtu) {
+    blame(sighting, Rule::kExceedsPathMtu,
+          fmt::format("its packet carries {} bytes, but the REQ in frame {} gave a path MTU of {}", size,
+                      flow.terms.request_frame, mtu),
+          {flow.terms.request_frame});
+  }
+  if (!flow.latest_opcode) return;
+  const wire::OpcodeInfo& before = wire::kOpcodes[*flow.latest_opcode];
+  if (before.ends() ? !info.starts() : info.starts() || info.operation != before.operation) {
+    return blame(
+        sighting, Rule::kOpcodeSequence,
+        fmt::format("its opcode {:#04x} cannot follow opcode {:#04x}, which the PSN before has in frame {}",
+                    sighting.packet.bth.opcode, *flow.latest_opcode, flow.latest_frame),
+        {flow.latest_frame});
+  }
+  const bool knows_rest = !info.starts() && flow.message_packets > 0 && flow.is_message_as_sent;
+  if (!knows_rest || info.operation != Operation::kWrite) return;
+  if (info.ends() ? size == flow.write_left : size < flow.write_left) return;
+  blame(sighting, Rule::kWriteLengthMismatch,
+        fmt::format("its {} packet carries {}, but the RETH in frame {} leaves {}",
+                    info.ends() ? "last" : "middle", base::counted(size, "byte"), flow.message_frame,
+                    flow.write_left),
+        {flow.message_frame});
+}
+
+void RcRules::note_jump(Flow& flow, std::int32_t distance) {
+  if (distance < 0) {
+    flow.interrupted_psn.reset();
+  } else if (!std::exchange(flow.gap_unanswered, true) && flow.message_packets >= 2) {
+    flow.interrupted_psn = flow.message_psn;
+    flow.telling_frame = flow.message_frame;
+  }
+  flow.message_packets = 0;
+}
+
+void RcRules::received_data(Flow& flow, const Sighting& sighting) {
+  const wire::Packet& packet = sighting.packet;
+  const std::uint32_t psn = packet.bth.psn;
+  if (psn != flow.next_psn) note_jump(flow, psn_distance(psn, flow.next_psn));
+  flow.next_psn = (psn + 1) & wire::kPsnMask;
+  const wire::OpcodeInfo& info = packet.info();
+  const bool is_write = info.operation == Operation::kWrite;
+  const std::uint32_t size = packet.payload_size();
+  if (info.starts()) {
+    flow.message_packets = 1;
+    flow.message_psn = psn;
+    flow.message_frame = sighting.serial;
+    flow.write_left = is_write ? packet.reth.dma_length : 0;
+    flow.packet_size = size;
+  } else if (flow.message_packets > 0) {
+    ++flow.message_packets;
+    const bool fits =
+        info.ends() ? size == flow.write_left : size == flow.packet_size && size < flow.write_left;
+    if (flow.replayed_inside && is_write && fits) {
+      flow.after_replay_psn = psn;
+      flow.telling_frame = sighting.serial;
+    }
+  }
+  flow.replayed_inside = false;
+  flow.write_left -= std::min(size, flow.write_left);
+  if (info.ends()) flow.message_packets = 0;
+}
+
+void RcRules::received_fetch(Flow& flow, const Sighting& sighting) {
+  const wire::Packet& packet = sighting.packet;
+  const std::uint32_t psn = packet.bth.psn;
+  flow.has_fetched = true;
+  flow.interrupted_psn.reset();
+  if (psn_distance(psn, flow.next_psn) < 0) {
+    flow.replayed_inside = flow.message_packets > 0 && psn_distance(psn, flow.message_psn) < 0;
+    flow.replay_frame = sighting.serial;
+    return;
+  }
+  const bool cuts_in = std::exchange(flow.message_packets, 0) > 0;
+  const bool is_read = sighting.kind == PacketKind::kRcReadRequest;
+  const std::uint32_t length = packet.reth.dma_length;
+  flow.next_psn = (psn + (is_read ? response_packets(length, flow.terms.responder_mtu) : 1)) & wire::kPsnMask;
+  if (flow.terms.read_slots == 0 || (flow.latest_fetch_psn && psn_distance(psn, *flow.latest_fetch_psn) <= 0))
+    return;
+  flow.latest_fetch_psn = psn;
+  if (flow.fetches.size() == kMostFetchesHeld) flow.fetches.pop();
+  // A request that can be refused for another cause counts as the first, which is never one too many.
+  const bool is_plain_read = is_read && length <= 1U << 31 && !cuts_in;
+  flow.fetches.push({psn, is_plain_read ? static_cast<std::uint32_t>(flow.fetches.size()) : 0,
+                     is_read ? std::optional(length) : std::nullopt, sighting.serial, sighting.time});
+}
+
+void RcRules::received_rnr_nak(const Sighting& sighting) {
+  Flow* const flow = flow_answered_by(sighting, true);
+  // A NAK that overtakes a read's response also says that the response was lost, which needs no wait.
+  if (flow == nullptr || flow->has_fetched || (flow->rnr_wait && sighting.time < flow->rnr_wait->until))
+    return;
+  has_seen_rnr_nak_ = true;
+  const sim::Time wait = transport::rnr_wait(sighting.packet.aeth.syndrome - Aeth::kRnrNak);
+  flow->rnr_wait = {sighting.packet.bth.psn, sighting.serial, sighting.time, sighting.time + wait};
+}
+
+void RcRules::sent(const Sighting& sighting) {
+  switch (sighting.kind) {
+    case PacketKind::kRcSend:
+    case PacketKind::kRcWrite:
+      if (has_seen_rnr_nak_) sent_request(sighting);
+      break;
+    case PacketKind::kRcAck: sent_ack(sighting); break;
+    case PacketKind::kRcReadResponse:
+    case PacketKind::kRcAtomicAck:
+      if (sighting.packet.info().ends()) sent_fetched(sighting);
+      break;
+    case PacketKind::kRcNak: sent_nak(sighting); break;
+    default: break;
+  }
+}
+
+void RcRules::sent_request(const Sighting& sighting) {
+  const auto flow = flows_.find({sighting.to, sighting.packet.bth.dest_qp});
+  if (flow == flows_.end() || flow->second.requester != sighting.from) return;
+  const std::optional<Wait> wait = std::exchange(flow->second.rnr_wait, std::nullopt);
+  if (!wait || wait->psn != sighting.packet.bth.psn) return;
+  if (sighting.time < wait->from + skew_ || sighting.time >= wait->until - skew_) return;
+  blame(sighting, Rule::kResentDuringRnrWait,
+        fmt::format("it sent PSN {:#x} again {} after the RNR NAK in frame {}, which asked for {}", wait->psn,
+                    base::format_time(sighting.time - wait->from), wait->frame,
+                    base::format_time(wait->until - wait->from)),
+        {wait->frame});
+}
+
+void RcRules::sent_ack(const Sighting& sighting) {
+  const wire::Bth& bth = sighting.packet.bth;
+  const auto read = last_read_responses_.find({sighting.to, bth.dest_qp});
+  if (read == last_read_responses_.end() || psn_distance(bth.psn, read->second.psn) < 0) return;
+  if (bth.psn == read->second.psn) {
+    blame(sighting, Rule::kAckOfRead,
+          fmt::format("its ACK has PSN {:#x}, which is that of a read's response", bth.psn),
+          {read->second.frame});
+  }
+  last_read_responses_.erase(read);
+}
+
+void RcRules::sent_fetched(const Sighting& sighting) {
+  const wire::Bth& bth = sighting.packet.bth;
+  if (sighting.kind == PacketKind::kRcReadResponse)
+    last_read_responses_[{sighting.to, bth.dest_qp}] = {bth.psn, sighting.serial};
+  Flow* const flow = flow_answered_by(sighting, false);
+  std::optional<Fetch> answered;
+  while (flow != nullptr && !flow->fetches.empty() && psn_distance(flow->fetches.front().psn, bth.psn) <= 0)
+    answered = flow->fetches.pop();
+  if (answered && flow->is_unbroken) judge_response(*flow, *answered, sighting);
+}
+
+void RcRules::judge_response(const Flow& flow, const Fetch& fetch, const Sighting& sighting) const {
+  const wire::Packet& packet = sighting.packet;
+  const auto packets_before = static_cast<std::uint32_t>(psn_distance(packet.bth.psn, fetch.psn));
+  // Otherwise it answers a later request, which has not been seen.
+  if (packets_before >= response_packets(fetch.length.value_or(0), flow.terms.responder_mtu)) return;
+  if (fetch.length.has_value() != (sighting.kind == PacketKind::kRcReadResponse)) {
+    return blame(sighting, Rule::kWrongResponseType,
+                 fmt::format("it answered the {} in frame {} with {}", fetch.length ? "read" : "atomic",
+                             fetch.frame, base::name_of(wire::kPacketKinds, sighting.kind)),
+                 {fetch.frame});
+  }
+  const std::uint64_t length =
+      std::uint64_t{packets_before} * flow.terms.responder_mtu + packet.payload_size();
+  if (!fetch.length || flow.terms.responder_mtu == 0 || length == *fetch.length) return;
+  blame(sighting, Rule::kReadResponseLength,
+        fmt::format("its response ends after {}, but the read in frame {} asked for {}",
+                    base::counted(length, "byte"), fetch.frame, *fetch.length),
+        {fetch.frame});
+}
+
+void RcRules::sent_nak(const Sighting& sighting) {
+  Flow* const flow = flow_answered_by(sighting, true);
+  if (flow == nullptr) return;
+  const std::uint32_t psn = sighting.packet.bth.psn;
+  if (sighting.packet.aeth.syndrome == Aeth::kSequenceError) {
+    flow->gap_unanswered = false;
+    if (std::exchange(flow->interrupted_psn, std::nullopt) != psn) return;
+    blame(sighting, Rule::kNakBehindReceived,
+          fmt::format("its NAK asks for PSN {:#x}, which it had received in order, with more behind it", psn),
+          {flow->telling_frame});
+  } else if (sighting.packet.aeth.syndrome == Aeth::kInvalidRequest) {
+    if (flow->after_replay_psn == psn) {
+      blame(
+          sighting, Rule::kReplayBrokeWrite,
+          fmt::format(
+              "after a duplicate read, it refused PSN {:#x}, the next packet of the write in progress", psn),
+          {flow->replay_frame, flow->telling_frame});
+    }
+    if (flow->is_unbroken && !flow->fetches.empty()) judge_refused_fetch(*flow, sighting);
+  }
+}
+
+void RcRules::judge_refused_fetch(const Flow& flow, const Sighting& nak) const {
+  const Fetch& refused = flow.fetches.front();
+  const Terms& terms = flow.terms;
+  if (refused.psn != nak.packet.bth.psn || refused.outstanding == 0) return;
+  if (refused.outstanding < terms.read_slots) {
+    blame(
+        nak, Rule::kAdvertisedReadRefused,
+        fmt::format("it refused the read with PSN {:#x} while {} were outstanding, but it had advertised {}",
+                    refused.psn, refused.outstanding, terms.read_slots),
+        {terms.offer_frame, refused.frame});
+  } else if (terms.requester_mtu != 0 && refused.outstanding >= terms.reads_allowed) {
+    report_({Rule::kTooManyRcReads,
+             nak.to,
+             refused.frame,
+             refused.time,
+             fmt::format("it sent a read with {} outstanding, but frame {} allows {} in all",
+                         refused.outstanding, terms.offer_frame, terms.reads_allowed),
+             {terms.offer_frame, nak.serial}});
+  }
+}
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,201 @@
+#include "traces/rules/rules.h"
+
+#include <cstddef>
+
+namespace rdmasim::traces {
+namespace {
+
+constexpr RuleInfo kRules[] = {
+    {Rule::kInvalidFieldRead, "cqe.invalid-field-read", "mlx4's error CQE",
+     "A driver read bytes 0x04 to 0x17 of an error CQE. They are reserved: only the QPN, the WQE counter, "
+     "the two syndromes and the last byte mean anything.",
+     Proof::kHost},
+    {Rule::kDataNotAsSent, "data.not-as-sent", "IBA 9.7, RFC 5040 5.5",
+     "Data arrived that differs from what was sent, in the wrong place, out of order or twice, or a reliable "
+     "request succeeded without having taken effect.",
+     Proof::kHost},
+
+    {Rule::kMalformedMad, "cm.malformed-mad", "IBA 16.7.1",
+     "A CM message is not 256 bytes long, or its method is not Send."},
+    {Rule::kWrongQkey, "cm.wrong-qkey", "IBA 9.3.2",
+     "A CM message went to QP 1 with a Q_Key other than 0x80010000, so its receiver drops it."},
+    {Rule::kBadPathMtu, "cm.bad-path-mtu", "IBA 12.6.5",
+     "A REQ's path MTU is none of the five codes for 256 to 4096 bytes."},
+    {Rule::kReservedCmValue, "cm.reserved-value", "IBA 12.6.6, 12.6.7",
+     "An MRA or REJ answers message type 3, or a REJ has reason 0 or more than 72 bytes of information."},
+    {Rule::kWrongTransaction, "cm.wrong-transaction", "IBA 12.6.8, 12.6.11",
+     "A REP or DREP does not bear the transaction ID of the REQ or DREQ that it answers. Some peers drop "
+     "it."},
+    {Rule::kTooManyCmRetries, "cm.too-many-retries", "IBA 12.6.5",
+     "A REQ was sent again more often than its own maximum of CM retries, with no MRA to prolong the wait."},
+    {Rule::kRepExceedsReq, "cm.rep-exceeds-req", "IBA 12.6.8",
+     "A REP gave an initiator depth above the REQ's responder resources, or responder resources above the "
+     "REQ's initiator depth.",
+     Proof::kPackets, true},
+    {Rule::kRtuFromPassive, "cm.rtu-from-passive", "IBA 12.6.9",
+     "The side that sent the REP also sent an RTU, which is the active side's to send."},
+    {Rule::kIdsSwapped, "cm.ids-swapped", "IBA 12.6.9, 12.6.10",
+     "An RTU or DREQ has the peer's communication ID as the local one and its own as the remote one."},
+    {Rule::kDreqWrongQpn, "cm.dreq-wrong-qpn", "IBA 12.6.10",
+     "A DREQ names a QP other than the one that the peer gave for the connection, so the peer drops it."},
+    {Rule::kSidrWrongService, "cm.sidr-wrong-service", "IBA 12.11.2",
+     "A successful SIDR_REP names a service other than the one asked for."},
+    {Rule::kRtuNotRepeated, "cm.rtu-not-repeated", "IBA 12.6.9",
+     "An active side that has sent its RTU received the REP again, and did not send the RTU again.",
+     Proof::kReceipt, true},
+    {Rule::kRepNotAcknowledged, "cm.rep-not-acknowledged", "IBA 12.6.6",
+     "An active side that was still preparing its RTU received the REP again, and sent no MRA.",
+     Proof::kReceipt},
+    {Rule::kStaleNotDisconnected, "cm.stale-not-disconnected", "IBA 12.6.7",
+     "A side rejected a REQ or REP as stale, and sent no DREQ for the old connection.", Proof::kReceipt},
+    {Rule::kRejectedUnseen, "cm.rejected-unseen", "IBA 12.6.7",
+     "A sound REQ was rejected with reason 28 though no application had seen it. A listener without room "
+     "must stay silent, so that the REQ is tried again.",
+     Proof::kHost},
+
+    {Rule::kBadTransportVersion, "rc.bad-version", "IBA 9.2", "A BTH has a transport version other than 0."},
+    {Rule::kOpcodeNotOfService, "rc.opcode-not-of-service", "IBA 9.2",
+     "A UC or UD packet has an operation that its service lacks, such as a read."},
+    {Rule::kBadPacketSize, "rc.bad-packet-size", "IBA 9.2",
+     "A first or middle packet does not carry one full MTU, a last one is empty, or any has over 4096 "
+     "bytes."},
+    {Rule::kUnexpectedPayload, "rc.unexpected-payload", "IBA 9.2",
+     "An acknowledgement, a read request or an atomic carries a payload."},
+    {Rule::kReservedSyndrome, "rc.reserved-syndrome", "IBA 9.3.5", "An AETH's syndrome is a reserved one."},
+    {Rule::kMessageTooLong, "rc.message-too-long", "IBA 9.3.3", "A read or write is of more than 2 GiB."},
+    {Rule::kWriteLengthMismatch, "rc.write-length-mismatch", "IBA 9.3.3",
+     "The packets of a write do not add up to the length in its RETH."},
+    {Rule::kOpcodeSequence, "rc.opcode-sequence", "IBA 9.2",
+     "Of two requests with consecutive PSNs, the second continues a message that is not open, or starts one "
+     "while another is."},
+    {Rule::kExceedsPathMtu, "rc.exceeds-path-mtu", "IBA 12.6.5",
+     "A request carries more than the path MTU of its connection's REQ."},
+    {Rule::kTooManyRcReads, "rc.too-many-reads", "IBA 12.6.8",
+     "A requester had more reads and atomics outstanding than its peer's responder resources, and one was "
+     "refused."},
+    {Rule::kWrongResponseType, "rc.wrong-response-type", "IBA 9.2",
+     "A read was answered with an atomic's result, or an atomic with a read response."},
+    {Rule::kReadResponseLength, "rc.read-response-length", "IBA 9.3.3",
+     "A read's response does not have the length that was asked for."},
+    {Rule::kResentDuringRnrWait, "rc.resent-during-rnr-wait", "IBA 9.3.5",
+     "A requester sent a refused packet again before the wait that the RNR NAK asked for was over.",
+     Proof::kArrivalTime},
+    {Rule::kReplayBrokeWrite, "rc.replay-broke-write", "IBA 9.7",
+     "After a duplicate read, a responder refused the next, well-formed packet of the write in progress."},
+    {Rule::kAckOfRead, "rc.ack-of-read", "IBA 9.7",
+     "A responder sent a plain ACK with the PSN of a read's response, which tells the requester that the "
+     "response was lost.",
+     Proof::kReading},
+    {Rule::kAdvertisedReadRefused, "rc.advertised-read-refused", "IBA 12.6.8",
+     "A responder refused a read as one too many, with fewer outstanding than its REQ or REP had "
+     "advertised."},
+    {Rule::kNakBehindReceived, "rc.nak-behind-received", "IBA 9.7",
+     "A responder's sequence NAK asked for the start of a message whose first packets it had received in "
+     "order.",
+     Proof::kReceipt},
+
+    {Rule::kBadStartFrame, "mpa.bad-start-frame", "RFC 5044 7.1.1, RFC 6581 10",
+     "An MPA Request or Reply has a wrong key, revision or length, or a Reply is enhanced when its Request "
+     "is not, or the reverse."},
+    {Rule::kRtrWithoutPeerToPeer, "mpa.rtr-without-peer-to-peer", "RFC 6581 9.2",
+     "A Request offers RTR types without flag A."},
+    {Rule::kPeerToPeerNotEchoed, "mpa.peer-to-peer-not-echoed", "RFC 6581 9.2",
+     "An accepting Reply's flag A differs from the Request's, or it has A and no RTR type."},
+    {Rule::kOrdExceedsIrd, "mpa.ord-exceeds-ird", "RFC 6581 9.1",
+     "An accepting Reply has an ORD above the Request's IRD."},
+    {Rule::kRtrNotNegotiated, "mpa.rtr-not-negotiated", "RFC 6581 9.2",
+     "In peer-to-peer mode, the initiator's first FPDU was neither an RTR of a type that the Reply allows "
+     "nor a Terminate."},
+    {Rule::kResponderSentFirst, "mpa.responder-sent-first", "RFC 5044 7.1.2, rule 4",
+     "The responder sent an FPDU before it had received one."},
+    {Rule::kBadMpaCrc, "mpa.bad-crc", "RFC 5044 4.4",
+     "An FPDU was sent with a wrong CRC, although CRCs are in use."},
+    {Rule::kBadMarker, "mpa.bad-marker", "RFC 5044 4.3",
+     "Where a marker is due, every 512 bytes, there is none that points to the start of its FPDU."},
+
+    {Rule::kShortSegment, "ddp.short-segment", "RFC 5041 4.4", "An FPDU is too short to hold a DDP header."},
+    {Rule::kBadDdpVersion, "ddp.bad-version", "RFC 5041 4.1", "A segment's DDP version is not 1."},
+    {Rule::kMsnOutOfOrder, "ddp.msn-out-of-order", "RFC 5041 4.3",
+     "An untagged message does not have the next MSN of its queue. Each queue counts from 1."},
+    {Rule::kMessageHasHoles, "ddp.message-has-holes", "RFC 5041 5.2",
+     "An untagged message ends at an offset that its segments have not filled."},
+    {Rule::kEmptyMessageRefused, "ddp.empty-message-refused", "RFC 5041 5.2",
+     "A tagged message with no data was refused for its STag or offset, which must not be checked."},
+
+    {Rule::kBadRdmapVersion, "rdmap.bad-version", "RFC 5040 4.1", "A segment's RDMAP version is not 1."},
+    {Rule::kReservedRdmapOpcode, "rdmap.reserved-opcode", "RFC 5040 4.1",
+     "An opcode is above 11, the last of those that RFC 7306 adds."},
+    {Rule::kWrongBufferModel, "rdmap.wrong-buffer-model", "RFC 5040 4.1",
+     "A Write or Read Response is untagged, or another message is tagged."},
+    {Rule::kWrongQueue, "rdmap.wrong-queue", "RFC 5040 4.1",
+     "A message is not on its queue: 0 for Sends, 1 for Read Requests and 2 for Terminates."},
+    {Rule::kBadReadRequest, "rdmap.bad-read-request", "RFC 5040 4.4", "A Read Request is not 28 bytes long."},
+    {Rule::kByteSwappedRead, "rdmap.byte-swapped-read", "RFC 5040 4.4",
+     "A Read Request's fields are little-endian, as the STag and the length of its response show."},
+    {Rule::kTooManyReads, "rdmap.too-many-reads", "RFC 5040 6.1",
+     "A side had more Read Requests outstanding than the IRD that its peer's start frame gave."},
+    {Rule::kUnrequestedResponse, "rdmap.unrequested-response", "RFC 5040 5.2",
+     "A side sent a Read Response while it owed none."},
+    {Rule::kResponseMismatch, "rdmap.response-mismatch", "RFC 5040 5.2",
+     "A Read Response does not have the STag, the offset or the length that its request gave."},
+    {Rule::kMalformedTerminate, "rdmap.malformed-terminate", "RFC 5040 4.8",
+     "A Terminate names no known error, sets reserved bits, or lacks the headers that it announces."},
+    {Rule::kSentAfterTerminate, "rdmap.sent-after-terminate", "RFC 5040 5.4",
+     "A side sent an FPDU after its own Terminate."},
+
+    {Rule::kHostInitiatorDepth, "nvme.host-initiator-depth", "NVMe RDMA transport, connection parameters",
+     "An NVMe host's REQ asked for an initiator depth other than 0. Only the target issues RDMA reads."},
+    {Rule::kQueueTooLarge, "nvme.queue-too-large", "Linux's nvme-rdma.h",
+     "An NVMe host set out to make a queue of more than 256 entries, the limit of the RDMA transport.",
+     Proof::kHost},
+    {Rule::kStaleNotRetried, "nvme.stale-not-retried", "IBA 12.6.7",
+     "An NVMe host did not try again after a stale-connection REJ, which the target follows by ending the "
+     "old connection.",
+     Proof::kReceipt},
+    {Rule::kShortCapsule, "nvme.short-capsule", "NVMe over Fabrics, command capsules",
+     "A host sent a capsule of less than 64 bytes, which is fatal to its queue."},
+    {Rule::kNoSgl, "nvme.no-sgl", "NVMe over Fabrics, command capsules",
+     "A command's flags say that its data pointer is a list of pages. Fabrics have only SGLs."},
+    {Rule::kDataOutsideCapsule, "nvme.data-outside-capsule", "NVMe over Fabrics, SGLs",
+     "A command's SGL points to data in the capsule that lies beyond the capsule's end."},
+    {Rule::kQidMismatch, "nvme.qid-mismatch", "NVMe RDMA transport, private data",
+     "A Connect names a queue other than the one that the connection was requested for."},
+    {Rule::kSqsizeDiffersFromHsqsize, "nvme.sqsize-differs-from-hsqsize", "NVMe RDMA transport, private data",
+     "A Connect's SQSIZE is not the HSQSIZE that the queue's REQ gave."},
+    {Rule::kSqsizeAboveMqes, "nvme.sqsize-above-mqes", "NVMe over Fabrics, Connect",
+     "An I/O queue's Connect gave an SQSIZE above the controller's MQES. Both are counts less one."},
+    {Rule::kHostIssuedRdma, "nvme.host-issued-rdma", "NVMe RDMA transport, data transfer",
+     "An NVMe host read or wrote its target's memory. Only the target moves data by RDMA."},
+};
+
+constexpr bool is_in_order() {
+  for (std::size_t i = 0; i < std::size(kRules); ++i) {
+    if (static_cast<std::size_t>(kRules[i].value) != i) return false;
+  }
+  return true;
+}
+static_assert(is_in_order());
+
+}  // namespace
+
+std::span<const RuleInfo> all_rules() {
+  return kRules;
+}
+
+const RuleInfo& info_of(Rule rule) {
+  return kRules[static_cast<std::size_t>(rule)];
+}
+
+std::string_view proof_text(Proof proof) {
+  switch (proof) {
+    case Proof::kPackets: return "Any capture can prove it";
+    case Proof::kReceipt: return "A capture proves it only if it shows what the side received";
+    case Proof::kArrivalTime: return "A capture proves it only if it was taken at that side";
+    case Proof::kReading:
+      return "Cards may read the specification otherwise, so a real capture only raises a doubt";
+    case Proof::kHost: break;
+  }
+  return "No capture shows it";
+}
+
+}  // namespace rdmasim::traces

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "models/fabric/tap.h"
+
+namespace rdmasim::traces {
+
+// Kinds of things that happen inside a host. Incidents, such as a crash, are always shown.
+enum class Inside : std::uint8_t { kIncident, kFirmware, kCompletion, kEvent, kState };
+
+// Sets what happens inside hosts in order with the packets.
+class Timeline : public fabric::Tap {
+ public:
+  virtual bool shows(Inside what) const = 0;
+  virtual void note(sim::Time time, fabric::NodeId host, Inside what, const std::string& text) = 0;
+};
+
+}  // namespace rdmasim::traces
