@@ -45,7 +45,7 @@ void Capture::arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time
 }
 
 void Capture::lost(std::uint64_t serial, const fabric::Loss& loss) {
-  if (!loss.reason.empty() && !loss.by_fault) tells_all_ = false;
+  if (!loss.reason.empty() && !loss.by_fault && !loss.by_receiver) tells_all_ = false;
   settle(serial, loss);
 }
 

@@ -40,7 +40,7 @@ class NoteTaker {
                       ran_out ? ", so its retries ran out" : ""));
     }
     if (connection_.replies_sent > 1) {
-      add("repeated", 1, connection_.first_frame,
+      add("repeated", 1, connection_.second_reply_frame,
           fmt::format("it sent its REP {} times, so REPs or RTUs were lost or late",
                       connection_.replies_sent));
     }

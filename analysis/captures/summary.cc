@@ -124,7 +124,9 @@ std::string reason_for_refusal(const Connection::Refusal& refusal) {
               ? ": usually the receive is too small"
               : ": the receive is faulty, or on some stacks too small";
   } else if (refusal.syndrome == wire::Aeth::kInvalidRequest) {
-    why = ": usually the QP does not allow the operation, or has too many reads outstanding";
+    why = request.kind == wire::PacketKind::kRcWrite
+              ? ": usually the QP does not allow writes, or a packet's length or place is wrong"
+              : ": usually the QP does not allow the operation, or has too many reads outstanding";
   }
   return fmt::format("{} of the {} in frame {}{}", nak, base::name_of(wire::kPacketKinds, request.kind),
                      request.frame, why);

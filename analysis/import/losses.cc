@@ -12,6 +12,8 @@ namespace {
 
 using wire::PacketKind;
 
+constexpr std::int64_t kLongestBurst = 64;
+
 // The `round`-th time, from 0, that a requester goes back.
 struct Resend {
   std::size_t conversation = 0;
@@ -30,11 +32,16 @@ std::vector<Resend> resends_by_loss(const std::vector<const Conversation*>& conv
       const std::vector<Event>& naks = conversations[i]->sides[1 - side][Lane::kRefusals];
       for (std::size_t round = 0; round < events.size(); ++round) {
         const auto nak = std::ranges::find_if(naks, [&](const Event& each) {
-          return each.position == events[round].position && each.frame < events[round].frame &&
+          return each.position <= events[round].position && each.frame < events[round].frame &&
                  (round == 0 || each.frame > events[round - 1].frame);
         });
         if (nak != naks.end() && nak->is(PacketKind::kRcRnrNak)) continue;
-        resends.push_back({i, side, round, events[round].position, nak != naks.end(), events[round].frame});
+        const std::int64_t position = nak == naks.end() ? events[round].position : nak->position;
+        resends.push_back({i, side, round, position, nak != naks.end(), events[round].frame});
+        // What the NAK asked for has been lost again on its way to the capture.
+        for (std::int64_t lost = position; lost < std::min(events[round].position, position + kLongestBurst);
+             ++lost)
+          resends.push_back({i, side, round + 1, lost, true, events[round].frame});
       }
       // The last try has no answer either.
       const std::optional<TransferPlan::Failure> failure = TransferPlan(*conversations[i], side).failure;

@@ -225,4 +225,4 @@ byId("verdict").textContent = byId("verdict").className = data.verdict;
 addItems();
 addControls();
 applyFilters();
-if (findings.size) goToFrame(Math.min(...findings.keys()));
+goToFrame(findings.size ? Math.min(...findings.keys()) : 1);

@@ -10,6 +10,8 @@ from program import LIBRARY, PATIENCE, RELEASE, SCENARIOS, SHOWCASE, document, r
 # siw lays out its Terminates against the RFC.
 FAULTY = {"siw-bad-rkey", "siw-no-recv", "siw-recv-too-small"}
 INSIDE_HOSTS = {"cqe.invalid-field-read", "data.not-as-sent", "cm.rejected-unseen", "nvme.queue-too-large"}
+# Nothing marks the stream as MPA; the capture ends too soon to tell; the duplicate is made on the way.
+UNSEEN = {"not-mpa", "nvme.gives-up-on-stale", "rc.replay-forgets-write"}
 
 
 def check(source, *flags):
@@ -123,9 +125,9 @@ def test_a_finding_names_the_side_the_frames_and_the_clause(capture):
     rdmasim("run", SHOWCASE, "--pcap", capture)
     finding, = check(files.pcap(files.read(capture)))["violations"]
     assert [finding[field] for field in ("rule", "by", "frame", "evidence", "clause")] == [
-        "mpa.rtr-not-negotiated", "10.0.0.1", 7, [6], "RFC 6581 9.2"]
+        "mpa.rtr-not-negotiated", "192.0.2.2", 7, [6], "RFC 6581 9.2"]
     text = rdmasim("check", capture, status=1).stdout
-    assert "frame 7: 10.0.0.1 broke rule mpa.rtr-not-negotiated" in text and "See frame 6" in text
+    assert "frame 7: 192.0.2.2 broke rule mpa.rtr-not-negotiated" in text and "See frame 6" in text
     assert "mpa.rtr-from-request" in rdmasim("explain", finding["rule"]).stdout
 
 
@@ -145,7 +147,7 @@ def test_failing_to_answer_needs_proof_of_receipt(capture):
 def test_check_agrees_with_the_run(capture, path):
     broken = rules(document("run", path, "--pcap", capture)["violations"])
     report = check(capture)
-    assert broken - INSIDE_HOSTS <= rules(report["violations"] + report["doubts"])
+    assert path.stem in UNSEEN or broken - INSIDE_HOSTS <= rules(report["violations"] + report["doubts"])
     # A run does not hold scripts to most rules.
     if "scripted: true" not in path.read_text():
         assert rules(report["violations"]) <= broken

@@ -61,7 +61,9 @@ def test_a_run_shows_what_hosts_do_beside_the_packets(report):
 
 def test_completions_and_losses(report):
     page = report("run", LIBRARY / "cm/lost-rtu.yaml")
+    page.all("#filter")[0].send_keys("rtu")
     assert len(page.all(".arrow.lost")) == 1
+    page = report("run", LIBRARY / "rc/tour.yaml")
     page.all("#filter")[0].send_keys("cqe")
     assert "CQE qpn=" in page.text("#rows .row") and "cm.REQ" not in page.text("#rows .row")
 

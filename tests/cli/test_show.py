@@ -14,7 +14,8 @@ def packets_in(data, *flags):
 
 
 def essence(packets):
-    return [{name: value for name, value in packet.items() if name not in ("vlan", "sl")} for packet in packets]
+    """ERF counts time in binary fractions."""
+    return [{**packet, "vlan": None, "sl": None, "time_ns": round(packet["time_ns"], -3)} for packet in packets]
 
 
 def each(frames, change):
@@ -50,7 +51,7 @@ FORMS = {
 def test_every_form_of_a_capture_shows_the_same(name, form):
     plain = document("show", files.FOLDER / f"{name}.pcap")["packets"]
     assert len(plain) > 10
-    assert essence(packets_in(FORMS[form](files.linux(name)))) == plain
+    assert essence(packets_in(FORMS[form](files.linux(name)))) == essence(plain)
 
 
 @pytest.mark.parametrize("path", files.CAPTURES, ids=lambda path: path.stem)

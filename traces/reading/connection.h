@@ -97,6 +97,7 @@ struct Connection {
   std::optional<wire::StartFrame> mpa_reply;
   std::uint32_t requests_sent = 0;  // REQs
   std::uint32_t replies_sent = 0;
+  std::uint64_t second_reply_frame = 0;
   std::optional<Mark> rejection;
   std::optional<Refusal> refusal;
   std::optional<Mark> termination;

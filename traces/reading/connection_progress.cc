@@ -108,6 +108,7 @@ class Progress {
 
   void replied(const wire::Rep& rep) {
     place_.is_resent = ++connection_.replies_sent > 1;
+    if (connection_.replies_sent == 2) connection_.second_reply_frame = item_.frame;
     if (place_.is_resent) return;
     connection_.rep = rep;
     if (!receiver_.latest_position) receiver_.requests.set_origin(rep.starting_psn);
