@@ -46,7 +46,8 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
     if not corpus.exists():
         corpus.mkdir(parents=True)
         plant_seeds(target, corpus)
-    flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=30", f"-artifact_prefix={finds}/"]
+    flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=30",
+             f"-artifact_prefix={finds}/"]
     with log.open("w") as output:
         status = subprocess.run([str(build / "rdmasim_fuzzer"), *flags, str(corpus)], stderr=output,
                                 env={**os.environ, "RDMASIM_FUZZ_TARGET": target}).returncode
@@ -61,11 +62,13 @@ def main() -> int:
     parser.add_argument("targets", nargs="*", help="by default all")
     parser.add_argument("--seconds", type=int, default=180, help="for each target")
     arguments = parser.parse_intermixed_args()
-    known = subprocess.run([arguments.build / "rdmasim_fuzzer"], capture_output=True, text=True).stdout.split()
+    known = subprocess.run([arguments.build / "rdmasim_fuzzer"], capture_output=True,
+                           text=True).stdout.split()
     if unknown := set(arguments.targets) - set(known):
         parser.error(f"unknown target {min(unknown)}; there are {', '.join(known)}")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        runs = [pool.submit(fuzz, arguments.build, target, arguments.seconds) for target in arguments.targets or known]
+        runs = [pool.submit(fuzz, arguments.build, target, arguments.seconds)
+                for target in arguments.targets or known]
     return 0 if all(run.result() for run in runs) else 1
 
 

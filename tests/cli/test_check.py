@@ -199,7 +199,8 @@ def test_sound_hosts_on_a_bad_network_are_not_accused(scenario, capture, transpo
 def test_memory_follows_open_connections(scenario, tmp_path):
     def kibibytes(connections):
         path = scenario(f"""
-            traffic: [{{pattern: connection_storm, to: h0, connections: {connections}, interval: 1ms, hold: 0}}]
+            traffic:
+              - {{pattern: connection_storm, to: h0, connections: {connections}, interval: 1ms, hold: 0}}
             """)
         rdmasim("run", path, "--pcap", tmp_path / "storm.pcapng", "--ladder", "none")
         measured = ["time", "--format", "%M", RELEASE, "check", tmp_path / "storm.pcapng"]

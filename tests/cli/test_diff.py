@@ -35,7 +35,8 @@ def record(scenario, tmp_path):
 
     def run(*settings, flags=()):
         made.append(tmp_path / f"{len(made)}.pcapng")
-        rdmasim("run", scenario(EXCHANGE), "--pcap", made[-1], *flags, *(f"--set={each}" for each in settings))
+        rdmasim("run", scenario(EXCHANGE), "--pcap", made[-1], *flags,
+                *(f"--set={each}" for each in settings))
         return made[-1]
     return run
 
@@ -96,7 +97,8 @@ def test_a_loss_is_the_same_from_every_place(record, host):
 
 
 def test_a_missing_connection():
-    assert divergence(files.FOLDER / "siw-no-listener.pcap", files.FOLDER / "siw-reject.pcap")[0] == "connection"
+    assert divergence(files.FOLDER / "siw-no-listener.pcap",
+                      files.FOLDER / "siw-reject.pcap")[0] == "connection"
 
 
 def round_trip(capture, tmp_path):
@@ -110,7 +112,8 @@ def round_trip(capture, tmp_path):
 INEXACT = {"rxe-host-peer": "rc.READ_RESP", "siw-host-peer": "rdmap.READ_RESP", "rxe-nvme": "Read depths"}
 
 
-@pytest.mark.parametrize("path", [path for path in files.CAPTURES if path.stem not in {*INEXACT, "siw-no-listener"}],
+@pytest.mark.parametrize("path",
+                         [path for path in files.CAPTURES if path.stem not in {*INEXACT, "siw-no-listener"}],
                          ids=lambda path: path.stem)
 def test_a_linux_capture_survives_import_run_and_diff(path, tmp_path):
     assert round_trip(path, tmp_path).count("\n") < (400 if path.stem == "siw-nvme" else 40)
@@ -132,7 +135,8 @@ def test_losses_are_imported(record, tmp_path, drops, tap):
     round_trip(record(f"faults=[drop: {{packet: {drops}}}]", "think=1ms", flags=tap), tmp_path)
 
 
-@pytest.mark.parametrize("name", ["cm/lost-rtu", "cm/sidr", "rc/atomics", "rc/rnr-recovery", "iwarp/bad-stag"])
+@pytest.mark.parametrize("name",
+                         ["cm/lost-rtu", "cm/sidr", "rc/atomics", "rc/rnr-recovery", "iwarp/bad-stag"])
 def test_a_library_scenario_is_imported(capture, tmp_path, name):
     rdmasim("run", LIBRARY / f"{name}.yaml", "--pcap", capture)
     round_trip(capture, tmp_path)

@@ -51,8 +51,8 @@ def report(browser, tmp_path):
 def test_a_run_shows_what_hosts_do_beside_the_packets(report):
     page = report("run", LIBRARY / "cm/reject.yaml")
     rows = page.text("#rows .row")
-    for expected in ("firmware RST2INIT_QP", "is in INIT", "CM goes from IDLE to REQ_SENT", "cm.REJ reason=28",
-                     "event REJECTED"):
+    for expected in ("firmware RST2INIT_QP", "is in INIT", "CM goes from IDLE to REQ_SENT",
+                     "cm.REJ reason=28", "event REJECTED"):
         assert expected in rows
     assert page.text("#verdict") == "PASS" and page.all(".arrow.left") and page.all(".arrow.right")
     page.all("input[name=firmware]")[0].click()
@@ -71,7 +71,8 @@ def test_completions_and_losses(report):
 def test_a_violation_is_marked_with_its_evidence(report, capture):
     rdmasim("run", SHOWCASE, "--pcap", capture)
     page = report("check", capture, status=1)
-    assert "mpa.rtr-not-negotiated" in page.text(".row.violation") and "rdmap.WRITE" in page.text(".row.violation")
+    assert "mpa.rtr-not-negotiated" in page.text(".row.violation")
+    assert "rdmap.WRITE" in page.text(".row.violation")
     assert "mpa.REP" in page.text(".row.evidence")
     assert "RFC 6581 9.2" in page.text("#items") and page.text("#verdict") == "FAIL"
 
@@ -91,8 +92,10 @@ def test_a_hundred_thousand_packets(report, scenario):
 
 
 def test_text_stays_text(report, scenario):
-    pages = [lambda: report("run", scenario(f"description: '{HOSTILE}'\ntraffic: [{{from: h0, to: h1, size: 1}}]")),
-             lambda: report("show", "-", input=files.pcapng(files.linux("rxe-reject"), comment=HOSTILE.encode()))]
+    pages = [lambda: report("run",
+                            scenario(f"description: '{HOSTILE}'\ntraffic: [{{from: h0, to: h1, size: 1}}]")),
+             lambda: report("show", "-",
+                            input=files.pcapng(files.linux("rxe-reject"), comment=HOSTILE.encode()))]
     for load in pages:
         page = load()
         assert HOSTILE in page.text("body")

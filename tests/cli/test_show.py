@@ -15,7 +15,8 @@ def packets_in(data, *flags):
 
 def essence(packets):
     """ERF counts time in binary fractions."""
-    return [{**packet, "vlan": None, "sl": None, "time_ns": round(packet["time_ns"], -3)} for packet in packets]
+    return [{**packet, "vlan": None, "sl": None, "time_ns": round(packet["time_ns"], -3)}
+            for packet in packets]
 
 
 def each(frames, change):
@@ -41,7 +42,8 @@ FORMS = {
     "raw IP": lambda frames: files.pcap(each(frames, lambda data: data[14:]), link=101),
     **{f"ERSPAN {version}": lambda frames, version=version: files.pcap(
         each(frames, lambda data: files.erspan(data, version))) for version in (1, 2, 3)},
-    "ERF in pcap": lambda frames: files.pcap([one.holding(files.erf_ethernet(one)) for one in frames], link=197),
+    "ERF in pcap": lambda frames: files.pcap([one.holding(files.erf_ethernet(one)) for one in frames],
+                                             link=197),
     "ERF": lambda frames: b"".join(map(files.erf_ethernet, frames)),
 }
 
@@ -67,13 +69,15 @@ def test_the_counts_are_tsharks(path):
     for packet in document("show", path)["packets"]:
         family = packet["name"].split(".")[0]
         names = {"mpa": [None, None, None, "revision"], "rdmap": [None, None, "opcode"]}
-        ours.update((field, packet[name]) for field, name in zip(fields, names.get(family, ["opcode", "attribute_id"]))
+        ours.update((field, packet[name])
+                    for field, name in zip(fields, names.get(family, ["opcode", "attribute_id"]))
                     if name in packet)
     assert ours == theirs
 
 
-@pytest.mark.parametrize("settings", [["transport=roce"], ["transport=roce", "ip_version=6"], ["transport=ib"],
-                                      ["transport=ib", "grh=true"]], ids=" ".join)
+@pytest.mark.parametrize("settings",
+                         [["transport=roce"], ["transport=roce", "ip_version=6"], ["transport=ib"],
+                          ["transport=ib", "grh=true"]], ids=" ".join)
 def test_a_run_and_its_capture_count_the_same(capture, settings):
     result = document("run", TOUR, "--pcap", capture, *(f"--set=network.{setting}" for setting in settings))
     shown = document("show", capture)
@@ -84,7 +88,8 @@ def test_a_run_and_its_capture_count_the_same(capture, settings):
 def test_link_type_247_is_infiniband_without_erf(capture):
     rdmasim("run", TOUR, "--pcap", capture, "--set=network.transport=ib")
     bare = packets_in(files.pcap(each(files.read(capture), lambda data: data[16:]), link=247))
-    assert [packet["psn"] for packet in bare] == [packet["psn"] for packet in document("show", capture)["packets"]]
+    whole = document("show", capture)["packets"]
+    assert [packet["psn"] for packet in bare] == [packet["psn"] for packet in whole]
     assert bare[0]["from"] == f"lid:{bare[0]['slid']}"
 
 
@@ -110,12 +115,13 @@ def test_frames_are_found_wherever_tcp_cuts_them(capture):
 def test_a_stream_is_picked_up_in_the_middle():
     frames = files.linux("siw-rping")
     whole = [(packet["name"], packet.get("size")) for packet in packets_in(files.pcap(frames))]
-    assert [(packet["name"], packet.get("size")) for packet in packets_in(files.pcap(frames[12:]))] == whole[4:]
+    assert [(packet["name"], packet.get("size"))
+            for packet in packets_in(files.pcap(frames[12:]))] == whole[4:]
 
 
 def test_fields_have_the_values_of_the_exchange():
     request, reject = document("show", files.FOLDER / "rxe-reject.pcap")["packets"]
-    assert (request["frame"], request["name"], request["from"], request["port"]) == (3, "cm.REQ", "192.0.2.2", 7471)
+    assert [request[key] for key in ("frame", "name", "from", "port")] == [3, "cm.REQ", "192.0.2.2", 7471]
     assert (reject["reason"], bytes.fromhex(reject["private_data"])) == (28, b"go away")
     assert "nvme_status" not in reject
     refusals = document("show", files.FOLDER / "siw-nvme-reject.pcap", "--packet", "mpa.REP")["packets"]
@@ -139,9 +145,11 @@ def test_the_summary():
 
 def test_filters():
     def frames(*flags):
-        return [packet["frame"] for packet in document("show", files.FOLDER / "rxe-nvme.pcap", *flags)["packets"]]
+        return [packet["frame"]
+                for packet in document("show", files.FOLDER / "rxe-nvme.pcap", *flags)["packets"]]
     assert frames("--packet", "cm.REQ") == [3, 84, 159]
-    assert frames("--packet", "cm.REQ,cm.REP") == sorted(frames("--packet", "cm.REQ") + frames("--packet", "CM.rep"))
+    assert frames("--packet", "cm.REQ,cm.REP") == sorted(frames("--packet", "cm.REQ")
+                                                         + frames("--packet", "CM.rep"))
     assert frames("--host", "192.0.2.1") == frames() and frames("--host", "192.0.2.9") == []
     last = document("show", files.FOLDER / "rxe-nvme.pcap")["connections"][-1]
     mine = frames("--qp", hex(last["sides"][0]["qpn"]))
@@ -171,7 +179,8 @@ def test_a_file_cut_short_is_read_up_to_the_cut(write, pack):
 
 
 @pytest.mark.parametrize("command", ["show", "check"])
-@pytest.mark.parametrize("data", [b"", b"hosts: {}\n" * 9, gzip.compress(b"text" * 9), b"\xd4\xc3\xb2\xa1\x02"])
+@pytest.mark.parametrize("data",
+                         [b"", b"hosts: {}\n" * 9, gzip.compress(b"text" * 9), b"\xd4\xc3\xb2\xa1\x02"])
 def test_what_is_no_capture(command, data):
     assert "not a" in document(command, "-", input=data, status=2, binary=SANITIZE)["error"]["message"]
 
@@ -182,9 +191,11 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 
 def test_an_unknown_link_type_is_named():
-    assert "link type 105" in rdmasim("show", "-", input=files.pcap(files.linux("rxe-rping"), link=105)).stderr
+    assert "link type 105" in rdmasim("show", "-",
+                                      input=files.pcap(files.linux("rxe-rping"), link=105)).stderr
 
 
 def test_a_comment_cannot_act_on_the_terminal():
-    shown = rdmasim("show", "-", input=files.pcapng(files.linux("rxe-reject"), comment=b"\x1b[2J\r\xff")).stdout
+    shown = rdmasim("show", "-",
+                    input=files.pcapng(files.linux("rxe-reject"), comment=b"\x1b[2J\r\xff")).stdout
     assert "[2J" in shown and "\x1b" not in shown and "\r" not in shown

@@ -14,7 +14,8 @@ WRITE = """
 
 
 def outcomes(*arguments, **options):
-    return [(each["verdict"], each["golden"]) for each in document("test", *arguments, **options)["scenarios"]]
+    return [(each["verdict"], each["golden"])
+            for each in document("test", *arguments, **options)["scenarios"]]
 
 
 def test_the_library_keeps_to_its_golden_traces():
@@ -60,8 +61,9 @@ def test_a_golden_trace_as_windows_saves_it(scenario, tmp_path):
     assert outcomes(tmp_path) == [("pass", "same")]
 
 
-@pytest.mark.parametrize("text, cause", [("", "not a golden trace"), ("rdmasim golden trace, format 9", "format 1"),
-                                         ("rdmasim golden trace, format 1\n<<<<<<< HEAD", ":2:1: expected")])
+@pytest.mark.parametrize("text, cause",
+                         [("", "not a golden trace"), ("rdmasim golden trace, format 9", "format 1"),
+                          ("rdmasim golden trace, format 1\n<<<<<<< HEAD", ":2:1: expected")])
 def test_a_spoilt_golden_trace(scenario, tmp_path, text, cause):
     (tmp_path / "scenario.golden").write_text(text)
     assert cause in rdmasim("test", scenario(WRITE), status=2).stdout

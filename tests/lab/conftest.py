@@ -13,7 +13,8 @@ class Lab:
     def __init__(self, folder, stack):
         image = prepare(PROJECT / "build/lab")
         self.frames = Link(folder / "frames", True, "198.51.100.1")
-        self.first = Guest(image, folder / "first", 1, [Link(folder / "cable", True, "192.0.2.1"), self.frames])
+        self.first = Guest(image, folder / "first", 1,
+                           [Link(folder / "cable", True, "192.0.2.1"), self.frames])
         stack.callback(self.first.stop)
         self.second = Guest(image, folder / "second", 2, [Link(folder / "cable", False, "192.0.2.2")])
         stack.callback(self.second.stop)

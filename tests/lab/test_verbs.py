@@ -50,7 +50,8 @@ def as_a_user(guest, mode, script):
     # The project may be in a folder that only its owner can enter.
     guest.must(f"chmod {mode} /dev/infiniband/*; mkdir -p /tmp/user; cp build/release/rdmasim /tmp/user;"
                "cp scenarios/library/rc/atomics.yaml /tmp/user; chmod -R a+rX /tmp/user")
-    return guest.run(f"cd /tmp/user; {script} {AS_NOBODY} ./rdmasim run atomics.yaml --backend verbs --device rxe0")
+    command = "./rdmasim run atomics.yaml --backend verbs --device rxe0"
+    return guest.run(f"cd /tmp/user; {script} {AS_NOBODY} {command}")
 
 
 def test_a_user_with_permission_needs_no_root(rxe):

@@ -109,7 +109,8 @@ def test_the_nvme_host_against_the_kernels_target(guests, way):
             rmdir ports/1 subsystems/{NQN}/namespaces/1 subsystems/{NQN} ../nullb/disk""")
     assert result_of(outcome)["metrics"]["bytes_delivered"] == 2 * 72 * 1024
     disk = (cable.real.folder / "disk").read_bytes()
-    assert [any(disk[start:start + 4096]) for start in range(0, len(disk), 4096)] == [True] * 18 + [False] * 14
+    assert [any(disk[start:start + 4096])
+            for start in range(0, len(disk), 4096)] == [True] * 18 + [False] * 14
 
 
 def test_a_peer_that_never_answers(guests):

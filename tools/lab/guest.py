@@ -42,11 +42,13 @@ class Guest:
         self._jobs = itertools.count(1)
         folder.mkdir()
         command = ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "max,la57=off", "-m", "512", "-nodefaults",
-                   "-display", "none", "-no-reboot", "-kernel", str(image.kernel), "-initrd", str(image.initramfs),
+                   "-display", "none", "-no-reboot", "-kernel", str(image.kernel), "-initrd",
+                   str(image.initramfs),
                    "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests",
                    "-serial", f"file:{folder}/console",
                    "-serial", f"unix:{escaped(folder)}/commands,server=on,wait=off"]
-        for tag, path in {"usr": Path("/usr"), "etc": Path("/etc"), "project": PROJECT, "jobs": folder}.items():
+        for tag, path in {"usr": Path("/usr"), "etc": Path("/etc"), "project": PROJECT,
+                          "jobs": folder}.items():
             command += ["-virtfs", f"local,path={escaped(path)},mount_tag={tag},security_model=none,"
                                    f"multidevs=remap,readonly={'off' if tag == 'jobs' else 'on'}"]
         for index, link in enumerate(links):

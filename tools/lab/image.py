@@ -52,7 +52,8 @@ def compile_siw(work: Path, release: str, version: str) -> None:
     makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {sources}/"))
     call("make", f"--jobs={os.cpu_count()}", "--directory", sources / headers, f"M={work / folder}",
          "CONFIG_RDMA_SIW=m", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules")
-    call("strip", "--strip-debug", "-o", work / f"root/lib/modules/{release}/siw.ko", work / folder / "siw.ko")
+    call("strip", "--strip-debug", "-o", work / f"root/lib/modules/{release}/siw.ko",
+         work / folder / "siw.ko")
 
 
 def collect_kernel(target: Path) -> None:

@@ -32,9 +32,9 @@ fabric::NodeId Addresses::find(const wire::Route& route, const wire::Gid& ip, co
                                std::uint16_t lid) {
   const bool by_mac = route.framing == wire::Framing::kPause;
   const base::ByteView bytes = ip;
-  std::tuple key{0, base::from_little_endian(bytes.first(8)), base::from_little_endian(bytes.last(8))};
-  if (route.is_infiniband()) key = {1, 0, lid};
-  if (by_mac) key = {2, 0, base::from_little_endian(mac)};
+  std::tuple key{0U, base::from_little_endian(bytes.first(8)), base::from_little_endian(bytes.last(8))};
+  if (route.is_infiniband()) key = {1U, 0, lid};
+  if (by_mac) key = {2U, 0, base::from_little_endian(mac)};
   const auto [entry, is_new] = hosts_.try_emplace(key, static_cast<fabric::NodeId>(names_.size()));
   if (!is_new) return entry->second;
   if (by_mac) {

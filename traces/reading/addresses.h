@@ -27,7 +27,7 @@ class Addresses {
  private:
   fabric::NodeId find(const wire::Route& route, const wire::Gid& ip, const wire::Mac& mac, std::uint16_t lid);
 
-  sim::Lookup<std::tuple<int, std::uint64_t, std::uint64_t>, fabric::NodeId> hosts_;
+  sim::Lookup<std::tuple<unsigned, std::uint64_t, std::uint64_t>, fabric::NodeId> hosts_;
   std::vector<std::string> names_;
 };
 
