@@ -19,4 +19,10 @@ rdmasim_library(analysis
           report/report.cc
           suites/golden.cc suites/junit.cc suites/suite.cc
   USES rdmasim::check rdmasim::real)
+rdmasim_library(campaigns
+  SOURCES fuzz/coverage.cc fuzz/generator.cc fuzz/history.cc fuzz/plan.cc fuzz/schedule.cc fuzz/search.cc
+          fuzz/shrink.cc fuzz/venue.cc
+          campaign/campaign.cc campaign/failure_file.cc campaign/folder.cc campaign/lane.cc campaign/merge.cc
+          campaign/summary.cc campaign/summary_page.cc
+  USES rdmasim::analysis)
 target_include_directories(rdmasim_analysis PRIVATE ${PROJECT_BINARY_DIR}/generated)

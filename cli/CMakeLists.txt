@@ -3,11 +3,12 @@ rdmasim_library(cli
   SOURCES capture_output.cc catalogue.cc check_command.cc console.cc devices_command.cc diff_command.cc files.cc
           html_report.cc import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc
           run_command.cc show_command.cc tables_page.cc test_command.cc text_report.cc validate_command.cc
-  USES rdmasim::analysis)
+  campaign_commands.cc slurm.cc
+  USES rdmasim::campaigns)
 target_compile_definitions(rdmasim_cli PUBLIC RDMASIM_VERSION="${PROJECT_VERSION}")
 
 # CLI11 is slow to compile, so those that include it share one unit.
-add_executable(rdmasim allocator.cc capture_flags.cc command_line.cc main.cc scenario_flags.cc)
+add_executable(rdmasim allocator.cc campaign_flags.cc capture_flags.cc command_line.cc main.cc scenario_flags.cc)
 if(NOT RDMASIM_LINT)
   set_target_properties(rdmasim PROPERTIES UNITY_BUILD ON)
 endif()

@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "scenarios/yaml/location.h"
 
@@ -54,6 +55,31 @@ CLI::Option* add_output(CLI::App& command, const std::string& flag, std::string&
 CLI::Option* add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
                           const std::string& about) {
   return command.add_option(flag, values, about)->allow_extra_args(false);
+}
+
+// CLI11 would take -1 for 2^64 - 1, and 010 for 8.
+CLI::Option* add_number(CLI::App& command, const std::string& flag,
+                        const std::function<void(std::uint64_t)>& take, std::uint64_t least,
+                        std::uint64_t most, const std::string& about) {
+  const auto parse = [=](const std::string& text) {
+    const bool hex = text.starts_with("0x");
+    std::uint64_t number = 0;
+    const auto [end, error] =
+        std::from_chars(text.data() + (hex ? 2 : 0), text.data() + text.size(), number, hex ? 16 : 10);
+    if (error == std::errc() && end == text.data() + text.size() && number >= least && number <= most)
+      return take(number);
+    const std::string range = most == UINT64_MAX
+                                  ? "of at most 64 bits"
+                                  : "from " + std::to_string(least) + " to " + std::to_string(most);
+    throw CLI::ValidationError(flag, "'" + text + "' is not a whole number " + range);
+  };
+  return command.add_option_function<std::string>(flag, parse, about)->type_name("N");
+}
+
+void add_set(CLI::App& command, std::vector<std::string>& overrides) {
+  add_repeated(command, "--set", overrides,
+               "Change a parameter, or a dotted path such as network.rate; VALUE is YAML")
+      ->type_name("KEY=VALUE");
 }
 
 void add_threads(CLI::App& command, unsigned& threads) {

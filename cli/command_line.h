@@ -32,10 +32,18 @@ CLI::Option* add_output(CLI::App& command, const std::string& flag, std::string&
 // One that may be repeated, and takes one value each time.
 CLI::Option* add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
                           const std::string& about);
+// A whole number, decimal or with 0x.
+CLI::Option* add_number(CLI::App& command, const std::string& flag,
+                        const std::function<void(std::uint64_t)>& take, std::uint64_t least,
+                        std::uint64_t most, const std::string& about);
+void add_set(CLI::App& command, std::vector<std::string>& overrides);
+// Returns the name of their group.
+std::string add_wire_options(CLI::App& command, RunArguments& given);
 void add_threads(CLI::App& command, unsigned& threads);
 
 void add_scenario_commands(CommandLine& line);
 void add_capture_commands(CommandLine& line);
+void add_campaign_commands(CommandLine& line);
 void add_catalogue_commands(CommandLine& line);
 
 }  // namespace rdmasim::cli

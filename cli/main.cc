@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
     CommandLine line;
     add_scenario_commands(line);
     add_capture_commands(line);
+    add_campaign_commands(line);
     add_catalogue_commands(line);
     return static_cast<int>(line.execute(argc, argv));
   } catch (const std::exception& error) {

@@ -1,4 +1,3 @@
-#include <charconv>
 #include <memory>
 
 #include "cli/command_line.h"
@@ -7,29 +6,11 @@
 namespace rdmasim::cli {
 namespace {
 
-// CLI11 would take -1 for 2^64 - 1, and 010 for 8.
-std::uint64_t parse_seed(const std::string& text) {
-  const bool hex = text.starts_with("0x");
-  std::uint64_t seed = 0;
-  const auto [end, error] =
-      std::from_chars(text.data() + (hex ? 2 : 0), text.data() + text.size(), seed, hex ? 16 : 10);
-  if (error == std::errc() && end == text.data() + text.size()) return seed;
-  throw CLI::ValidationError("--seed", "'" + text + "' is not a whole number of at most 64 bits");
-}
-
-void add_set(CLI::App& command, std::vector<std::string>& overrides) {
-  add_repeated(command, "--set", overrides,
-               "Change a parameter, or a dotted path such as network.rate; VALUE is YAML")
-      ->type_name("KEY=VALUE");
-}
-
 void add_scenario(CLI::App& command, RunArguments& given, const std::string& about) {
   command.add_option("FILE", given.file, about)->required();
-  command
-      .add_option_function<std::string>(
-          "--seed", [&given](const std::string& text) { given.seed = parse_seed(text); },
-          "In place of the scenario's seed")
-      ->type_name("N");
+  add_number(
+      command, "--seed", [&given](std::uint64_t seed) { given.seed = seed; }, 0, UINT64_MAX,
+      "In place of the scenario's seed");
   add_set(command, given.overrides);
 }
 
@@ -59,29 +40,6 @@ void add_device_options(CLI::App& command, RunArguments& given) {
       ->group(group);
   command.add_option("--timeout", given.timeout, "How long to wait while nothing happens; by default 30s")
       ->type_name("TIME")
-      ->group(group);
-}
-
-void add_wire_options(CLI::App& command, RunArguments& given) {
-  const std::string group = "On the wire, with --host for the model and --timeout";
-  command.add_option("--peer", given.peer, "The real stack that plays the other host")
-      ->type_name("IP")
-      ->group(group);
-  command
-      .add_option("--address", given.address,
-                  "The model's own: for RoCE an unused one, for iWARP one of this machine's")
-      ->type_name("IP")
-      ->group(group);
-  command.add_option("--interface", given.interface, "RoCE: send frames on this interface")
-      ->type_name("NAME")
-      ->group(group);
-  command.add_option("--frames", given.frames, "RoCE: or to a guest, through this Unix socket")
-      ->type_name("SOCKET")
-      ->excludes("--interface")
-      ->group(group);
-  command.add_option("--mtu", given.mtu, "The link's; by default the interface's, or 1500")
-      ->type_name("BYTES")
-      ->check(CLI::Range(340, 65535))
       ->group(group);
 }
 
@@ -147,6 +105,30 @@ void add_validate(CommandLine& line) {
 }
 
 }  // namespace
+
+std::string add_wire_options(CLI::App& command, RunArguments& given) {
+  std::string group = "On the wire, with --host for the model and --timeout";
+  command.add_option("--peer", given.peer, "The real stack that plays the other host")
+      ->type_name("IP")
+      ->group(group);
+  command
+      .add_option("--address", given.address,
+                  "The model's own: for RoCE an unused one, for iWARP one of this machine's")
+      ->type_name("IP")
+      ->group(group);
+  command.add_option("--interface", given.interface, "RoCE: send frames on this interface")
+      ->type_name("NAME")
+      ->group(group);
+  command.add_option("--frames", given.frames, "RoCE: or to a guest, through this Unix socket")
+      ->type_name("SOCKET")
+      ->excludes("--interface")
+      ->group(group);
+  command.add_option("--mtu", given.mtu, "The link's; by default the interface's, or 1500")
+      ->type_name("BYTES")
+      ->check(CLI::Range(340, 65535))
+      ->group(group);
+  return group;
+}
 
 void add_scenario_commands(CommandLine& line) {
   add_run(line);

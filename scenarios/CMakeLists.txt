@@ -1,5 +1,6 @@
 set(language_sources
   yaml/document.cc yaml/location.cc yaml/node.cc yaml/overrides.cc yaml/params.cc yaml/source_text.cc
+  yaml/writer.cc
   language/attribute_keys.cc language/connection_keys.cc language/cross_checks.cc
   language/expectation_keys.cc language/fault_keys.cc language/host_keys.cc language/loader.cc
   language/network_keys.cc language/network_plan.cc language/nvme_keys.cc language/pattern_keys.cc
@@ -9,7 +10,7 @@ set(language_sources
 set(cold_step_sources
   run/await_packet.cc run/connection_steps.cc run/execution.cc run/firmware_step.cc run/listeners.cc
   run/nvme_programs.cc run/resource_steps.cc run/script.cc run/send_packet.cc run/usual_packets.cc
-  run/byte_ledger.cc run/publication.cc run/script_stream.cc run/stream_pairing.cc)
+  run/byte_ledger.cc run/publication.cc run/script_stream.cc run/stream_pairing.cc run/audit.cc)
 set_source_files_properties(${language_sources} ${cold_step_sources}
   PROPERTIES COMPILE_OPTIONS "${RDMASIM_COLD_OPTIONS}")
 

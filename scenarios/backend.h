@@ -80,6 +80,9 @@ class Backend {
   virtual const fabric::Directory& directory() = 0;
   virtual std::uint32_t port_mtu(fabric::NodeId host) = 0;
 
+  // Whether a QP in RTS has been set up so that a send may stay outstanding with no timer running.
+  virtual bool may_wait_for_ever(fabric::NodeId /*host*/, std::uint32_t /*qpn*/) { return true; }
+
   // The host loses all its state without a word to the network. It starts afresh, with no applications.
   virtual void power_off(fabric::NodeId host) = 0;
   virtual sim::Task<> power_on(fabric::NodeId host) = 0;

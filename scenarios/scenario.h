@@ -157,6 +157,8 @@ struct Scenario {
 
   // For comparing runs: a step that fails is noted, and the next one runs.
   bool goes_on_after_failures = false;
+  // That too; and only a broken rule fails the run, those on hangs and leaks included.
+  bool rules_only = false;
 
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
   std::vector<std::string> host_names() const {

@@ -56,8 +56,9 @@ if(RDMASIM_FUZZ OR RDMASIM_LINT)
   target_link_options(rdmasim_fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 if(RDMASIM_FUZZ)
+  # clang 14 cannot assemble the table of addresses for coroutines.
   # Only what reads input guides the search. The rest is compiled as for the tests, and shares their cache.
   foreach(part base wire iwarp traces judge reading scenarios check analysis)
-    target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=pc-table)
   endforeach()
 endif()

@@ -64,6 +64,7 @@ bool Report::has_room() {
 void Report::add_packet(const fabric::SentPacket& packet, const std::string& text,
                         const std::vector<traces::DecodedField>& fields, bool was_lost) {
   std::vector<std::string_view> names;
+  names.reserve(fields.size());
   for (const traces::DecodedField& field : fields) names.push_back(field.name);
   const std::size_t layout = layouts_.try_emplace(std::move(names), layouts_.size()).first->second;
   rows_ += fmt::format(

@@ -33,8 +33,10 @@ Host::Host(const Surroundings& around, fabric::NodeId id)
 }
 
 void Host::watch_cm() {
-  if (!shows(Inside::kState)) return;
+  if (!shows(Inside::kState) && around().probe == nullptr) return;
   software().cm.agent().observe([this](cm::Role role, cm::State from, cm::Input input) {
+    if (around().probe != nullptr) around().probe->cm_stepped(role, from, input);
+    if (!shows(Inside::kState)) return;
     const cm::State to = cm::find_transition(role, from, input)->to.value_or(from);
     if (to == from) return;
     note(Inside::kState, fmt::format("CM goes from {} to {} on {}", base::name_of(cm::kStates, from),
@@ -75,6 +77,27 @@ void Host::add_counters(scenarios::Metrics& metrics) {
   metrics.qp_errors += device_.board().counters.qp_errors;
   metrics.qps_left += device_.qp_count();
   metrics.cm_ids_left += is_on_ ? software().cm.id_count() : 0;
+}
+
+void Host::audit_leaks(bool had_raw_commands) {
+  if (!is_on_) return;
+  const std::vector<cm::Id> ids = software().cm.agent().ids();
+  const auto orphans =
+      std::ranges::count_if(ids, [this](cm::Id one) { return !software().cm.has_owner(one); });
+  if (orphans > 0)
+    around().journal.violate(traces::Rule::kLeakedCmId, id(),
+                             fmt::format("no application has {} of its CM's IDs", orphans));
+  std::size_t owned = 0;
+  for (const Program& program : software().programs) owned += program.verbs.qps_on_device();
+  if (device_.qp_count() > owned && !had_raw_commands)
+    around().journal.violate(
+        traces::Rule::kLeakedQp, id(),
+        fmt::format("no application has {} of its device's QPs", device_.qp_count() - owned));
+}
+
+bool Host::may_wait_for_ever(std::uint32_t qpn) const {
+  const std::optional<hca::QpContext> context = device_.peek_qp(qpn);
+  return !context || (context->service == hca::ServiceType::kRc && context->primary.ack_timeout == 0);
 }
 
 bool Host::resolution_fault_has_hit(std::size_t index) const {
@@ -141,6 +164,7 @@ void Host::eqe_written(const hca::Entry& entry) {
 }
 
 void Host::command_done(const hca::Command& command, bool traced) {
+  if (around().probe != nullptr) around().probe->command_done(id(), command, around().queue.now());
   const Inside what = command.status == hca::Status::kTimeout ? Inside::kIncident : Inside::kFirmware;
   if (shows(what)) note(what, traces::describe_command(command));
   if (hca::is_qp_command(command.opcode) && command.status == hca::Status::kOk)

@@ -22,6 +22,8 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   hca::Device& device() { return device_; }
 
   void add_counters(scenarios::Metrics& metrics) override;
+  void audit_leaks(bool had_raw_commands) override;
+  bool may_wait_for_ever(std::uint32_t qpn) const override;
   bool request_fault_has_hit(std::size_t index) const override {
     return device_.request_fault_has_hit(index);
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "backends/sim/probe.h"
 #include "backends/sim/referee.h"
 #include "models/fabric/fabric.h"
 #include "scenarios/backend.h"
@@ -25,6 +26,7 @@ struct Surroundings {
   scenarios::Journal& journal;
   Referee& referee;
   const std::vector<traces::Timeline*>& timelines;
+  Probe* probe;  // may be null
 };
 
 // A simulated host with an RDMA stack of any kind. It also writes what that does into the run's records.
@@ -40,6 +42,9 @@ class Machine : sim::Pinned {
   base::HostMemory& memory() { return memory_; }
 
   virtual void add_counters(scenarios::Metrics& metrics) = 0;
+  // Once nothing is left to happen: reports what the host holds that no application has.
+  virtual void audit_leaks(bool /*had_raw_commands*/) {}
+  virtual bool may_wait_for_ever(std::uint32_t /*qpn*/) const { return false; }
   virtual bool request_fault_has_hit(std::size_t index) const = 0;
   virtual bool resolution_fault_has_hit(std::size_t index) const = 0;
 

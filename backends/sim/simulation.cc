@@ -10,6 +10,7 @@
 #include "backends/sim/real_peer.h"
 #include "backends/sim/scripted_host.h"
 #include "backends/sim/scripted_streams.h"
+#include "backends/sim/watchdog.h"
 #include "models/base/text.h"
 #include "scenarios/run/execution.h"
 #include "scenarios/run/expectations.h"
@@ -30,9 +31,10 @@ class Simulation final : public scenarios::Backend {
         fabric_(queue_, scenario.network, scenario.faults, seed),
         journal_(queue_, scenario.hosts.size()),
         referee_(scenario, queue_, journal_),
-        around_{scenario, seed, queue_, fabric_, journal_, referee_, observers.timelines},
+        around_{scenario, seed, queue_, fabric_, journal_, referee_, observers.timelines, observers.probe},
         hosts_(scenario.hosts.size()) {
     fabric_.add_tap(referee_);
+    if (scenario.rules_only) fabric_.add_tap(watchdog_.emplace(scenario, queue_, journal_));
     for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
     if (!observers.timelines.empty()) attach_timelines();
     for (NodeId id = 0; id < scenario.hosts.size(); ++id) add_host(id);
@@ -40,19 +42,20 @@ class Simulation final : public scenarios::Backend {
 
   RunResult run(RealPeer* peer) {
     scenarios::Execution execution(scenario_, *this, journal_, around_.seed);
-    plan_timed_faults(execution);
-    const bool ran_out = peer != nullptr ? run_facing(*peer, execution) : run_events(execution);
-    execution.drain_completions();
-    execution.record_qp_states();
-    add_counters(journal_.result().metrics);
-    if (ran_out) execution.check_all_received();
-    journal_.judge().finish(queue_.now(), ran_out || is_stuck_);
+    bool ran_out = false;
+    try {
+      ran_out = play(execution, peer);
+    } catch (const std::logic_error& defect) {
+      if (!scenario_.rules_only) throw;
+      journal_.violate(traces::Rule::kInternalError, 0, defect.what());
+    }
     journal_.close();
     RunResult& result = journal_.result();
     result.seed = around_.seed;
 
     mark_expected_violations(scenario_, result);
-    if (ran_out) {
+    if (scenario_.rules_only) keep_only_rules(scenario_, result);
+    if (ran_out || (scenario_.rules_only && !result.interrupted)) {
       referee_.sequence().judge(result);
       judge_totals(scenario_, result);
       warn_of_idle_faults(result);
@@ -70,6 +73,9 @@ class Simulation final : public scenarios::Backend {
   base::HostMemory& memory(NodeId host) override { return hosts_[host]->memory(); }
   const fabric::Directory& directory() override { return fabric_.directory(); }
   std::uint32_t port_mtu(NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
+  bool may_wait_for_ever(NodeId host, std::uint32_t qpn) override {
+    return hosts_[host]->may_wait_for_ever(qpn);
+  }
   void power_off(NodeId host) override { hosts_[host]->power_off(); }
   sim::Task<> power_on(NodeId host) override { return hosts_[host]->power_on(); }
 
@@ -82,6 +88,30 @@ class Simulation final : public scenarios::Backend {
   }
 
  private:
+  // True if the run came to its natural end.
+  bool play(scenarios::Execution& execution, RealPeer* peer) {
+    plan_timed_faults(execution);
+    const bool ran_out = peer != nullptr ? run_facing(*peer, execution) : run_events(execution);
+    execution.drain_completions();
+    execution.record_qp_states();
+    add_counters(journal_.result().metrics);
+    if (ran_out) execution.check_all_received();
+    if (watchdog_ && peer == nullptr) audit(execution, ran_out || is_stuck_);
+    journal_.judge().finish(queue_.now(), ran_out || is_stuck_);
+    return ran_out;
+  }
+
+  void audit(scenarios::Execution& execution, bool is_at_rest) {
+    if (queue_.is_stopped() || journal_.result().interrupted) return;
+    execution.audit_calls(is_at_rest);
+    if (!is_at_rest && execution.is_done()) watchdog_->look_for_endless_timer();
+    if (!is_at_rest) return;
+    execution.audit_requests();
+    for (const std::unique_ptr<Machine>& host : hosts_) {
+      if (host) host->audit_leaks(execution.world().requests_may_vanish);
+    }
+  }
+
   void add_host(NodeId id) {
     if (!is_local(id)) return;
     const bool scripted = scenario_.hosts[id].scripted;
@@ -280,6 +310,7 @@ class Simulation final : public scenarios::Backend {
   fabric::Fabric fabric_;
   scenarios::Journal journal_;
   Referee referee_;
+  std::optional<Watchdog> watchdog_;
   Surroundings around_;
   std::vector<std::unique_ptr<Machine>> hosts_;  // null where the host is scripted
   std::map<NodeId, ScriptedHost> scripted_hosts_;

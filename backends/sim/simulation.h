@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "backends/sim/probe.h"
 #include "models/fabric/tap.h"
 #include "scenarios/result.h"
 #include "scenarios/scenario.h"
@@ -21,6 +22,7 @@ struct Progress {
 struct Observers {
   std::vector<fabric::Tap*> taps;
   std::vector<traces::Timeline*> timelines;
+  Probe* probe = nullptr;
   // Called every few milliseconds of work.
   std::function<bool(const Progress&)> keep_going;
 };

@@ -44,6 +44,13 @@ State Agent::alternate_path_state(Id id) const {
   return state(id) == State::kEstablished ? connections_.at(id).path_state : State::kLapUnused;
 }
 
+std::vector<Id> Agent::ids() const {
+  std::vector<Id> all;
+  all.reserve(connections_.size());
+  for (const auto& [id, connection] : connections_) all.push_back(id);
+  return all;
+}
+
 Role Agent::role_of(const Connection& connection) const {
   if (!dialect_.is_illumos) return Role::kLinux;
   return connection.active ? Role::kIllumosActive : Role::kIllumosPassive;

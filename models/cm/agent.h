@@ -98,6 +98,8 @@ class Agent {
   State alternate_path_state(Id id) const;
   const Peer& peer(Id id) const { return connections_.at(id).peer; }
   std::size_t connection_count() const { return connections_.size(); }
+  // In no order.
+  std::vector<Id> ids() const;
 
   // Called for each entry of the table that is taken.
   void observe(std::function<void(Role, State, Input)> observer) { observer_ = std::move(observer); }

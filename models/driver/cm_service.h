@@ -54,6 +54,7 @@ class CmService final : private Adapter::Client, sim::Pinned {
   void power_off();
 
   std::size_t id_count() const { return agent_.connection_count(); }
+  bool has_owner(cm::Id id) const { return by_agent_id_.contains(id); }
 
  private:
   void on_eqe(const hca::Eqe& event) override;

@@ -200,6 +200,12 @@ QpState Mlx4Verbs::true_qp_state(std::uint32_t qpn) const {
   return context ? verbs_state(context->state) : QpState::kReset;
 }
 
+std::size_t Mlx4Verbs::qps_on_device() const {
+  return static_cast<std::size_t>(std::count_if(qps_.begin(), qps_.end(), [this](const auto& entry) {
+    return adapter_.device().peek_qp(entry.first).has_value();
+  }));
+}
+
 sim::Task<Outcome> Mlx4Verbs::destroy_qp(std::uint32_t qpn) {
   const QpAttr reset{.qp_state = QpState::kReset};
   Outcome outcome = co_await modify_qp(qpn, reset, attr::kState);

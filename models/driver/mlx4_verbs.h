@@ -60,6 +60,8 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   sim::Task<hca::Status> execute_raw(Request& request) override { return adapter_.execute_raw(request); }
   hca::QpContext full_context(std::uint32_t qpn, const QpAttr& attributes) const override;
 
+  // Those of its QPs that the device has a context for.
+  std::size_t qps_on_device() const;
   bool owns_qp(std::uint32_t qpn) const { return qps_.contains(qpn); }
 
  private:

@@ -22,7 +22,8 @@ inline bool is_ipv4(const Gid& gid) {
 }
 
 inline bool is_unicast(const Gid& ip) {
-  return is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != Gid();
+  constexpr Gid kUnspecified{};
+  return is_ipv4(ip) ? ip[12] != 0 && ip[12] < 224 : ip[0] != 0xff && ip != kUnspecified;
 }
 
 std::optional<Gid> parse_ip(const std::string& text);

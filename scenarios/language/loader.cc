@@ -21,6 +21,7 @@ struct Document {
   std::string description;
   std::uint64_t seed = 0;
   sim::Time time_limit = 0;
+  bool rules_only = false;
   Host defaults;
   std::vector<MapEntry<NodeId, Host>> hosts;
   TrafficPlan traffic;
@@ -47,6 +48,9 @@ struct Language {
              "Values to use as `${name}` and to change with `--set`")
         .key("time_limit", &Document::time_limit, duration(), "In virtual time; reaching it fails the run")
         .by_default("60min")
+        .key("rules_only", &Document::rules_only, boolean(),
+             "Judge as `fuzz` does: a step may fail or wait for ever, and hangs and leaks break rules")
+        .by_default("false")
         .key("network", skip, read_earlier(network.shape), "The links and switches")
         .key("defaults", &Document::defaults, one_host, "Host keys that apply to every host")
         .key("hosts", &Document::hosts, map_of(host(), one_host),
@@ -146,12 +150,16 @@ const Shape& scenario_shape() {
   return *language().document.shape;
 }
 
-Scenario parse_scenario(std::string text, const std::string& source,
-                        const std::vector<std::string>& overrides) {
+NodePtr resolve_document(std::string text, const std::string& source,
+                         const std::vector<std::string>& overrides) {
   NodePtr root = parse_yaml(std::move(text), source);
   if (root->is_null()) root->fail("the scenario is empty");
   check_keys(*root, scenario_shape());
-  root = with_host_defaults(expand_params(with_overrides(root, overrides)));
+  return expand_params(with_overrides(root, overrides));
+}
+
+Scenario read_scenario(const NodePtr& resolved) {
+  const NodePtr root = with_host_defaults(resolved);
 
   const NodePtr network = root->find("network");
   const NetworkPlan plan = language().network.read(network ? *network : Node{.where = root->where}, {});
@@ -161,6 +169,7 @@ Scenario parse_scenario(std::string text, const std::string& source,
   scenario.description = std::move(document.description);
   scenario.seed = document.seed;
   scenario.time_limit = document.time_limit;
+  scenario.rules_only = scenario.goes_on_after_failures = document.rules_only;
   scenario.flows = std::move(document.traffic.flows);
   scenario.storms = std::move(document.traffic.storms);
   scenario.expect = std::move(document.expect);
@@ -172,6 +181,11 @@ Scenario parse_scenario(std::string text, const std::string& source,
   check_references(scenario);
   check_transport(scenario);
   return scenario;
+}
+
+Scenario parse_scenario(std::string text, const std::string& source,
+                        const std::vector<std::string>& overrides) {
+  return read_scenario(resolve_document(std::move(text), source, overrides));
 }
 
 Scenario load_scenario(const std::string& path, const std::vector<std::string>& overrides) {

@@ -5,6 +5,7 @@
 
 #include "scenarios/language/shape.h"
 #include "scenarios/scenario.h"
+#include "scenarios/yaml/node.h"
 
 namespace rdmasim::scenarios {
 
@@ -12,6 +13,11 @@ namespace rdmasim::scenarios {
 Scenario load_scenario(const std::string& path, const std::vector<std::string>& overrides = {});
 Scenario parse_scenario(std::string text, const std::string& source,
                         const std::vector<std::string>& overrides = {});
+
+// The two halves of that: the document with its overrides and parameters put in, and what it means.
+NodePtr resolve_document(std::string text, const std::string& source,
+                         const std::vector<std::string>& overrides = {});
+Scenario read_scenario(const NodePtr& resolved);
 
 // The description of the whole language.
 const Shape& scenario_shape();

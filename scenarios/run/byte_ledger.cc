@@ -59,13 +59,14 @@ bool ByteLedger::stretch_may_hold(const Region& region, std::uint64_t offset, co
                                   std::optional<std::size_t> read) const {
   std::vector<Payload> candidates;
   std::set<std::pair<fabric::NodeId, std::uint32_t>> overwriters;
-  for (auto index = region.updates.rbegin(); index != region.updates.rend(); ++index) {
-    const Post& update = posts_[*index];
+  for (std::size_t left = region.updates.size(); left > 0; --left) {
+    const std::size_t index = region.updates[left - 1];
+    const Post& update = posts_[index];
     if (offset - update.offset >= update.size || overwriters.contains({update.host, update.qpn})) continue;
     if (update.pattern == 0) return true;
     candidates.push_back(stretch_of_pattern(update.pattern, offset - update.offset, data.size()));
     const bool is_before_read =
-        read && *index < *read && update.host == posts_[*read].host && update.qpn == posts_[*read].qpn;
+        read && index < *read && update.host == posts_[*read].host && update.qpn == posts_[*read].qpn;
     const bool is_certain = read ? is_before_read : update.has_succeeded && !is_lenient_;
     if (is_certain && update.is_reliable) overwriters.insert({update.host, update.qpn});
   }

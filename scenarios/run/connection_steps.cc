@@ -210,6 +210,7 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
   const HostEvent* result = host.events.end_of(id);
   if (!outcome.ok() && result == nullptr)
     co_return check_outcome(step.expect, host.events.is_destroyed(id) ? cancelled() : outcome);
+  strand.has_answered = true;
   strand.waiting_for = host.world.scenario.network.iwarp ? "the RTR" : "the RTU";
   const HostEvent* const next = co_await await_result(host, id);
   result = next != nullptr ? next : result;

@@ -61,6 +61,8 @@ sim::Task<> perform_all(Strand& strand, const std::vector<Step>& steps) {
     // Another branch has failed.
     if (strand.host.world.queue.is_stopped()) break;
     strand.step = &step;
+    strand.step_began = strand.host.world.queue.now();
+    strand.has_answered = false;
     strand.waiting_for = "a firmware command";
     try {
       co_await std::visit(perform_action, step.action);

@@ -27,6 +27,10 @@ class Execution : sim::Pinned {
   void check_all_received() { world_.data_check.check_all_received(); }
   void record_qp_states();
 
+  // Reports calls that should have returned. `is_at_rest`: nothing is left to happen.
+  void audit_calls(bool is_at_rest);
+  void audit_requests();
+
   World& world() { return world_; }
   // Null for a host that only carries traffic.
   HostState* host(fabric::NodeId id) { return hosts_[id].get(); }

@@ -122,6 +122,20 @@ void mark_expected_violations(const Scenario& scenario, RunResult& result) {
   });
 }
 
+void keep_only_rules(const Scenario& scenario, RunResult& result) {
+  if (!result.interrupted) result.failures.clear();
+  const bool lacks_crc = std::ranges::any_of(scenario.hosts, [](const Host& host) { return !host.mpa.crc; });
+  const bool is_forged =
+      std::ranges::any_of(scenario.faults.packets, [lacks_crc](const fabric::PacketFault& fault) {
+        return fault.action == fabric::PacketFault::Action::kRewrite || (fault.past_tcp && lacks_crc);
+      });
+  std::erase_if(result.violations, [&](const RunResult::Violation& violation) {
+    if (violation.expected || violation.rule == traces::Rule::kInternalError) return false;
+    return scenario.hosts[violation.by].scripted ||
+           (is_forged && violation.rule == traces::Rule::kDataNotAsSent);
+  });
+}
+
 void judge_totals(const Scenario& scenario, RunResult& result) {
   const Expectations& expect = scenario.expect;
   for (const Expectations::Count& count : expect.counts) judge_count(count, result);

@@ -45,6 +45,8 @@ class PacketSequence {
 void mark_expected_violations(const Scenario& scenario, RunResult& result);
 
 // Everything under `expect` but the packet sequence.
+// For `rules_only`: takes out failed steps and flows, and what the scenario itself has forged.
+void keep_only_rules(const Scenario& scenario, RunResult& result);
 void judge_totals(const Scenario& scenario, RunResult& result);
 
 }  // namespace rdmasim::scenarios

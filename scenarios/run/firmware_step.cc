@@ -67,6 +67,7 @@ sim::Task<> perform(Strand& strand, const FwStep& step) {
   HostState& host = strand.host;
   const driver::Request request = request_for(strand, step);
   host.world.data_check.note_lost_completions();
+  host.world.requests_may_vanish = true;
   std::vector<hca::Status> statuses(step.count);
   sim::TaskGroup in_flight(host.world.queue);
   for (hca::Status& status : statuses) in_flight.add(issue(host, request, status));

@@ -93,7 +93,10 @@ sim::Task<> HostState::answer_disconnect(driver::CmId connection) {
 
 void HostState::on_event(const driver::AsyncEvent& event) {
   events.add(event);
-  if (event.type == driver::AsyncEventType::kCqErr) world.data_check.note_lost_completions();
+  if (event.type == driver::AsyncEventType::kCqErr) {
+    world.data_check.note_lost_completions();
+    world.requests_may_vanish = true;
+  }
   if (event.type != driver::AsyncEventType::kDeviceFatal) return;
   // The next mention of a shared queue makes it anew.
   named_cqs_.clear();

@@ -17,7 +17,9 @@ class Strand : sim::Pinned {
   HostState& host;
   HostQp* latest;              // the QP that it made last
   const Step* step = nullptr;  // the one that is running; null while its branches run
-  std::string waiting_for;     // by that step, when it last had to wait
+  sim::Time step_began = 0;
+  bool has_answered = false;  // the step is an accept, and now waits for the peer
+  std::string waiting_for;    // by that step, when it last had to wait
 
   // The latest if the name is empty.
   HostQp& qp(const Name& name) const {

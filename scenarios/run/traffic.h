@@ -21,6 +21,7 @@ class Traffic : sim::Pinned {
   sim::Task<> run();
 
   std::vector<Waiting> unfinished() const;
+  void audit_requests();
 
  private:
   struct FlowState;

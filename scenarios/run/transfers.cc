@@ -271,10 +271,19 @@ void Transfers::forget_requests(std::uint32_t qpn) {
   while (!qp.receives.empty()) release(qp.receives.pop());
 }
 
+void Transfers::report_passed_over(const Request& request) {
+  const bool departs = world_.scenario.hosts[host_].quirks.has(base::Departure::kSiwDoneWhenSent);
+  if (!world_.scenario.rules_only || world_.requests_may_vanish || departs) return;
+  world_.journal.violate(
+      traces::Rule::kCompletedOutOfOrder, host_,
+      fmt::format("a later request of its queue completed before wr_id {}", request.wr_id));
+}
+
 // The unsignaled requests before it succeeded, or they would have had completions of their own.
 void Transfers::retire_up_to(Qp& qp, std::uint64_t id) {
   for (std::uint64_t earlier = qp.sends.pop(); earlier != id; earlier = qp.sends.pop()) {
     const Request& request = requests_.at(earlier);
+    if (request.step->signaled) report_passed_over(request);
     if (request.step->signaled && request.step->verb == Verb::kRead) {
       qp.overtaken_reads.insert(earlier);
       continue;
@@ -288,14 +297,25 @@ std::optional<Finished> Transfers::poll(std::uint32_t cq) {
   const std::optional<driver::WorkCompletion> completion = verbs_.poll_cq(cq);
   if (!completion) return std::nullopt;
   const std::uint64_t id = completion->wr_id;
-  const Request& request = requests_.at(id);
+  const auto posted = requests_.find(id);
+  if (posted == requests_.end()) {
+    world_.journal.violate(
+        traces::Rule::kCompletedTwice, host_,
+        fmt::format("QP {:#x} completed a request that was not outstanding", completion->qp_num));
+    return poll(cq);
+  }
+  const Request& request = posted->second;
   Qp& qp = qps_.at(completion->qp_num);
+  qp.has_completed_any = true;
   Finished finished{*completion, request.step->verb == Verb::kRecv ? Queue::kRecv : Queue::kSend};
   finished.completion.wr_id = request.wr_id;
 
   if (finished.queue == Queue::kRecv) {
     // Any before it vanished when raw commands reset the QP.
-    while (!qp.init.srq && qp.receives.front() != id) release(qp.receives.pop());
+    while (!qp.init.srq && qp.receives.front() != id) {
+      report_passed_over(requests_.at(qp.receives.front()));
+      release(qp.receives.pop());
+    }
     if (!qp.init.srq) qp.receives.pop();
     if (completion->ok()) finished.message = verify_receive(qp, request, *completion);
   } else {

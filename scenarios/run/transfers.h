@@ -63,6 +63,9 @@ class Transfers : sim::Pinned {
   driver::Outcome post(std::uint32_t qpn, const PostStep& step, const Target& target);
   std::optional<Finished> poll(std::uint32_t cq);
 
+  // Once nothing is left to happen: reports requests that should have completed by then.
+  void audit();
+
   // "2 sends and 0 receives outstanding".
   std::string describe_outstanding(std::uint32_t qpn) const;
   bool has_sends_outstanding(std::uint32_t qpn) const { return !qps_.at(qpn).sends.empty(); }
@@ -92,6 +95,7 @@ class Transfers : sim::Pinned {
     driver::QpInitAttr init;
     DataCheck::Sender sender;
     std::uint64_t requests_posted = 0;
+    bool has_completed_any = false;
     sim::Fifo<std::uint64_t> sends;
     sim::Fifo<std::uint64_t> receives;        // unless it has an SRQ
     std::set<std::uint64_t> overtaken_reads;  // siw completes later requests first
@@ -105,6 +109,8 @@ class Transfers : sim::Pinned {
   std::optional<std::uint64_t> verify_atomic(const Request& request);
   base::Payload verify_receive(const Qp& qp, const Request& request,
                                const driver::WorkCompletion& completion);
+  bool is_owed_completions(std::uint32_t qpn, const Qp& qp) const;
+  void report_passed_over(const Request& request);
   void retire_up_to(Qp& qp, std::uint64_t id);
   void release(std::uint64_t id);
 

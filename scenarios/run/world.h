@@ -43,6 +43,8 @@ struct World {
   std::uint64_t seed;
   DataCheck data_check;
   std::optional<ByteLedger> ledger;  // takes its place where memory is real
+  // A CQ has overrun, or raw commands have acted behind a driver's back.
+  bool requests_may_vanish = false;
   std::deque<Region> regions;
   std::map<fabric::NodeId, Disk> disks;
 

@@ -76,6 +76,12 @@ NodePtr with_entry(const Node& map, const NodePtr& key, NodePtr value) {
   return make_node(std::move(copy));
 }
 
+NodePtr without_entry(const Node& map, std::string_view key) {
+  Node copy = map;
+  std::erase_if(copy.entries, [key](const Node::Entry& entry) { return entry.key->text == key; });
+  return make_node(std::move(copy));
+}
+
 NodePtr merged(const NodePtr& under, const NodePtr& over) {
   if (!under || !under->is_map() || !(over->is_map() || over->is_null())) return over;
   NodePtr result = over;

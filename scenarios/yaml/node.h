@@ -63,6 +63,7 @@ NodePtr make_scalar(std::string text, const Location& where);
 // `map` with one key's value replaced or added.
 NodePtr with_entry(const Node& map, const NodePtr& key, NodePtr value);
 
+NodePtr without_entry(const Node& map, std::string_view key);
 // `over`, with the keys of `under` that it lacks; maps within are merged likewise.
 NodePtr merged(const NodePtr& under, const NodePtr& over);
 

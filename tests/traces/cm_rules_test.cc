@@ -57,7 +57,7 @@ TEST_F(CmRule, ALostRepNeedsNoAnswer) {
 
 TEST_F(CmRule, ARepAfterTheDreqNeedsNoAnswer) {
   establish();
-  lose(kClient, mad(wire::Dreq{kClientIds}));
+  lose(kClient, mad(wire::Dreq{kClientIds, kServerQpn}));
   carry(kServer, mad(rep()));
   EXPECT_EQ(verdict(), "");
 }
@@ -65,7 +65,7 @@ TEST_F(CmRule, ARepAfterTheDreqNeedsNoAnswer) {
 TEST_F(CmRule, ADreqThatCrossesTheRepExcusesTheRtu) {
   establish();
   carry(kServer, mad(rep()));
-  carry(kClient, mad(wire::Dreq{kClientIds}));
+  carry(kClient, mad(wire::Dreq{kClientIds, kServerQpn}));
   EXPECT_EQ(verdict(), "");
 }
 
@@ -73,7 +73,7 @@ TEST_F(CmRule, ALateDreqDoesNotExcuseTheRtu) {
   establish();
   carry(kServer, mad(rep()));
   now += sim::kSecond;
-  carry(kClient, mad(wire::Dreq{kClientIds}));
+  carry(kClient, mad(wire::Dreq{kClientIds, kServerQpn}));
   EXPECT_EQ(verdict(), "client: cm.rtu-not-repeated");
 }
 
@@ -135,7 +135,7 @@ TEST_F(CmRule, AStaleRejNeedsADreq) {
 
 TEST_F(CmRule, ADreqSettlesAStaleRej) {
   reject_as_stale(kClientQpn);
-  lose(kServer, mad(wire::Dreq{kServerIds}));
+  lose(kServer, mad(wire::Dreq{kServerIds, kClientQpn}));
   EXPECT_EQ(verdict(), "");
 }
 

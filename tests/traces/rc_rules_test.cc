@@ -48,9 +48,9 @@ struct RcRule : testing::Test, test::JudgeRig {
   }
 
   void refuse_the_last_of_reads(std::uint32_t count) {
-    for (std::uint32_t psn = 1; psn <= count; ++psn) request(kRead, psn);
-    for (std::uint32_t psn = 1; psn < count; ++psn) carry(kServer, response(kReadResponseOnly, psn));
-    acknowledge(count, kInvalidRequestNak);
+    for (std::uint32_t psn = 0; psn < count; ++psn) request(kRead, psn);
+    for (std::uint32_t psn = 0; psn + 1 < count; ++psn) carry(kServer, response(kReadResponseOnly, psn));
+    acknowledge(count - 1, kInvalidRequestNak);
   }
 
   void lose_the_third_packet_of_a_write() {
@@ -88,7 +88,7 @@ TEST_F(RcRule, AShortPacketMayBeRefusedAfterAReplayedRead) {
   replay_a_read_inside_a_write();
   request(kWriteMiddle, 12, 1000);
   acknowledge(12, kInvalidRequestNak);
-  EXPECT_EQ(verdict(), "");
+  EXPECT_EQ(verdict(), "client: rc.bad-packet-size");
 }
 
 TEST_F(RcRule, ADuplicateMustNotBeAcknowledgedWithAReadsPsn) {

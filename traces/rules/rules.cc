@@ -166,6 +166,41 @@ constexpr RuleInfo kRules[] = {
      "An I/O queue's Connect gave an SQSIZE above the controller's MQES. Both are counts less one."},
     {Rule::kHostIssuedRdma, "nvme.host-issued-rdma", "NVMe RDMA transport, data transfer",
      "An NVMe host read or wrote its target's memory. Only the target moves data by RDMA."},
+
+    {Rule::kCompletedTwice, "wr.completed-twice", "IBA 10.8.5",
+     "A completion came for a work request that had completed before, or was never posted.", Proof::kHost},
+    {Rule::kCompletedOutOfOrder, "wr.out-of-order", "IBA 10.8.5",
+     "A work request completed before an earlier one of its queue. Judged with `rules_only`.", Proof::kHost},
+    {Rule::kNeverCompleted, "wr.never-completed", "IBA 10.8.5",
+     "Nothing is left to happen, but a QP holds a request that it should have carried out, timed out or "
+     "flushed. Judged with `rules_only`.",
+     Proof::kHost},
+    {Rule::kNoOutcome, "hang.no-outcome", "Every exchange ends or times out",
+     "A call that has a timeout behind it, such as connect, disconnect or an NVMe command, never returned. "
+     "Judged with `rules_only`.",
+     Proof::kHost},
+    {Rule::kEndlessRetry, "hang.endless-retry", "Every exchange ends or times out",
+     "A host sent one request 300 times with no loss, no RNR NAK and no progress in between. Judged with "
+     "`rules_only`.",
+     Proof::kHost},
+    {Rule::kLeakedCmId, "leak.cm-id", "What is given up is freed",
+     "Nothing is left to happen, but a CM holds a communication ID that no application has. Judged with "
+     "`rules_only`.",
+     Proof::kHost},
+    {Rule::kLeakedQp, "leak.qp", "What is given up is freed",
+     "Nothing is left to happen, but a device holds a QP that no application has. Judged with `rules_only`.",
+     Proof::kHost},
+    {Rule::kLeakedTimer, "leak.timer", "What is given up is freed",
+     "All steps are done and nothing is sent, but a timer keeps setting itself again. Judged with "
+     "`rules_only`.",
+     Proof::kHost},
+    {Rule::kPeerStoppedAnswering, "peer.stopped-answering", "A stack outlives bad packets",
+     "After a run with faults, a real peer no longer gets through the scenario without any. Only a campaign "
+     "on the wire judges this.",
+     Proof::kHost},
+    {Rule::kInternalError, "sim.internal-error", "A defect of rdmasim",
+     "One of the simulator's own assertions failed. Without `rules_only` that is exit status 70.",
+     Proof::kHost},
 };
 
 constexpr bool is_in_order() {

@@ -82,6 +82,17 @@ enum class Rule : std::uint8_t {
   kSqsizeDiffersFromHsqsize,
   kSqsizeAboveMqes,
   kHostIssuedRdma,
+
+  kCompletedTwice,
+  kCompletedOutOfOrder,
+  kNeverCompleted,
+  kNoOutcome,
+  kEndlessRetry,
+  kLeakedCmId,
+  kLeakedQp,
+  kLeakedTimer,
+  kPeerStoppedAnswering,
+  kInternalError,
 };
 
 // What it takes to convict. In a simulation all of it is known; a capture may show only the first.

@@ -1,0 +1,168 @@
+#include "analysis/campaign/campaign.h"
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "analysis/campaign/failure_file.h"
+#include "analysis/campaign/summary.h"
+#include "analysis/parallel.h"
+#include "scenarios/language/loader.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// How long a thread stays with a lane before it saves it: all that a kill can cost.
+constexpr std::chrono::milliseconds kLongestTurn(500);
+
+class Campaign {
+ public:
+  Campaign(const Plan& plan, Venue& venue, const CampaignOptions& options)
+      : plan_(plan),
+        venue_(venue),
+        options_(options),
+        deadline_(options.time_budget ? Clock::now() + *options.time_budget : Clock::time_point::max()),
+        document_(scenarios::resolve_document(plan.scenario, plan.name)),
+        scenario_(venue.load(document_)),
+        tables_(coverage_tables(scenario_)),
+        folder_(options.folder, plan) {}
+
+  nlohmann::ordered_json run() {
+    try {
+      open_lanes();
+      run_in_parallel(options_.threads, options_.threads, [this](std::size_t /*thread*/) { serve(); });
+      save_earliest_finds();
+    } catch (const Interrupted&) {
+      was_interrupted_ = true;
+    }
+    return write_summary(folder_, plan_, scenario_, harvest(), saved_, was_interrupted_);
+  }
+
+ private:
+  Stage new_stage() {
+    return {scenario_, venue_, [this] { return options_.keep_going() && !has_failed_; }};
+  }
+
+  void open_lanes() {
+    baseline_ = new_stage().play({}, details_for(plan_));
+    std::vector<std::uint32_t> numbers;
+    for (std::uint32_t number = 0; number < plan_.lanes; ++number) {
+      if (plan_.shard.has_lane(number)) numbers.push_back(number);
+    }
+    lanes_.resize(numbers.size());
+    run_in_parallel(numbers.size(), options_.threads, [&](std::size_t i) {
+      lanes_[i] = std::make_unique<Lane>(plan_, numbers[i], folder_, new_stage(), baseline_);
+    });
+    for (const std::unique_ptr<Lane>& lane : lanes_) {
+      waiting_.push_back(lane.get());
+      runs_ += lane->harvest().runs;
+    }
+    if (!options_.time_budget) return;
+    // So that each lane has turns within a short budget.
+    const auto share = *options_.time_budget / static_cast<std::int64_t>(4 * lanes_.size());
+    turn_ = std::min<Clock::duration>(turn_, share);
+  }
+
+  Harvest harvest() const {
+    Harvest all;
+    for (const std::unique_ptr<Lane>& lane : lanes_) {
+      if (lane) all.add(lane->harvest());
+    }
+    return all;
+  }
+
+  bool must_stop() const { return Clock::now() >= deadline_ || venue_.is_lost(); }
+
+  void serve() {
+    for (Lane* lane = next_lane(nullptr); lane != nullptr; lane = next_lane(lane)) {
+      try {
+        take_turn(*lane);
+      } catch (const Interrupted&) {
+        // Its last whole run is sound. The thread that has failed reports why.
+        lane->save(tables_);
+        if (has_failed_) return;
+        throw;
+      } catch (...) {
+        has_failed_ = true;
+        throw;
+      }
+    }
+  }
+
+  Lane* next_lane(Lane* previous) {
+    const std::scoped_lock lock(turns_);
+    options_.on_progress(runs_, causes_.size());
+    if (previous != nullptr && !previous->is_done() && !must_stop()) waiting_.push_back(previous);
+    if (waiting_.empty()) return nullptr;
+    Lane* const lane = waiting_.front();
+    waiting_.pop_front();
+    return lane;
+  }
+
+  void take_turn(Lane& lane) {
+    const Clock::time_point end = Clock::now() + turn_;
+    while (!lane.is_done() && !must_stop()) {
+      const std::vector<std::string> causes = lane.step();
+      ++runs_;
+      for (const std::string& cause : causes) {
+        if (!is_news(cause)) continue;
+        lane.save(tables_);
+        save(cause, lane.harvest().finds.at(cause));
+      }
+      if (Clock::now() >= end) break;
+    }
+    lane.save(tables_);
+  }
+
+  bool is_news(const std::string& cause) {
+    const std::scoped_lock lock(turns_);
+    return causes_.try_emplace(cause).second;
+  }
+
+  void save(const std::string& cause, const Find& find) {
+    Stage stage = new_stage();
+    nlohmann::ordered_json entry = save_failure(document_, cause, find, folder_, stage);
+    const std::scoped_lock lock(turns_);
+    saved_[cause] = std::move(entry);
+    causes_[cause] = find.run;
+  }
+
+  // Which lane found a cause first on the wall clock is chance. What stays is the run with the lowest number.
+  void save_earliest_finds() {
+    std::vector<std::pair<std::string, Find>> due;
+    for (const auto& [cause, find] : harvest().finds) {
+      if (causes_[cause] != find.run) due.emplace_back(cause, find);
+    }
+    run_in_parallel(due.size(), options_.threads, [&](std::size_t i) { save(due[i].first, due[i].second); });
+  }
+
+  const Plan& plan_;
+  Venue& venue_;
+  const CampaignOptions& options_;
+  const Clock::time_point deadline_;
+  const scenarios::NodePtr document_;
+  const scenarios::Scenario scenario_;
+  const std::vector<CoverageTable> tables_;
+  const CampaignFolder folder_;
+  Clock::duration turn_ = kLongestTurn;
+  History baseline_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  bool was_interrupted_ = false;
+  std::atomic<bool> has_failed_ = false;
+  std::atomic<std::uint64_t> runs_ = 0;
+
+  std::mutex turns_;  // guards the rest
+  std::deque<Lane*> waiting_;
+  std::map<std::string, std::optional<std::uint64_t>> causes_;  // each with the run that its file is of
+  SavedFailures saved_;
+};
+
+}  // namespace
+
+nlohmann::ordered_json run_campaign(const Plan& plan, Venue& venue, const CampaignOptions& options) {
+  return Campaign(plan, venue, options).run();
+}
+
+}  // namespace rdmasim::analysis

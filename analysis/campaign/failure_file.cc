@@ -1,0 +1,77 @@
+#include "analysis/campaign/failure_file.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/fuzz/shrink.h"
+#include "scenarios/language/loader.h"
+#include "scenarios/yaml/writer.h"
+#include "traces/capture.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+std::string failure_text(const scenarios::NodePtr& shrunk, const Find& find) {
+  scenarios::Node document = *shrunk;
+  const auto scalar = [](std::string text) { return scenarios::make_scalar(std::move(text), {}); };
+  document.entries.insert(
+      document.entries.begin(),
+      {scalar("description"), scalar(fmt::format("{} breaks {}", find.culprit, find.rule))});
+  return scenarios::write_document(document);
+}
+
+std::uint64_t step_count(const scenarios::Scenario& scenario) {
+  std::uint64_t count = 0;
+  for (const scenarios::Host& host : scenario.hosts) {
+    if (host.steps) for_each_step(*host.steps, [&count](const scenarios::Step& /*step*/) { ++count; });
+  }
+  return count;
+}
+
+scenarios::RunResult run_captured(const scenarios::Scenario& scenario, const std::string& path,
+                                  Stage& stage) {
+  traces::OutputFile file(path);
+  traces::Capture capture(file, scenario.network, scenario.faults, std::nullopt);
+  scenarios::RunResult result = stage.run(scenario, {.taps = {&capture}});
+  capture.finish(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond);
+  file.commit();
+  return result;
+}
+
+}  // namespace
+
+nlohmann::ordered_json save_failure(const scenarios::NodePtr& document, const std::string& cause,
+                                    const Find& find, const CampaignPaths& paths, Stage& stage) {
+  const scenarios::NodePtr shrunk = shrink(document, find.schedule, cause, stage);
+  const std::string text = failure_text(shrunk, find);
+  // What is captured and described is the text as a user will run it.
+  const scenarios::Scenario scenario =
+      stage.venue().load(scenarios::resolve_document(text, paths.failure(cause)));
+  nlohmann::ordered_json entry = {{"cause", cause},
+                                  {"rule", find.rule},
+                                  {"by", find.culprit},
+                                  {"message", find.message},
+                                  {"file", CampaignPaths().failure(cause)},
+                                  {"capture", nullptr},
+                                  {"reproduces", false},
+                                  {"steps", step_count(scenario)},
+                                  {"faults", nlohmann::ordered_json::array()},
+                                  {"scenario", text}};
+  if (const scenarios::NodePtr faults = shrunk->find("faults")) {
+    for (const scenarios::NodePtr& fault : faults->items) entry["faults"].push_back(fault->flow_text());
+  }
+  if (!stage.venue().is_lost()) {
+    entry["capture"] = CampaignPaths().capture(cause);
+    for (const auto& violation : run_captured(scenario, paths.capture(cause), stage).violations) {
+      if (cause_of(violation) != cause) continue;
+      entry.update(
+          {{"by", scenario.name_of(violation.by)}, {"message", violation.message}, {"reproduces", true}});
+      break;
+    }
+  }
+  traces::write_file(paths.failure(cause), text);
+  return entry;
+}
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,122 @@
+#include "analysis/campaign/folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "traces/output_file.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_path(const fs::path& path, const std::string& why) {
+  throw scenarios::InputError(scenarios::Location::whole(path), why);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error)
+    throw traces::OutputError(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
+}
+
+// What a process that was killed had been writing.
+void remove_unfinished_files(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".rdmasim-") && name.ends_with(".part")) fs::remove(entry.path(), ignored);
+  }
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+}  // namespace
+
+fs::path CampaignPaths::lane(std::uint32_t number) const {
+  return lanes() / fmt::format("{:04}.json", number);
+}
+
+void read_campaign_file(const fs::path& path,
+                        const std::function<void(const nlohmann::ordered_json&)>& read) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || !fs::is_regular_file(path))
+    refuse_path(path, "this file of the campaign is missing or unreadable");
+  try {
+    read(nlohmann::ordered_json::parse(file));
+  } catch (const nlohmann::json::exception& error) {
+    refuse_path(path, fmt::format("this file of the campaign is damaged: {}", error.what()));
+  } catch (const std::invalid_argument& error) {
+    refuse_path(path, fmt::format("this file of the campaign cannot be used: {}", error.what()));
+  }
+}
+
+void write_campaign_file(const fs::path& path, const nlohmann::ordered_json& json) {
+  traces::write_file(path, json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+Plan read_plan(const CampaignPaths& paths) {
+  if (!is_there(paths.plan()))
+    refuse_path(paths.root, "this is no campaign's folder: it has no campaign.json");
+  Plan plan;
+  read_campaign_file(paths.plan(), [&plan](const nlohmann::ordered_json& json) { plan = plan_from(json); });
+  return plan;
+}
+
+CampaignFolder::CampaignFolder(const std::string& path, const Plan& plan) : CampaignPaths{path} {
+  make_folder(root);
+  lock_ = open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  try {
+    // Some cluster file systems have no locks, which is no reason to stop.
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      refuse_path(root, "a campaign is running in this folder");
+    check_is_free_for(plan);
+    begin(plan);
+  } catch (...) {
+    close(lock_);
+    throw;
+  }
+}
+
+CampaignFolder::~CampaignFolder() {
+  close(lock_);
+}
+
+void CampaignFolder::check_is_free_for(const Plan& plan) const {
+  if (!is_there(CampaignPaths::plan())) {
+    for (const fs::path& ours : {summary(), text(), page(), lanes(), failures()}) {
+      if (is_there(ours))
+        refuse_path(ours, "a campaign would overwrite this, which is not its own; give another --out");
+    }
+    return;
+  }
+  const Plan held = read_plan(*this);
+  std::string difference = plan.difference_from(held);
+  if (difference.empty() && plan.shard != held.shard) difference = "--shard";
+  if (!difference.empty())
+    refuse_path(root,
+                fmt::format("this folder holds another campaign, with a different {}; give another --out",
+                            difference));
+}
+
+void CampaignFolder::begin(const Plan& plan) const {
+  // The summary is written last, and so tells that the rest is final.
+  std::error_code ignored;
+  for (const fs::path& stale : {summary(), text(), page()}) fs::remove(stale, ignored);
+  write_campaign_file(CampaignPaths::plan(), plan_json(plan));
+  for (const fs::path& folder : {root, lanes(), failures()}) {
+    make_folder(folder);
+    remove_unfinished_files(folder);
+  }
+}
+
+}  // namespace rdmasim::analysis

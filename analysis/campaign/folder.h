@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "analysis/fuzz/plan.h"
+#include "sim/invariant.h"
+
+namespace rdmasim::analysis {
+
+// Where a campaign's files are. None of them holds a time of day or a path, and each is written whole.
+struct CampaignPaths {
+  std::filesystem::path root;
+
+  std::filesystem::path plan() const { return root / "campaign.json"; }
+  std::filesystem::path summary() const { return root / "summary.json"; }
+  std::filesystem::path text() const { return root / "summary.txt"; }
+  std::filesystem::path page() const { return root / "report.html"; }
+  std::filesystem::path lanes() const { return root / "lanes"; }
+  std::filesystem::path failures() const { return root / "failures"; }
+  std::filesystem::path lane(std::uint32_t number) const;
+  std::filesystem::path failure(const std::string& cause) const { return failures() / (cause + ".yaml"); }
+  std::filesystem::path capture(const std::string& cause) const { return failures() / (cause + ".pcapng"); }
+};
+
+// Hands a campaign's file to `read`. Whatever is wrong with it becomes an InputError that names it.
+void read_campaign_file(const std::filesystem::path& path,
+                        const std::function<void(const nlohmann::ordered_json&)>& read);
+void write_campaign_file(const std::filesystem::path& path, const nlohmann::ordered_json& json);
+Plan read_plan(const CampaignPaths& paths);
+
+// A folder that this process alone writes, for as long as this lives.
+class CampaignFolder : public CampaignPaths, sim::Pinned {
+ public:
+  // Throws InputError, having changed nothing, if it holds another campaign or one is running in it.
+  CampaignFolder(const std::string& path, const Plan& plan);
+  ~CampaignFolder();
+
+ private:
+  void check_is_free_for(const Plan& plan) const;
+  void begin(const Plan& plan) const;
+
+  int lock_ = -1;
+};
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "analysis/campaign/folder.h"
+#include "analysis/fuzz/search.h"
+
+namespace rdmasim::analysis {
+
+// The first run that failed for one cause, and how many did.
+struct Find {
+  std::uint64_t run = 0;  // among all of the campaign's, from 0
+  std::uint64_t count = 0;
+  Schedule schedule;
+  std::string rule;
+  std::string culprit;
+  std::string message;
+};
+
+// What a lane, or several together, has come to.
+struct Harvest {
+  std::uint64_t runs = 0;
+  bool is_exhausted = true;
+  std::map<std::string, Find> finds;  // by cause
+  std::set<std::string> reached;      // entries of the tables, each after its table's name
+
+  void add(const Harvest& other);
+};
+
+std::string reached_name(const CoverageTable& table, const CoverageTable::Entry& entry);
+// Throws InputError.
+Harvest read_harvest(const std::filesystem::path& lane_file, const scenarios::Scenario& scenario);
+
+// A share of a campaign's runs, which depends on nothing that the other lanes do.
+class Lane {
+ public:
+  // Goes on from its file, if there is one. All that it is given must outlive it.
+  Lane(const Plan& plan, std::uint32_t number, const CampaignPaths& paths, Stage stage,
+       const History& baseline);
+
+  bool is_done() const;
+  // Plays one history, and returns the causes that are new to this lane.
+  std::vector<std::string> step();
+  void save(const std::vector<CoverageTable>& tables);
+  const Harvest& harvest() const { return harvest_; }
+
+ private:
+  const Plan& plan_;
+  std::uint32_t number_;
+  std::filesystem::path file_;
+  Stage stage_;
+  std::unique_ptr<Search> search_;
+  Harvest harvest_;
+  Features features_;
+};
+
+}  // namespace rdmasim::analysis

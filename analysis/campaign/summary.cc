@@ -1,0 +1,117 @@
+#include "analysis/campaign/summary.h"
+
+#include <fmt/format.h>
+
+#include "models/base/text.h"
+#include "traces/output_file.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+using Summary = nlohmann::ordered_json;
+
+Summary coverage_json(const scenarios::Scenario& scenario, const Harvest& harvest) {
+  Summary tables = Summary::array();
+  for (const CoverageTable& table : coverage_tables(scenario)) {
+    std::vector<std::string> reached;
+    std::vector<std::string> never;
+    for (const CoverageTable::Entry& entry : table.entries)
+      (harvest.reached.contains(reached_name(table, entry)) ? reached : never).push_back(entry.name);
+    tables.push_back({{"table", table.name},
+                      {"entries", table.entries.size()},
+                      {"reached", reached},
+                      {"never_reached", never}});
+  }
+  return tables;
+}
+
+std::string text_of(const Summary& value) {
+  return base::printable(value.get<std::string>());
+}
+
+std::string failure_lines(const Summary& failure, const std::filesystem::path& folder) {
+  std::string text =
+      fmt::format("{} broke {}: {}\n  in {}, first in run {}; shrunk to {} and {}\n", text_of(failure["by"]),
+                  text_of(failure["rule"]), text_of(failure["message"]),
+                  base::counted(failure["count"], "run"), failure["first_run"].dump(),
+                  base::counted(failure["steps"], "step"), base::counted(failure["faults"].size(), "fault"));
+  for (const Summary& fault : failure["faults"]) text += fmt::format("    - {}\n", text_of(fault));
+  if (failure["reproduces"] == false) text += "  The saved scenario has not been seen to fail again.\n";
+  return text +
+         fmt::format("  {}\n\n", base::printable((folder / failure["file"].get<std::string>()).string()));
+}
+
+}  // namespace
+
+std::string effort_text(const Summary& summary) {
+  const std::uint64_t runs = summary["runs"];
+  std::string text;
+  if (summary["command"] == "explore") {
+    std::vector<std::string> delays;
+    for (const sim::Time delay : summary["delays_ps"]) delays.push_back(base::format_time(delay));
+    text = fmt::format("{} {} with up to {}: drops, duplicates, and packets or copies late by {}", runs,
+                       runs == 1 ? "history" : "histories", base::counted(summary["max_faults"], "fault"),
+                       base::join_words(delays, "or"));
+  } else {
+    text = fmt::format("{} from seed {}, with faults of {}", base::counted(runs, "run"),
+                       summary["seed"].dump(), base::join_words(summary["classes"]));
+  }
+  const Summary& shard = summary["shard"];
+  return shard["count"] == 1
+             ? text
+             : fmt::format("{}; shard {}/{}", text, shard["index"].dump(), shard["count"].dump());
+}
+
+std::string verdict_text(const Summary& summary) {
+  const std::size_t failures = summary["failures"].size();
+  std::string text =
+      failures == 0 ? "PASS: no failure" : "FAIL: " + base::counted(failures, "distinct failure");
+  if (summary["complete"] == false)
+    return (failures == 0 ? "INCOMPLETE: no failure" : text) + " so far; the same command goes on from here";
+  if (summary["command"] != "explore" || failures > 0) return text;
+  return text + (summary["shard"]["count"] == 1 ? " in any of them" : " in this shard");
+}
+
+std::string summary_text(const Summary& summary, const std::filesystem::path& folder, bool is_long) {
+  std::string text = fmt::format("{}: {}\n\n", text_of(summary["name"]), effort_text(summary));
+  for (const Summary& failure : summary["failures"]) text += failure_lines(failure, folder);
+  for (const Summary& rule : summary["expected_rules"])
+    text += fmt::format("The scenario expects {} to be broken, so that is not counted.\n\n", text_of(rule));
+  for (const Summary& table : summary["coverage"]) {
+    text += fmt::format("{:>4} of {:>3} {} reached\n", table["reached"].size(), table["entries"].dump(),
+                        text_of(table["table"]));
+    for (const Summary& entry : is_long ? table["never_reached"] : Summary::array())
+      text += fmt::format("              never: {}\n", text_of(entry));
+  }
+  if (!is_long)
+    text += fmt::format("What was never reached is in {}\n",
+                        base::printable(CampaignPaths{folder}.page().string()));
+  return text + "\n" + verdict_text(summary) + "\n";
+}
+
+Summary write_summary(const CampaignPaths& paths, const Plan& plan, const scenarios::Scenario& scenario,
+                      const Harvest& harvest, const SavedFailures& saved, bool was_cut_short) {
+  const bool is_complete = !was_cut_short && (!plan.is_exhaustive || harvest.is_exhausted);
+  Summary summary = plan_json(plan);
+  summary.erase("scenario");
+  summary["verdict"] = !harvest.finds.empty() ? "fail" : (is_complete ? "pass" : "incomplete");
+  summary["complete"] = is_complete;
+  summary["runs"] = harvest.runs;
+  summary["failures"] = summary["expected_rules"] = Summary::array();
+  for (const auto& [cause, find] : harvest.finds) {
+    // One that was being shrunk when the campaign stopped is in its lane's file.
+    if (!saved.contains(cause)) continue;
+    Summary entry = saved.at(cause);
+    entry.update({{"count", find.count}, {"first_run", find.run + 1}});
+    summary["failures"].push_back(std::move(entry));
+  }
+  for (const scenarios::Name& rule : scenario.expect.violations)
+    summary["expected_rules"].push_back(rule.text);
+  summary["coverage"] = coverage_json(scenario, harvest);
+  traces::write_file(paths.text(), summary_text(summary, {}, true));
+  traces::write_file(paths.page(), summary_page(summary));
+  write_campaign_file(paths.summary(), summary);
+  return summary;
+}
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/fuzz/history.h"
+#include "sim/random.h"
+
+namespace rdmasim::analysis {
+
+enum class FaultClass : std::uint8_t {
+  kLoss,
+  kDuplication,
+  kDelay,
+  kReordering,
+  kCorruption,
+  kMutation,
+  // A real peer has nothing that these could act on.
+  kLinkFlap,
+  kCrash,
+  kFirmware,
+};
+
+inline constexpr base::Named<FaultClass> kFaultClasses[] = {{FaultClass::kLoss, "loss"},
+                                                            {FaultClass::kDuplication, "duplication"},
+                                                            {FaultClass::kDelay, "delay"},
+                                                            {FaultClass::kReordering, "reordering"},
+                                                            {FaultClass::kCorruption, "corruption"},
+                                                            {FaultClass::kMutation, "mutation"},
+                                                            {FaultClass::kLinkFlap, "link"},
+                                                            {FaultClass::kCrash, "crash"},
+                                                            {FaultClass::kFirmware, "firmware"}};
+
+// Draws faults that are aimed at what an earlier history has shown to happen.
+class Generator {
+ public:
+  Generator(const scenarios::Scenario& scenario, std::vector<FaultClass> classes, bool is_on_real_clock);
+
+  // `history` is what `parent` led to.
+  Schedule vary(Schedule parent, const History& history, sim::Random& random) const;
+
+ private:
+  std::optional<Disturbance> draw(FaultClass kind, const History& history, sim::Random& random) const;
+  std::optional<Disturbance> draw_on_packet(FaultClass kind, const History& history,
+                                            sim::Random& random) const;
+  std::optional<Disturbance> draw_on_host(FaultClass kind, const History& history, sim::Random& random) const;
+  sim::Time draw_duration(const History& history, sim::Random& random) const;
+
+  const scenarios::Scenario& scenario_;
+  std::vector<FaultClass> classes_;
+  sim::Time longest_duration_;
+  std::vector<fabric::NodeId> may_crash_;
+};
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/fuzz/generator.h"
+#include "scenarios/yaml/node.h"
+
+namespace rdmasim::analysis {
+
+// The version of a campaign's folder.
+inline constexpr int kCampaignFormat = 1;
+
+struct Shard {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+
+  bool has_lane(std::uint32_t lane) const { return lane % count == index; }
+  bool operator==(const Shard& other) const = default;
+};
+
+// All that a campaign's results follow from.
+struct Plan {
+  bool is_exhaustive = false;
+  bool is_on_wire = false;
+  std::string scenario;  // as searched, in YAML
+  std::uint32_t lanes = 0;
+  // Of a random search.
+  std::uint64_t seed = 0;
+  std::vector<FaultClass> classes;
+  // Of an exhaustive one.
+  std::uint32_t max_faults = 0;
+  std::vector<sim::Time> delays;
+
+  // These do not make it another campaign.
+  std::string name;
+  std::optional<std::uint64_t> runs;
+  Shard shard;
+
+  // What differs, such as "scenario" or "seed"; empty if it is the same campaign.
+  std::string difference_from(const Plan& other) const;
+};
+
+// The scenario as a search runs it: judged by rules only, and with the time for timeouts to pass.
+scenarios::NodePtr searchable(const scenarios::NodePtr& resolved);
+
+nlohmann::ordered_json plan_json(const Plan& plan);
+// Throws std::invalid_argument, or one of nlohmann's exceptions.
+Plan plan_from(const nlohmann::ordered_json& json);
+
+}  // namespace rdmasim::analysis

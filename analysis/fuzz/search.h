@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+
+#include "analysis/fuzz/plan.h"
+
+namespace rdmasim::analysis {
+
+// One lane's way of choosing schedules.
+class Search {
+ public:
+  virtual ~Search() = default;
+
+  virtual bool is_exhausted() const = 0;
+  // It depends on the run's number and on what has been learned, and on nothing else.
+  virtual Schedule propose(std::uint64_t run) const = 0;
+  virtual void learn(const Schedule& proposed, History history) = 0;
+
+  // Only schedules are saved; restoring plays them again.
+  virtual nlohmann::ordered_json saved() const = 0;
+  virtual void restore(const nlohmann::ordered_json& saved, Stage& stage) = 0;
+};
+
+Stage::Details details_for(const Plan& plan);
+
+// `baseline` is the history without faults. It and the others must outlive the search.
+std::unique_ptr<Search> make_search(const Plan& plan, std::uint32_t lane, const scenarios::Scenario& scenario,
+                                    const History& baseline);
+
+}  // namespace rdmasim::analysis

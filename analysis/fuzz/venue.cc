@@ -1,0 +1,68 @@
+#include "analysis/fuzz/venue.h"
+
+#include <fmt/format.h>
+
+#include "models/base/environment_error.h"
+#include "scenarios/language/loader.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+// The first may be refused as stale, while the peer still has the connection that the faults broke.
+constexpr unsigned kPlainAttempts = 3;
+
+}  // namespace
+
+scenarios::Scenario Venue::load(const scenarios::NodePtr& document) const {
+  return scenarios::read_scenario(document);
+}
+
+scenarios::RunResult Venue::run(const scenarios::Scenario& scenario, const backends::Observers& observers) {
+  return backends::simulate(scenario, scenario.seed, observers);
+}
+
+scenarios::Scenario WireVenue::load(const scenarios::NodePtr& document) const {
+  scenarios::Scenario scenario = scenarios::read_scenario(document);
+  backends::prepare_for_wire(scenario, options_);
+  scenario.time_limit = options_.timeout;
+  return scenario;
+}
+
+scenarios::RunResult WireVenue::attempt(const scenarios::Scenario& scenario,
+                                        const backends::Observers& observers) {
+  try {
+    // The peer remembers communication IDs and TCP ports, so each run needs its own.
+    return backends::run_on_wire(scenario, scenario.seed + attempts_++, options_, observers);
+  } catch (const base::EnvironmentError& silence) {
+    if (!plain_) throw;
+    return {.mishaps = {{.what = silence.what()}}};
+  }
+}
+
+scenarios::RunResult WireVenue::run(const scenarios::Scenario& scenario,
+                                    const backends::Observers& observers) {
+  scenarios::RunResult result = attempt(scenario, observers);
+  if (!plain_ && !result.mishaps.empty() && !result.interrupted) {
+    const auto& first = result.mishaps.front();
+    throw base::EnvironmentError(
+        fmt::format("the peer fails the scenario without any fault, at '{}' (line {}): {}", first.keyword,
+                    first.line, first.what));
+  }
+  if (!plain_) plain_ = scenario;
+  if (result.mishaps.empty() || result.interrupted) return result;
+  std::string why;
+  for (unsigned i = 0; i < kPlainAttempts; ++i) {
+    const scenarios::RunResult again = attempt(*plain_, {.keep_going = observers.keep_going});
+    result.interrupted = again.interrupted;
+    if (again.mishaps.empty() || again.interrupted) return result;
+    why = again.mishaps.front().what;
+  }
+  is_lost_ = true;
+  result.violations.push_back({{.rule = traces::Rule::kPeerStoppedAnswering,
+                                .by = 1 - options_.model,
+                                .message = fmt::format("it then failed {} runs without faults (the last: {})",
+                                                       kPlainAttempts, why)}});
+  return result;
+}
+
+}  // namespace rdmasim::analysis

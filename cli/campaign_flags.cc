@@ -1,0 +1,110 @@
+#include <memory>
+
+#include "cli/campaign_commands.h"
+#include "cli/command_line.h"
+
+namespace rdmasim::cli {
+namespace {
+
+void add_campaign_options(CLI::App& command, CampaignArguments& given) {
+  command.add_option("FILE", given.run.file, "The scenario")->required();
+  add_set(command, given.run.overrides);
+  add_output(command, "--out", given.out, "The campaign's folder; if it is there, the campaign goes on")
+      ->type_name("DIR")
+      ->required();
+  command.add_option("--time", given.time, "Stop after this long, such as 10min")->type_name("TIME");
+  add_threads(command, given.threads);
+
+  const std::string group = "On several machines";
+  add_number(
+      command, "--lanes", [&given](std::uint64_t lanes) { given.lanes = static_cast<std::uint32_t>(lanes); },
+      1, 4096, "The parts that threads and shards share out; by default 32")
+      ->group(group);
+  CLI::Option* const shard =
+      command.add_option("--shard", given.shard, "Run only this share, counted from 0")
+          ->type_name("I/N")
+          ->group(group);
+  CLI::Option* const slurm =
+      command.add_flag("--slurm", given.uses_slurm, "Submit the shards and their merge to Slurm")
+          ->excludes(shard)
+          ->group(group);
+  add_number(
+      command, "--shards",
+      [&given](std::uint64_t shards) { given.shards = static_cast<std::uint32_t>(shards); }, 1, 4096,
+      "How many to submit; by default 8")
+      ->needs(slurm)
+      ->group(group);
+  add_repeated(command, "--sbatch", given.sbatch_flags, "A flag for sbatch, as in --sbatch=--cpus-per-task=4")
+      ->type_name("FLAG")
+      ->needs(slurm)
+      ->group(group);
+}
+
+CLI::App& add_search(CommandLine& line, const std::string& name, const std::string& about,
+                     const std::string& example, const std::shared_ptr<CampaignArguments>& given) {
+  CLI::App& command = line.add_command(name, about, example, [given](bool json) {
+    given->run.json = json;
+    return search(*given);
+  });
+  add_campaign_options(command, *given);
+  return command;
+}
+
+void add_fuzz(CommandLine& line) {
+  const auto given = std::make_shared<CampaignArguments>();
+  CLI::App& command =
+      add_search(line, "fuzz", "Search at random for faults that break a rule, and shrink them",
+                 "connect.yaml --runs 100000 --mutate --out campaign", given);
+  add_number(
+      command, "--runs", [given](std::uint64_t runs) { given->runs = runs; }, 1, INT64_MAX,
+      "How many in all; by default 10000, or 100 on the wire, unless --time is given");
+  add_number(
+      command, "--seed", [given](std::uint64_t seed) { given->run.seed = seed; }, 0, UINT64_MAX,
+      "Of the search; by default the scenario's");
+  add_repeated(command, "--faults", given->classes,
+               "Only these classes, separated by commas; by default all but mutation")
+      ->delimiter(',')
+      ->check(CLI::IsMember(fault_class_names()));
+  command.add_flag("--mutate", given->mutates, "Also change the fields of packets, and repair their CRCs");
+  command.add_option("--backend", given->run.backend, "Simulated, or facing a real peer")
+      ->check(CLI::IsMember({"sim", "wire"}));
+  const std::string group = add_wire_options(command, given->run);
+  command.add_option("--host", given->run.host, "The one that is simulated")->type_name("NAME")->group(group);
+  command.add_option("--timeout", given->run.timeout, "The longest that a run may take; by default 10s")
+      ->type_name("TIME")
+      ->group(group);
+}
+
+void add_explore(CommandLine& line) {
+  const auto given = std::make_shared<CampaignArguments>(CampaignArguments{.is_exhaustive = true});
+  CLI::App& command = add_search(line, "explore", "Try every placement of a few drops, duplicates and delays",
+                                 "connect.yaml --max-faults 2 --out campaign", given);
+  add_number(
+      command, "--max-faults",
+      [given](std::uint64_t most) { given->max_faults = static_cast<std::uint32_t>(most); }, 0, 16,
+      "In one history")
+      ->required();
+  add_repeated(command, "--delays", given->delays, "How late packets come; by default 20us,100ms,10s")
+      ->type_name("TIMES")
+      ->delimiter(',');
+}
+
+}  // namespace
+
+void add_campaign_commands(CommandLine& line) {
+  add_fuzz(line);
+  add_explore(line);
+  struct Given {
+    std::vector<std::string> shards;
+    std::string out;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App& command =
+      line.add_command("merge", "Join a campaign's shards into what one machine would have written",
+                       "shard-0 shard-1 --out campaign",
+                       [given](bool json) { return merge(given->shards, given->out, json); });
+  command.add_option("DIR", given->shards, "The folders of all its shards")->required();
+  add_output(command, "--out", given->out, "The folder to write")->type_name("DIR")->required();
+}
+
+}  // namespace rdmasim::cli

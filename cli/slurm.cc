@@ -1,0 +1,137 @@
+#include "cli/slurm.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/campaign/folder.h"
+#include "cli/console.h"
+#include "models/base/text.h"
+#include "traces/output_file.h"
+
+namespace rdmasim::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string shell_words(const Words& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    line += line.empty() ? "'" : " '";
+    for (const char letter : word) line += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    line += "'";
+  }
+  return line;
+}
+
+// Its errors go to standard error as they are. Returns what it printed, or nothing if it failed.
+std::optional<std::string> output_of(Words command) {
+  std::vector<char*> argv;
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return std::nullopt;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  std::string output;
+  for (char letter = 0; error == 0 && read(ends[0], &letter, 1) == 1;) output += letter;
+  close(ends[0]);
+  if (error != 0)
+    throw base::EnvironmentError(
+        fmt::format("cannot run {}: {}; --slurm is for a machine that submits to a cluster", command[0],
+                    std::generic_category().message(error)));
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0 ? std::optional(output) : std::nullopt;
+}
+
+// Returns the job's number.
+std::string submit(const std::filesystem::path& script, const Words& own_flags, const Words& user_flags,
+                   const std::string& if_refused) {
+  Words command{"sbatch", "--parsable", "--job-name=rdmasim-" + script.stem().string(),
+                "--chdir=" + script.parent_path().string()};
+  command.insert(command.end(), user_flags.begin(), user_flags.end());
+  command.insert(command.end(), own_flags.begin(), own_flags.end());
+  command.push_back(script);
+  std::string job = output_of(command).value_or("");
+  job.resize(std::min(job.size(), job.find_first_not_of("0123456789")));
+  if (job.empty())
+    throw base::EnvironmentError(fmt::format("sbatch did not take {}{}", script.string(), if_refused));
+  return job;
+}
+
+Words shard_command(const analysis::Plan& plan, const CampaignArguments& arguments) {
+  Words words{plan.is_exhaustive ? "explore" : "fuzz", "scenario/" + plan.name,
+              fmt::format("--lanes={}", plan.lanes)};
+  if (plan.is_exhaustive) {
+    words.push_back(fmt::format("--max-faults={}", plan.max_faults));
+    for (const std::string& delay : arguments.delays) words.push_back("--delays=" + delay);
+  } else {
+    words.push_back(fmt::format("--seed={}", plan.seed));
+    for (const analysis::FaultClass kind : plan.classes)
+      words.push_back(fmt::format("--faults={}", base::name_of(analysis::kFaultClasses, kind)));
+  }
+  if (plan.runs) words.push_back(fmt::format("--runs={}", *plan.runs));
+  if (!arguments.time.empty()) words.push_back("--time=" + arguments.time);
+  if (arguments.threads > 0) words.push_back(fmt::format("--jobs={}", arguments.threads));
+  return words;
+}
+
+void write_scripts(const std::filesystem::path& work, const analysis::Plan& plan,
+                   const CampaignArguments& arguments) {
+  std::error_code error;
+  std::filesystem::create_directories(work / "scenario", error);
+  // A copy, so that the user's file may change while the jobs wait.
+  traces::write_file(work / "scenario" / plan.name, plan.scenario);
+  const std::string program = shell_words({std::filesystem::read_symlink("/proc/self/exe", error)});
+  // A shard that has found a failure has done its job.
+  traces::write_file(
+      work / "shard.sh",
+      fmt::format(
+          "#!/bin/sh\n{} {} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --out \"shard-$SLURM_ARRAY_TASK_ID\"\n"
+          "[ $? -le 1 ]\n",
+          program, shell_words(shard_command(plan, arguments)), arguments.shards));
+  Words shards;
+  for (std::uint32_t index = 0; index < arguments.shards; ++index)
+    shards.push_back(fmt::format("shard-{}", index));
+  traces::write_file(work / "merge.sh",
+                     fmt::format("#!/bin/sh\nexec {} merge {} --out ..\n", program, fmt::join(shards, " ")));
+}
+
+}  // namespace
+
+Exit submit_to_slurm(const analysis::Plan& plan, const CampaignArguments& arguments) {
+  const std::filesystem::path work = std::filesystem::absolute(arguments.out) / "slurm";
+  {
+    // The merge needs the lock, and may start at once.
+    const analysis::CampaignFolder claimed(arguments.out, plan);
+    write_scripts(work, plan, arguments);
+  }
+  const std::string array =
+      submit(work / "shard.sh", {fmt::format("--array=0-{}", arguments.shards - 1), "--output=shard-%a.log"},
+             arguments.sbatch_flags, "");
+  // After any ending, so that the merge names a shard that did not finish.
+  const std::string merge =
+      submit(work / "merge.sh", {"--dependency=afterany:" + array, "--output=merge.log"},
+             arguments.sbatch_flags, fmt::format("; the shards run as job {}", array));
+  if (arguments.run.json) {
+    print_json(
+        {{"format", kJsonFormat}, {"array_job", array}, {"merge_job", merge}, {"shards", arguments.shards}});
+  } else {
+    print(fmt::format("Job {} runs {}, and job {} then merges them into {}\nTheir logs are in {}\n", array,
+                      base::counted(arguments.shards, "shard"), merge, base::printable(arguments.out),
+                      base::printable(work.string())));
+  }
+  return Exit::kHeld;
+}
+
+}  // namespace rdmasim::cli

@@ -1,0 +1,95 @@
+// What must have ended once nothing is left to happen. It holds whatever the steps and the faults were.
+
+#include <fmt/format.h>
+
+#include <variant>
+
+#include "scenarios/run/execution.h"
+#include "scenarios/run/strand.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+// Far beyond NVMe's own timeouts.
+constexpr sim::Time kLongestNvmeStep = sim::kSecond * 60 * 30;
+
+template <class... Kinds>
+bool is_one_of(const Step& step) {
+  return (std::holds_alternative<Kinds>(step.action) || ...);
+}
+
+bool is_overdue(const Strand& strand, sim::Time now, bool is_at_rest) {
+  const Step& step = *strand.step;
+  // Keep-alives never let a run come to rest.
+  if (is_one_of<NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep>(step))
+    return is_at_rest || now - strand.step_began > kLongestNvmeStep;
+  // Other steps wait for something that a peer is free never to do.
+  const bool has_timeout = is_one_of<ConnectStep, DisconnectStep, AltPathStep, MrStep, DeregMrStep, QpStep,
+                                     QueryQpStep, ArmSrqStep, FwStep>(step);
+  return is_at_rest && (has_timeout || strand.has_answered);
+}
+
+}  // namespace
+
+void Execution::audit_calls(bool is_at_rest) {
+  for (const std::unique_ptr<HostState>& host : hosts_) {
+    if (!host) continue;
+    for (const Strand* strand : host->strands) {
+      if (strand->step == nullptr || !is_overdue(*strand, world_.queue.now(), is_at_rest)) continue;
+      world_.journal.violate(traces::Rule::kNoOutcome, host->id,
+                             fmt::format("its {} waits for ever (line {}), for {}", strand->step->keyword,
+                                         strand->step->where.line, strand->waiting_for));
+    }
+  }
+  for (std::size_t i = 0; i < storms_.size() && is_at_rest; ++i) {
+    if (const std::optional<Waiting> rest = storms_[i].unfinished())
+      world_.journal.violate(traces::Rule::kNoOutcome, world_.scenario.storms[i].clients.front(), rest->what);
+  }
+}
+
+void Execution::audit_requests() {
+  for (const std::unique_ptr<HostState>& host : hosts_) {
+    if (host && host->is_alive()) host->transfers().audit();
+  }
+  traffic_.audit_requests();
+}
+
+void Traffic::audit_requests() {
+  for (auto& [id, host] : hosts_) {
+    if (world_.scenario.hosts[id].crashes.empty()) host.transfers.audit();
+  }
+}
+
+bool Transfers::is_owed_completions(std::uint32_t qpn, const Qp& qp) const {
+  const driver::QpState state = verbs_.true_qp_state(qpn);
+  if (state == driver::QpState::kErr)
+    return !world_.scenario.hosts[host_].quirks.has(base::Departure::kSiwNoLateFlush) &&
+           (!qp.sends.empty() || !qp.receives.empty());
+  if (state != driver::QpState::kRts || world_.backend.may_wait_for_ever(host_, qpn)) return false;
+  bool has_signaled = false;
+  for (std::size_t i = 0; i < qp.sends.size(); ++i) {
+    const PostStep& step = *requests_.at(qp.sends[i]).step;
+    // TCP has no timer for a read that it has delivered, and an MPA responder must be spoken to first.
+    if (world_.scenario.network.iwarp && (step.verb == PostStep::Verb::kRead || !qp.has_completed_any)) break;
+    has_signaled = has_signaled || step.signaled;
+  }
+  return has_signaled;
+}
+
+void Transfers::audit() {
+  if (world_.requests_may_vanish) return;
+  for (const auto& [qpn, qp] : qps_) {
+    while (poll(qp.init.send_cq)) continue;
+  }
+  for (auto& [qpn, qp] : qps_) {
+    // Those that succeeded unsignaled are still listed.
+    while (!qp.sends.empty() && !requests_.at(qp.sends.front()).step->signaled) release(qp.sends.pop());
+    if (!is_owed_completions(qpn, qp)) continue;
+    world_.journal.violate(traces::Rule::kNeverCompleted, host_,
+                           fmt::format("its QP in {} still has requests ({:#x}: {})",
+                                       base::name_of(driver::kQpStates, verbs_.true_qp_state(qpn)), qpn,
+                                       describe_outstanding(qpn)));
+  }
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "scenarios/yaml/node.h"
+
+namespace rdmasim::scenarios {
+
+// A scenario whose parameters have been put in, laid out as people write one: a line for each step or fault.
+std::string write_document(const Node& resolved);
+
+}  // namespace rdmasim::scenarios
