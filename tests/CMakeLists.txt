@@ -56,9 +56,9 @@ if(RDMASIM_FUZZ OR RDMASIM_LINT)
   target_link_options(rdmasim_fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 if(RDMASIM_FUZZ)
-  # clang 14 cannot assemble the table of addresses for coroutines.
+  # clang 14 cannot assemble coroutines with both coverage and the check of function types.
   # Only what reads input guides the search. The rest is compiled as for the tests, and shares their cache.
   foreach(part base wire iwarp traces judge reading scenarios check analysis)
-    target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=pc-table)
+    target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=function)
   endforeach()
 endif()

@@ -170,6 +170,7 @@ void Host::command_done(const hca::Command& command, bool traced) {
   if (hca::is_qp_command(command.opcode) && command.status == hca::Status::kOk)
     watch_qp(command.input_modifier & ~hca::kModifierFlag);
   if (command.status == hca::Status::kTimeout) ++around().journal.result().metrics.command_timeouts;
+  if (command.status != hca::Status::kOk) judge().command_failed(id());
   if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id(), command.input_modifier);
   if (command.opcode == hca::Opcode::kClosePort || command.opcode == hca::Opcode::kCloseHca) device_lost();
   if (!traced || !config().steps) return;

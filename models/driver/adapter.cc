@@ -184,6 +184,10 @@ sim::Task<Status> Adapter::execute_raw(Request& request) {
     // At once, so that nothing that the failed call goes on to do can still reach the wire.
     device_.write(hca::kResetRegisterOffset, 1);
     lose_device();
+  } else if (status == Status::kTimeout && state_ == State::kDead) {
+    // The register would stay taken, and the next raw command wait for it with no timer.
+    device_.write(hca::kResetRegisterOffset, 1);
+    commands_.abort_all();
   }
   co_return status;
 }

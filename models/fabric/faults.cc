@@ -131,6 +131,7 @@ void FaultInjector::apply(Port& port, Frame frame) {
   sim::Time arrival = port.occupy(frame);
   Cargo& cargo = *frame.cargo;
   bool dropped = false;
+  bool is_corrupted = false;
   const PacketFault* delay = nullptr;
   Armed* splitter = nullptr;
   for (Armed* armed : striking_) {
@@ -138,6 +139,8 @@ void FaultInjector::apply(Port& port, Frame frame) {
     dropped = dropped || fault.action == Action::kDrop;
     if (fault.action == Action::kDelay && delay == nullptr) delay = &fault;
     if (fault.action == Action::kSplit) splitter = armed;
+    // A second flip could undo the first, or make an error that a CRC misses.
+    if (fault.action == Action::kCorrupt && std::exchange(is_corrupted, true)) continue;
     armed->damage(cargo);
   }
   const auto pass_on = [&](Frame piece) {

@@ -18,6 +18,16 @@ std::string describe_bounds(const Bounds<T>& bounds) {
   return bounds.min ? fmt::format("at least {}", *bounds.min) : fmt::format("at most {}", *bounds.max);
 }
 
+// A host that sets up its QP by hand after a crash gives it the PSN that it had, and so takes old packets.
+bool may_take_packets_again(const Host& host) {
+  bool sets_up_by_hand = false;
+  if (host.crashes.empty() || !host.steps) return false;
+  for_each_step(*host.steps, [&sets_up_by_hand](const Step& step) {
+    sets_up_by_hand = sets_up_by_hand || std::holds_alternative<ModifyQpStep>(step.action);
+  });
+  return sets_up_by_hand;
+}
+
 void judge_count(const Expectations::Count& count, RunResult& result) {
   const std::uint64_t got =
       count.kind ? result.packet_counts[static_cast<std::size_t>(*count.kind)] : result.metrics.packets_sent;
@@ -129,10 +139,11 @@ void keep_only_rules(const Scenario& scenario, RunResult& result) {
       std::ranges::any_of(scenario.faults.packets, [lacks_crc](const fabric::PacketFault& fault) {
         return fault.action == fabric::PacketFault::Action::kRewrite || (fault.past_tcp && lacks_crc);
       });
+  const bool may_differ = is_forged || std::ranges::any_of(scenario.hosts, may_take_packets_again);
   std::erase_if(result.violations, [&](const RunResult::Violation& violation) {
     if (violation.expected || violation.rule == traces::Rule::kInternalError) return false;
     return scenario.hosts[violation.by].scripted ||
-           (is_forged && violation.rule == traces::Rule::kDataNotAsSent);
+           (may_differ && violation.rule == traces::Rule::kDataNotAsSent);
   });
 }
 

@@ -235,14 +235,15 @@ void CmRules::sent_drep(const Sighting& sighting, CommIds ids, std::uint64_t tra
 }
 
 void CmRules::sent_sidr_rep(const Sighting& sighting, const wire::SidrRep& rep) {
-  const auto req = sidr_requests_.extract({sighting.from, sighting.to, rep.request_id});
-  if (!req || rep.status != wire::SidrStatus::kSuccess ||
-      req.mapped().value.value_or(rep.service_id) == rep.service_id)
-    return;
+  // It stays on record, since a CM may answer any later request with that ID by the reply that it has kept.
+  const auto entry = sidr_requests_.find({sighting.from, sighting.to, rep.request_id});
+  if (entry == sidr_requests_.end() || rep.status != wire::SidrStatus::kSuccess) return;
+  const Question& req = entry->second;
+  if (req.value.value_or(rep.service_id) == rep.service_id) return;
   blame(sighting, Rule::kSidrWrongService,
-        fmt::format("it answers for service {:#x}, but frame {} asked for {:#x}", rep.service_id,
-                    req.mapped().frame, *req.mapped().value),
-        {req.mapped().frame});
+        fmt::format("it answers for service {:#x}, but frame {} asked for {:#x}", rep.service_id, req.frame,
+                    *req.value),
+        {req.frame});
 }
 
 void CmRules::received_rep(const Sighting& sighting, const wire::Rep& rep) {

@@ -24,6 +24,7 @@ class Judge : sim::Pinned {
   void qp_reset(fabric::NodeId host, std::uint32_t qpn);
   // By a reset or a crash, what the host's device had yet to send is lost, and its QPs are.
   void device_reset(fabric::NodeId host);
+  void command_failed(fabric::NodeId host) { nvme_.command_failed(host); }
   NvmeRules& nvme() { return nvme_; }
   RcRules& rc() { return rc_; }
   IwarpRules& iwarp() { return iwarp_; }

@@ -39,6 +39,8 @@ class NvmeRules {
     queues_.erase(qp);
   }
   void forget(fabric::NodeId host);
+  // Its next attempt may have ended there, before any packet.
+  void command_failed(fabric::NodeId host) { retries_owed_.excuse(host); }
   void finish(sim::Time overdue) { retries_owed_.report_those_before(overdue, report_); }
 
  private:
