@@ -25,6 +25,16 @@ bool is_sound(const wire::Req& req) {
   return transport_fits && wire::decode<wire::IpCmHeader>(req.private_data).is_sound();
 }
 
+// Of the receiver's connections with the sender.
+std::vector<HostKey> keys_by_peer_id(const auto& connections, const Sighting& sighting, std::uint32_t id) {
+  std::vector<HostKey> keys;
+  for (const auto& [key, connection] : connections) {
+    if (key.first == sighting.to && connection.peer == sighting.from && connection.their_id == id)
+      keys.push_back(key);
+  }
+  return keys;
+}
+
 }  // namespace
 
 void CmRules::blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier) const {
@@ -95,9 +105,13 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
       break;
     case PacketKind::kCmRej:
       // One that gives up names the connection by its own ID alone.
-      if (find(key) == nullptr && message_in<wire::Rej>(mad).reason == wire::RejectReason::kTimeout) {
+      if (message_in<wire::Rej>(mad).reason == wire::RejectReason::kTimeout) {
         const auto meant = awaiting_rtu_.find({sighting.to, sighting.from, ids.local});
         if (meant != awaiting_rtu_.end()) end({sighting.to, meant->second});
+        // So a late one from before a restart ends the connection that has the ID now.
+        if (reset_hosts_.contains(sighting.from)) {
+          for (const HostKey& reused : keys_by_peer_id(connections_, sighting, ids.local)) end(reused);
+        }
       }
       end(key);
       break;
