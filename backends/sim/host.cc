@@ -106,12 +106,17 @@ bool Host::resolution_fault_has_hit(std::size_t index) const {
 }
 
 driver::Platform Host::platform() const {
+  // A real peer may still hold a connection of an earlier run, and would reject the same QPN as stale.
+  const std::vector<scenarios::Host>& hosts = around().scenario.hosts;
+  const bool faces_real_peer = hosts.size() == 2 && hosts[1 - id()].is_foreign;
+  const auto skipped_qps = static_cast<std::uint32_t>(faces_real_peer ? around().seed % 1024 * 64 : 0);
   return {.stack = *config().stack,
           .quirks = config().quirks,
           .directory = around().fabric.directory(),
           .infiniband = around().scenario.network.is_infiniband(),
           .pkey_table_size = device_.board().pkey_table_size(),
-          .port_mtu = around().fabric.port(id(), 1).active_mtu()};
+          .port_mtu = around().fabric.port(id(), 1).active_mtu(),
+          .skipped_qps = skipped_qps};
 }
 
 void Host::add_to_digest(const hca::Entry& entry) {

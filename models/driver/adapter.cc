@@ -112,7 +112,7 @@ sim::Task<Outcome> Adapter::start_device() {
   if (numbers_.qp == 0) {
     // Hosts start their regions apart, so that one host's key is unlikely to work on another.
     const auto skipped_regions = static_cast<std::uint32_t>(keys_.below(0x1000));
-    numbers_ = {.qp = first_qp + kSpecialQps,
+    numbers_ = {.qp = first_qp + kSpecialQps + platform_.skipped_qps,
                 .cq = 1U << caps_.log_reserved_cqs,
                 .srq = 1U << caps_.log_reserved_srqs,
                 .mpt = (1U << caps_.log_reserved_mpts) + skipped_regions};
