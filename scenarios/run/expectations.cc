@@ -18,14 +18,18 @@ std::string describe_bounds(const Bounds<T>& bounds) {
   return bounds.min ? fmt::format("at least {}", *bounds.min) : fmt::format("at most {}", *bounds.max);
 }
 
-// A host that sets up its QP by hand after a crash gives it the PSN that it had, and so takes old packets.
+// A host that comes back from a crash has its old QP numbers. If its steps also fix its PSNs, nothing tells
+// the packets of its last life from new ones.
 bool may_take_packets_again(const Host& host) {
-  bool sets_up_by_hand = false;
-  if (host.crashes.empty() || !host.steps) return false;
-  for_each_step(*host.steps, [&sets_up_by_hand](const Step& step) {
-    sets_up_by_hand = sets_up_by_hand || std::holds_alternative<ModifyQpStep>(step.action);
+  const auto comes_back = [](const TimedFault& crash) { return crash.duration != sim::kNever; };
+  if (std::ranges::none_of(host.crashes, comes_back) || !host.steps) return false;
+  bool fixes_psns = false;
+  for_each_step(*host.steps, [&fixes_psns](const Step& step) {
+    const auto* const pair = std::get_if<PairStep>(&step.action);
+    fixes_psns = fixes_psns || std::holds_alternative<ModifyQpStep>(step.action) ||
+                 (pair != nullptr && pair->settings.has(driver::attr::kSqPsn | driver::attr::kRqPsn));
   });
-  return sets_up_by_hand;
+  return fixes_psns;
 }
 
 void judge_count(const Expectations::Count& count, RunResult& result) {
