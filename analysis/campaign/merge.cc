@@ -28,7 +28,8 @@ void read_summary(ShardFolder& shard) {
     read_campaign_file(shard.paths.summary(), [&](const nlohmann::ordered_json& summary) {
       is_complete = summary.at("complete");
       for (const auto& failure : summary.at("failures")) shard.failures[failure.at("cause")] = failure;
-      // It reads every field, and so finds those that are damaged.
+      // They read every field, and so find those that are damaged.
+      summary_text(summary, {}, true);
       summary_page(summary);
     });
   }

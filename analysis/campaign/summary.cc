@@ -30,57 +30,57 @@ std::string text_of(const Summary& value) {
 }
 
 std::string failure_lines(const Summary& failure, const std::filesystem::path& folder) {
-  std::string text =
-      fmt::format("{} broke {}: {}\n  in {}, first in run {}; shrunk to {} and {}\n", text_of(failure["by"]),
-                  text_of(failure["rule"]), text_of(failure["message"]),
-                  base::counted(failure["count"], "run"), failure["first_run"].dump(),
-                  base::counted(failure["steps"], "step"), base::counted(failure["faults"].size(), "fault"));
-  for (const Summary& fault : failure["faults"]) text += fmt::format("    - {}\n", text_of(fault));
-  if (failure["reproduces"] == false) text += "  The saved scenario has not been seen to fail again.\n";
+  std::string text = fmt::format("{} broke {}: {}\n  in {}, first in run {}; shrunk to {} and {}\n",
+                                 text_of(failure.at("by")), text_of(failure.at("rule")),
+                                 text_of(failure.at("message")), base::counted(failure.at("count"), "run"),
+                                 failure.at("first_run").dump(), base::counted(failure.at("steps"), "step"),
+                                 base::counted(failure.at("faults").size(), "fault"));
+  for (const Summary& fault : failure.at("faults")) text += fmt::format("    - {}\n", text_of(fault));
+  if (failure.at("reproduces") == false) text += "  The saved scenario has not been seen to fail again.\n";
   return text +
-         fmt::format("  {}\n\n", base::printable((folder / failure["file"].get<std::string>()).string()));
+         fmt::format("  {}\n\n", base::printable((folder / failure.at("file").get<std::string>()).string()));
 }
 
 }  // namespace
 
 std::string effort_text(const Summary& summary) {
-  const std::uint64_t runs = summary["runs"];
+  const std::uint64_t runs = summary.at("runs");
   std::string text;
-  if (summary["command"] == "explore") {
+  if (summary.at("command") == "explore") {
     std::vector<std::string> delays;
-    for (const sim::Time delay : summary["delays_ps"]) delays.push_back(base::format_time(delay));
+    for (const sim::Time delay : summary.at("delays_ps")) delays.push_back(base::format_time(delay));
     text = fmt::format("{} {} with up to {}: drops, duplicates, and packets or copies late by {}", runs,
-                       runs == 1 ? "history" : "histories", base::counted(summary["max_faults"], "fault"),
+                       runs == 1 ? "history" : "histories", base::counted(summary.at("max_faults"), "fault"),
                        base::join_words(delays, "or"));
   } else {
     text = fmt::format("{} from seed {}, with faults of {}", base::counted(runs, "run"),
-                       summary["seed"].dump(), base::join_words(summary["classes"]));
+                       summary.at("seed").dump(), base::join_words(summary.at("classes")));
   }
-  const Summary& shard = summary["shard"];
-  return shard["count"] == 1
+  const Summary& shard = summary.at("shard");
+  return shard.at("count") == 1
              ? text
-             : fmt::format("{}; shard {}/{}", text, shard["index"].dump(), shard["count"].dump());
+             : fmt::format("{}; shard {}/{}", text, shard.at("index").dump(), shard.at("count").dump());
 }
 
 std::string verdict_text(const Summary& summary) {
-  const std::size_t failures = summary["failures"].size();
+  const std::size_t failures = summary.at("failures").size();
   std::string text =
       failures == 0 ? "PASS: no failure" : "FAIL: " + base::counted(failures, "distinct failure");
-  if (summary["complete"] == false)
+  if (summary.at("complete") == false)
     return (failures == 0 ? "INCOMPLETE: no failure" : text) + " so far; the same command goes on from here";
-  if (summary["command"] != "explore" || failures > 0) return text;
-  return text + (summary["shard"]["count"] == 1 ? " in any of them" : " in this shard");
+  if (summary.at("command") != "explore" || failures > 0) return text;
+  return text + (summary.at("shard").at("count") == 1 ? " in any of them" : " in this shard");
 }
 
 std::string summary_text(const Summary& summary, const std::filesystem::path& folder, bool is_long) {
-  std::string text = fmt::format("{}: {}\n\n", text_of(summary["name"]), effort_text(summary));
-  for (const Summary& failure : summary["failures"]) text += failure_lines(failure, folder);
-  for (const Summary& rule : summary["expected_rules"])
+  std::string text = fmt::format("{}: {}\n\n", text_of(summary.at("name")), effort_text(summary));
+  for (const Summary& failure : summary.at("failures")) text += failure_lines(failure, folder);
+  for (const Summary& rule : summary.at("expected_rules"))
     text += fmt::format("The scenario expects {} to be broken, so that is not counted.\n\n", text_of(rule));
-  for (const Summary& table : summary["coverage"]) {
-    text += fmt::format("{:>4} of {:>3} {} reached\n", table["reached"].size(), table["entries"].dump(),
-                        text_of(table["table"]));
-    for (const Summary& entry : is_long ? table["never_reached"] : Summary::array())
+  for (const Summary& table : summary.at("coverage")) {
+    text += fmt::format("{:>4} of {:>3} {} reached\n", table.at("reached").size(), table.at("entries").dump(),
+                        text_of(table.at("table")));
+    for (const Summary& entry : is_long ? table.at("never_reached") : Summary::array())
       text += fmt::format("              never: {}\n", text_of(entry));
   }
   if (!is_long)

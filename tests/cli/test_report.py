@@ -108,3 +108,24 @@ def test_a_report_overwrites_no_input(capture):
     before = capture.read_bytes()
     rdmasim("check", capture, "--report", capture, status=2)
     assert capture.read_bytes() == before
+
+
+def test_a_campaigns_page_links_its_failure_and_keeps_text_as_text(browser, scenario, tmp_path):
+    name = '<img src=x onerror="document.title=1">\x1b[2J.yaml'
+    path = scenario(f"""
+        hosts:
+          client:
+            quirks: [cm.ignores-duplicate-rep]
+            steps: [connect: {{to: server, port: 1}}]
+          server: {{steps: [accept: {{port: 1}}]}}
+        description: '{HOSTILE}'
+        """, name)
+    assert "\x1b" not in rdmasim("explore", path, "--max-faults", "1", "--out", tmp_path, status=1).stdout
+    page = Page(browser, tmp_path / "report.html")
+    assert page.text("h1").startswith(name[:38]) and page.all("img") == [] and page.driver.title != "1"
+    assert page.text("h3") == "client broke cm.rtu-not-repeated"
+    assert page.text("pre") == (tmp_path / "failures/cm.rtu-not-repeated.yaml").read_text()
+    assert [(tmp_path / link.text).is_file() for link in page.all("a")] == [True, True]
+    assert "Never reached" not in page.text("body")
+    page.all("summary")[0].click()
+    assert "Never reached" in page.text("body")
