@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include "analysis/campaign/folder.h"
@@ -69,6 +70,11 @@ std::string submit(const std::filesystem::path& script, const Words& own_flags, 
   return job;
 }
 
+// Slurm fills in patterns such as %a in the whole path, so those of the folder are escaped.
+std::string log_flag(const std::filesystem::path& work, const std::string& pattern) {
+  return fmt::format("--output={}/{}", boost::replace_all_copy(work.string(), "%", "%%"), pattern);
+}
+
 Words shard_command(const analysis::Plan& plan, const CampaignArguments& arguments) {
   Words words{plan.is_exhaustive ? "explore" : "fuzz", "scenario/" + plan.name,
               fmt::format("--lanes={}", plan.lanes)};
@@ -111,17 +117,20 @@ void write_scripts(const std::filesystem::path& work, const analysis::Plan& plan
 
 Exit submit_to_slurm(const analysis::Plan& plan, const CampaignArguments& arguments) {
   const std::filesystem::path work = std::filesystem::absolute(arguments.out) / "slurm";
+  if (work.string().find('\\') != std::string::npos)
+    throw scenarios::InputError(scenarios::Location::whole("--out"),
+                                "Slurm cannot write logs to a path with a backslash");
   {
     // The merge needs the lock, and may start at once.
     const analysis::CampaignFolder claimed(arguments.out, plan);
     write_scripts(work, plan, arguments);
   }
-  const std::string array =
-      submit(work / "shard.sh", {fmt::format("--array=0-{}", arguments.shards - 1), "--output=shard-%a.log"},
-             arguments.sbatch_flags, "");
+  const std::string array = submit(
+      work / "shard.sh", {fmt::format("--array=0-{}", arguments.shards - 1), log_flag(work, "shard-%a.log")},
+      arguments.sbatch_flags, "");
   // After any ending, so that the merge names a shard that did not finish.
   const std::string merge =
-      submit(work / "merge.sh", {"--dependency=afterany:" + array, "--output=merge.log"},
+      submit(work / "merge.sh", {"--dependency=afterany:" + array, log_flag(work, "merge.log")},
              arguments.sbatch_flags, fmt::format("; the shards run as job {}", array));
   if (arguments.run.json) {
     print_json(

@@ -24,8 +24,8 @@ class Cable:
         }[way]
         self.flags = ["--backend", "wire", "--peer", self.peer, "--address", self.address, *link, "--json"]
 
-    def start_model(self, name, host, *flags):
-        arguments = ["run", f"{PEERS}/{name}.yaml", "--host", host, *self.flags, *flags]
+    def start_model(self, name, host, *flags, command="run"):
+        arguments = [command, f"{PEERS}/{name}.yaml", "--host", host, *self.flags, *flags]
         if not self.is_on_host:
             return self.lab.second.start(" ".join(["rdmasim", *arguments]))
         process = subprocess.Popen([PROJECT / "build/release/rdmasim", *arguments], cwd=PROJECT, text=True,
@@ -36,8 +36,9 @@ class Cable:
             return Outcome(process.returncode, stdout, stderr)
         return finish
 
-    def start_rping_server(self, port):
-        finish = self.real.start(f"timeout 60 rping -s -a {self.peer} -p {port} -v")
+    def start_rping_server(self, port, flags="-v"):
+        finish = self.real.start(f"timeout 120 rping -s -a {self.peer} -p {port} {flags} &\n"
+                                 f"echo $! >/tmp/rping-{port}; wait $!")
         self.real.must(f"until rdma resource show cm_id | grep -q 'LISTEN.*:{port}'; do sleep 0.1; done")
         return finish
 
@@ -119,3 +120,35 @@ def test_a_peer_that_never_answers(guests):
     outcome = cable.start_model("rping", "client", "--timeout", "1s")()
     assert outcome.status == 3
     assert "198.51.100.9 has not answered ARP" in outcome.stderr
+
+
+def fuzz_rping(cable, port, out, *flags):
+    # A guest can write to the host only under /jobs.
+    folder = str(out) if cable.is_on_host else f"/jobs/{out.name}"
+    return cable.start_model("rping", "client", "--set", f"port={port}", "--set", "rounds=1",
+                             "--timeout", "2s", "--out", folder, *flags, command="fuzz")()
+
+
+@pytest.mark.parametrize("way, port", [("frames", 7177), ("tcp", 7178)])
+def test_a_campaign_against_an_rping_that_keeps_serving(guests, tmp_path, way, port):
+    cable = Cable(guests, way)
+    server = cable.start_rping_server(port, "-P")
+    outcome = fuzz_rping(cable, port, tmp_path, "--runs", "12", "--faults", "loss,duplication")
+    cable.real.run(f"kill $(cat /tmp/rping-{port})")
+    server()
+    summary = result_of(outcome)
+    assert (summary["backend"], summary["runs"], summary["failures"]) == ("wire", 12, [])
+    packets, = (table["reached"] for table in summary["coverage"] if table["table"] == "packets")
+    assert {"rc.READ_REQ", "rdmap.READ_REQ"} & set(packets)
+
+
+def test_a_campaign_notices_a_peer_that_stops_answering(guests, tmp_path):
+    cable = Cable(guests, "frames")
+    # Without -P it serves one connection, which is the campaign's run without faults.
+    server = cable.start_rping_server(7179)
+    outcome = fuzz_rping(cable, 7179, tmp_path, "--runs", "12", "--faults", "duplication")
+    assert server().stdout.count("server ping data") == 1
+    assert outcome.status == 1, outcome.stdout + outcome.stderr
+    failure, = json.loads(outcome.stdout)["failures"]
+    assert (failure["rule"], failure["by"]) == ("peer.stopped-answering", "server")
+    assert (tmp_path / failure["file"]).is_file()
