@@ -8,6 +8,7 @@ add_executable(rdmasim_tests
   backends/fabric_test.cc
   backends/iwarp_test.cc
   backends/linux_agreement_test.cc
+  backends/oracles_test.cc
   backends/simulation_test.cc
   backends/siw_agreement_test.cc
   fuzz/finds_test.cc
