@@ -43,7 +43,8 @@ def test_validate_takes_set_and_runs_nothing():
 def test_what_is_listed_is_explained(subject, name):
     items = {item["name"]: item for item in document("list", subject)[subject]}
     assert [line.split()[0] for line in rdmasim("list", subject).stdout.splitlines()] == list(items)
-    assert items[name] in document("explain", name)["matches"]
+    match, = (item for item in document("explain", name)["matches"] if item["subject"] == subject)
+    assert match["meaning"].startswith(items[name]["meaning"])
     assert items[name]["meaning"]
     assert items[name]["meaning"] in rdmasim("explain", name).stdout
 

@@ -74,7 +74,8 @@ def test_a_rule_that_the_scenario_expects_is_no_failure(out):
     assert document("fuzz", path, "--runs", "100", "--out", out)["expected_rules"] == [RULE]
 
 
-@pytest.mark.parametrize("search", [["fuzz", "--runs", "400", "--mutate"], ["explore", "--max-faults", "2"]],
+@pytest.mark.parametrize("search", [["fuzz", "--runs", "400", "--mutate"],
+                                    ["explore", "--max-faults", "2", "--delays", "5s"]],
                          ids=lambda search: search[0])
 def test_results_depend_on_neither_threads_nor_compiler(tmp_path, search):
     def folder(threads, binary=RELEASE):

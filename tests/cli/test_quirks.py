@@ -23,7 +23,8 @@ def holders(path):
 def test_every_quirk_has_a_pair_and_nothing_else_is_there():
     quirks = [item["name"] for item in document("list", "quirks")["quirks"]]
     assert {path.name for path in FOLDER.iterdir()} == {
-        f"{quirk}{ending}.yaml" for quirk in quirks for ending in ("", "-fixed")}
+        f"{quirk}{ending}.{kind}" for quirk in quirks for ending in ("", "-fixed")
+        for kind in ("yaml", "golden")}
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -41,7 +41,8 @@ def test_a_long_ladder_becomes_a_summary_that_keeps_the_trouble():
     ("firmware", {"firmware"}),
     ("cqes", {"CQE"}),
     ("events", {"EQE", "event"}),
-    ("all", {"firmware", "CQE", "EQE", "event"}),
+    ("states", {"QP"}),
+    ("all", {"firmware", "CQE", "EQE", "event", "QP"}),
 ])
 def test_show_adds_only_what_was_asked_for(show, kinds):
     assert {row["text"].split()[0] for row in ladder(DENIED, "--show", show) if not row["frame"]} == kinds

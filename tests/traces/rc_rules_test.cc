@@ -49,7 +49,11 @@ struct RcRule : testing::Test, test::JudgeRig {
 
   void refuse_the_last_of_reads(std::uint32_t count) {
     for (std::uint32_t psn = 0; psn < count; ++psn) request(kRead, psn);
-    for (std::uint32_t psn = 0; psn + 1 < count; ++psn) carry(kServer, response(kReadResponseOnly, psn));
+    for (std::uint32_t psn = 0; psn + 1 < count; ++psn) {
+      wire::Packet data = response(kReadResponseOnly, psn);
+      data.payload = base::Payload(base::Extent::zeros(1024));
+      carry(kServer, data);
+    }
     acknowledge(count - 1, kInvalidRequestNak);
   }
 
@@ -116,7 +120,7 @@ TEST_F(RcRule, AnAdvertisedReadMustBeTaken) {
 
 TEST_F(RcRule, OneReadMoreMayBeRefused) {
   refuse_the_last_of_reads(5);
-  EXPECT_EQ(verdict(), "");
+  EXPECT_EQ(verdict(), "client: rc.too-many-reads");
 }
 
 TEST_F(RcRule, ANakMustNotGoBackToTheStartOfTheMessage) {
