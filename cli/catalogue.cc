@@ -14,7 +14,7 @@
 namespace rdmasim::cli {
 namespace {
 
-struct Item {
+struct Listed {
   std::string subject;
   std::string name;
   std::string meaning;
@@ -23,12 +23,12 @@ struct Item {
 };
 
 template <class Table>
-void add(std::vector<Item>& items, const std::string& subject, const Table& table) {
+void add(std::vector<Listed>& items, const std::string& subject, const Table& table) {
   for (const auto& row : table) items.push_back({subject, std::string(row.name), std::string(row.meaning)});
 }
 
 template <class Table>
-void add_numbered(std::vector<Item>& items, const std::string& subject, const Table& table,
+void add_numbered(std::vector<Listed>& items, const std::string& subject, const Table& table,
                   std::string_view what) {
   for (const auto& row : table) {
     items.push_back({subject, std::string(row.name),
@@ -47,8 +47,8 @@ std::string details_of(const traces::RuleInfo& rule) {
                                                   base::join_words(quirks, "or")));
 }
 
-std::vector<Item> all_items() {
-  std::vector<Item> items;
+std::vector<Listed> all_items() {
+  std::vector<Listed> items;
   for (const base::QuirkInfo& quirk : base::kQuirks) {
     const std::string rule = quirk.rule.empty() ? "" : fmt::format(" It breaks {}.", quirk.rule);
     items.push_back({"quirks", std::string(quirk.name),
@@ -86,10 +86,10 @@ std::vector<Item> all_items() {
   return items;
 }
 
-Exit print_items(const std::vector<Item>& items, const std::string& json_key, bool json) {
+Exit print_items(const std::vector<Listed>& items, const std::string& json_key, bool json) {
   Json entries = Json::array();
   std::size_t width = 0;
-  for (const Item& item : items) {
+  for (const Listed& item : items) {
     entries.push_back({{"name", item.name}, {"subject", item.subject}, {"meaning", item.meaning}});
     if (!item.rule.empty()) entries.back()["rule"] = item.rule;
     width = std::max(width, item.name.size());
@@ -97,7 +97,7 @@ Exit print_items(const std::vector<Item>& items, const std::string& json_key, bo
   if (json) {
     print_json({{"format", kJsonFormat}, {json_key, entries}});
   } else {
-    for (const Item& item : items) print(fmt::format("{:<{}}  {}\n", item.name, width, item.meaning));
+    for (const Listed& item : items) print(fmt::format("{:<{}}  {}\n", item.name, width, item.meaning));
   }
   return Exit::kHeld;
 }
@@ -106,14 +106,14 @@ Exit print_items(const std::vector<Item>& items, const std::string& json_key, bo
 
 std::vector<std::string> list_subjects() {
   std::vector<std::string> subjects;
-  for (const Item& item : all_items()) subjects.push_back(item.subject);
+  for (const Listed& item : all_items()) subjects.push_back(item.subject);
   subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
   return subjects;
 }
 
 Exit list(const std::string& subject, bool json) {
-  std::vector<Item> items = all_items();
-  std::erase_if(items, [&subject](const Item& item) { return item.subject != subject; });
+  std::vector<Listed> items = all_items();
+  std::erase_if(items, [&subject](const Listed& item) { return item.subject != subject; });
   if (items.empty())
     throw scenarios::InputError({}, scenarios::unknown_name("subject", subject, list_subjects()));
   return print_items(items, subject, json);
@@ -125,9 +125,9 @@ Exit explain(const std::string& name, bool json) {
        {"ibv_wc_", "ibv_event_", "rdma_cm_event_", "mlx4_cmd_", "nvme_rdma_cm_", "nvme_sc_"}) {
     if (wanted.starts_with(prefix)) wanted.erase(0, prefix.size());
   }
-  std::vector<Item> matches;
+  std::vector<Listed> matches;
   std::vector<std::string> known;
-  for (const Item& item : all_items()) {
+  for (const Listed& item : all_items()) {
     if (base::lower_case(item.name) == wanted) {
       matches.push_back(item);
       if (!item.details.empty()) matches.back().meaning += " " + item.details;

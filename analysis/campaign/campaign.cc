@@ -53,9 +53,9 @@ class Campaign {
     }
     lanes_.resize(numbers.size());
     run_in_parallel(numbers.size(), options_.threads, [&](std::size_t i) {
-      lanes_[i] = std::make_unique<Lane>(plan_, numbers[i], folder_, new_stage(), baseline_);
+      lanes_[i] = std::make_unique<CampaignLane>(plan_, numbers[i], folder_, new_stage(), baseline_);
     });
-    for (const std::unique_ptr<Lane>& lane : lanes_) {
+    for (const std::unique_ptr<CampaignLane>& lane : lanes_) {
       waiting_.push_back(lane.get());
       runs_ += lane->harvest().runs;
     }
@@ -67,7 +67,7 @@ class Campaign {
 
   Harvest harvest() const {
     Harvest all;
-    for (const std::unique_ptr<Lane>& lane : lanes_) {
+    for (const std::unique_ptr<CampaignLane>& lane : lanes_) {
       if (lane) all.add(lane->harvest());
     }
     return all;
@@ -76,7 +76,7 @@ class Campaign {
   bool must_stop() const { return Clock::now() >= deadline_ || venue_.is_lost(); }
 
   void serve() {
-    for (Lane* lane = next_lane(nullptr); lane != nullptr; lane = next_lane(lane)) {
+    for (CampaignLane* lane = next_lane(nullptr); lane != nullptr; lane = next_lane(lane)) {
       try {
         take_turn(*lane);
       } catch (const Interrupted&) {
@@ -91,17 +91,17 @@ class Campaign {
     }
   }
 
-  Lane* next_lane(Lane* previous) {
+  CampaignLane* next_lane(CampaignLane* previous) {
     const std::scoped_lock lock(turns_);
     options_.on_progress(runs_, causes_.size());
     if (previous != nullptr && !previous->is_done() && !must_stop()) waiting_.push_back(previous);
     if (waiting_.empty()) return nullptr;
-    Lane* const lane = waiting_.front();
+    CampaignLane* const lane = waiting_.front();
     waiting_.pop_front();
     return lane;
   }
 
-  void take_turn(Lane& lane) {
+  void take_turn(CampaignLane& lane) {
     const Clock::time_point end = Clock::now() + turn_;
     while (!lane.is_done() && !must_stop()) {
       const std::vector<std::string> causes = lane.step();
@@ -148,13 +148,13 @@ class Campaign {
   const CampaignFolder folder_;
   Clock::duration turn_ = kLongestTurn;
   History baseline_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<CampaignLane>> lanes_;
   bool was_interrupted_ = false;
   std::atomic<bool> has_failed_ = false;
   std::atomic<std::uint64_t> runs_ = 0;
 
   std::mutex turns_;  // guards the rest
-  std::deque<Lane*> waiting_;
+  std::deque<CampaignLane*> waiting_;
   std::map<std::string, std::optional<std::uint64_t>> causes_;  // each with the run that its file is of
   SavedFailures saved_;
 };

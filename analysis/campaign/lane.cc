@@ -46,8 +46,8 @@ Harvest read_harvest(const std::filesystem::path& lane_file, const scenarios::Sc
   return harvest;
 }
 
-Lane::Lane(const Plan& plan, std::uint32_t number, const CampaignPaths& paths, Stage stage,
-           const History& baseline)
+CampaignLane::CampaignLane(const Plan& plan, std::uint32_t number, const CampaignPaths& paths, Stage stage,
+                           const History& baseline)
     : plan_(plan),
       number_(number),
       file_(paths.lane(number)),
@@ -60,12 +60,12 @@ Lane::Lane(const Plan& plan, std::uint32_t number, const CampaignPaths& paths, S
   });
 }
 
-bool Lane::is_done() const {
+bool CampaignLane::is_done() const {
   const std::uint64_t run = harvest_.runs * plan_.lanes + number_;
   return run >= plan_.runs.value_or(UINT64_MAX) || (run > 0 && search_->is_exhausted());
 }
 
-std::vector<std::string> Lane::step() {
+std::vector<std::string> CampaignLane::step() {
   const std::uint64_t run = harvest_.runs * plan_.lanes + number_;
   // A campaign's first run is the scenario as it is.
   const Schedule schedule = run == 0 ? Schedule() : search_->propose(run);
@@ -87,7 +87,7 @@ std::vector<std::string> Lane::step() {
   return new_causes;
 }
 
-void Lane::save(const std::vector<CoverageTable>& tables) {
+void CampaignLane::save(const std::vector<CoverageTable>& tables) {
   for (const CoverageTable& table : tables) {
     for (const CoverageTable::Entry& entry : table.entries) {
       if (features_.test(entry.feature)) harvest_.reached.insert(reached_name(table, entry));

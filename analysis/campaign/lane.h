@@ -35,11 +35,11 @@ std::string reached_name(const CoverageTable& table, const CoverageTable::Entry&
 Harvest read_harvest(const std::filesystem::path& lane_file, const scenarios::Scenario& scenario);
 
 // A share of a campaign's runs, which depends on nothing that the other lanes do.
-class Lane {
+class CampaignLane {
  public:
   // Goes on from its file, if there is one. All that it is given must outlive it.
-  Lane(const Plan& plan, std::uint32_t number, const CampaignPaths& paths, Stage stage,
-       const History& baseline);
+  CampaignLane(const Plan& plan, std::uint32_t number, const CampaignPaths& paths, Stage stage,
+               const History& baseline);
 
   bool is_done() const;
   // Plays one history, and returns the causes that are new to this lane.
