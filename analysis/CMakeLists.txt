@@ -3,26 +3,26 @@ rdmasim_library(check
   SOURCES captures/capture_judge.cc captures/check.cc captures/notes.cc captures/packet_text.cc captures/summary.cc
   USES rdmasim::reading)
 
-foreach(kind css html js)
-  file(READ report/report.${kind} report_${kind})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/report.${kind})
-endforeach()
-configure_file(report/assets.h.in ${PROJECT_BINARY_DIR}/generated/report_assets.h @ONLY)
-
 add_compile_options(${RDMASIM_COLD_OPTIONS})
 rdmasim_library(analysis
-  SOURCES markup.cc
+  SOURCES csv.cc markup.cc
           import/conversation_writer.cc import/draft.cc import/handshake_writer.cc import/import.cc
           import/losses.cc import/transfer_plan.cc
           outline/attributes.cc outline/diff.cc outline/outline.cc outline/outliner.cc
           replay/observation.cc replay/replay.cc replay/saved_replay.cc
-          report/report.cc
+          plots/chart.cc plots/curves.cc
+          report/report.cc report/run_tables.cc
           suites/golden.cc suites/junit.cc suites/suite.cc
   USES rdmasim::check rdmasim::real)
 rdmasim_library(campaigns
   SOURCES fuzz/coverage.cc fuzz/generator.cc fuzz/history.cc fuzz/plan.cc fuzz/schedule.cc fuzz/search.cc
           fuzz/shrink.cc fuzz/venue.cc
           campaign/campaign.cc campaign/failure_file.cc campaign/folder.cc campaign/lane.cc campaign/merge.cc
-          campaign/summary.cc campaign/summary_page.cc
+          campaign/shards.cc campaign/summary.cc campaign/summary_page.cc
+          sweep/axis.cc sweep/results.cc sweep/sweep.cc sweep/sweep_charts.cc sweep/sweep_outputs.cc
   USES rdmasim::analysis)
-target_include_directories(rdmasim_analysis PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+find_file(chart_js chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+rdmasim_embed(analysis report_assets.h
+  kReportStyle report/report.css kReportBody report/report.html kReportScript report/report.js)
+rdmasim_embed(analysis chart_assets.h kChartLibrary ${chart_js} kChartScript plots/charts.js)

@@ -1,5 +1,6 @@
 rdmasim_library(backends PER_PACKET
-  SOURCES sim/host.cc sim/iwarp_host.cc sim/referee.cc sim/scripted_host.cc sim/simulation.cc sim/watchdog.cc
+  SOURCES sim/host.cc sim/iwarp_host.cc sim/referee.cc sim/sampler.cc sim/scripted_host.cc sim/simulation.cc
+          sim/watchdog.cc
   USES rdmasim::scenarios rdmasim::rnic)
 
 find_package(Threads REQUIRED)

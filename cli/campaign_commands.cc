@@ -7,6 +7,7 @@
 
 #include "analysis/campaign/campaign.h"
 #include "analysis/campaign/summary.h"
+#include "analysis/sweep/sweep.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
@@ -34,23 +35,6 @@ sim::Time positive_time(const std::string& flag, const std::string& text) {
       scenarios::duration().read(*scenarios::make_scalar(text, scenarios::Location::whole(flag)), {});
   if (time == 0) refuse_flag(flag, "it must be above 0");
   return time;
-}
-
-analysis::Shard shard_of(const CampaignArguments& arguments) {
-  analysis::Shard shard;
-  if (!arguments.shard.empty()) {
-    const char* const end = arguments.shard.data() + arguments.shard.size();
-    const auto index = std::from_chars(arguments.shard.data(), end, shard.index);
-    const bool has_index = index.ec == std::errc() && *index.ptr == '/';
-    const auto count = has_index ? std::from_chars(index.ptr + 1, end, shard.count) : index;
-    if (!has_index || count.ec != std::errc() || count.ptr != end || shard.index >= shard.count)
-      refuse_flag("--shard", "expected I/N with I from 0 to N - 1, such as 0/4, but got " +
-                                 scenarios::quoted(arguments.shard));
-  }
-  if ((arguments.uses_slurm ? arguments.shards : shard.count) > arguments.lanes)
-    refuse_flag(arguments.uses_slurm ? "--shards" : "--shard",
-                fmt::format("shards take whole lanes, and there are {}; give more --lanes", arguments.lanes));
-  return shard;
 }
 
 std::vector<FaultClass> classes_of(const CampaignArguments& arguments, bool is_on_wire) {
@@ -105,16 +89,9 @@ std::unique_ptr<analysis::Venue> venue_of(const CampaignArguments& arguments,
   return venue;
 }
 
-Exit report_campaign(const Json& summary, const std::string& folder, bool json) {
-  print(json ? json_text(summary) : analysis::summary_text(summary, folder, false));
-  if (InterruptGuard::caught() != 0) return exit_by_signal();
-  return summary["verdict"] == "fail" ? Exit::kFailed : Exit::kHeld;
-}
-
 Json run_here(const analysis::Plan& plan, analysis::Venue& venue, analysis::CampaignOptions options) {
   const InterruptGuard interrupts;
   ProgressLine progress;
-  options.keep_going = [] { return InterruptGuard::caught() == 0; };
   options.on_progress = [&](std::uint64_t runs, std::size_t failures) {
     const std::string of = plan.runs ? fmt::format(" of {}", *plan.runs / plan.shard.count) : "";
     progress.update(fmt::format("{}{} runs, {}", runs, of, base::counted(failures, "distinct failure")));
@@ -123,6 +100,43 @@ Json run_here(const analysis::Plan& plan, analysis::Venue& venue, analysis::Camp
 }
 
 }  // namespace
+
+analysis::Shard shard_of(const CampaignArguments& arguments) {
+  analysis::Shard shard;
+  if (!arguments.shard.empty()) {
+    const char* const end = arguments.shard.data() + arguments.shard.size();
+    const auto index = std::from_chars(arguments.shard.data(), end, shard.index);
+    const bool has_index = index.ec == std::errc() && *index.ptr == '/';
+    const auto count = has_index ? std::from_chars(index.ptr + 1, end, shard.count) : index;
+    if (!has_index || count.ec != std::errc() || count.ptr != end || shard.index >= shard.count)
+      refuse_flag("--shard", "expected I/N with I from 0 to N - 1, such as 0/4, but got " +
+                                 scenarios::quoted(arguments.shard));
+  }
+  if ((arguments.uses_slurm ? arguments.shards : shard.count) > arguments.lanes)
+    refuse_flag(arguments.uses_slurm ? "--shards" : "--shard",
+                fmt::format("shards take whole lanes, and there are {}; give more --lanes", arguments.lanes));
+  return shard;
+}
+
+analysis::CampaignOptions options_of(const CampaignArguments& arguments) {
+  analysis::CampaignOptions options{.folder = arguments.out, .threads = thread_count(arguments.threads)};
+  if (!arguments.time.empty())
+    options.time_budget =
+        std::chrono::nanoseconds(positive_time("--time", arguments.time) / sim::kNanosecond);
+  options.keep_going = [] { return InterruptGuard::caught() == 0; };
+  return options;
+}
+
+Exit report_campaign(const Json& summary, const std::string& folder, bool json) {
+  if (json) {
+    print_json(summary);
+  } else {
+    print(summary["command"] == "sweep" ? analysis::sweep_text(summary, folder)
+                                        : analysis::summary_text(summary, folder, false));
+  }
+  if (InterruptGuard::caught() != 0) return exit_by_signal();
+  return summary["verdict"] == "fail" ? Exit::kFailed : Exit::kHeld;
+}
 
 std::vector<std::string> fault_class_names() {
   std::vector<std::string> names;
@@ -136,17 +150,17 @@ Exit search(const CampaignArguments& arguments) {
       scenarios::resolve_document(scenarios::read_file(run.file), run.file, run.overrides));
   const std::unique_ptr<analysis::Venue> venue = venue_of(arguments, document);
   const analysis::Plan plan = plan_of(arguments, document);
-  analysis::CampaignOptions options{.folder = arguments.out,
-                                    .threads = venue->is_real() ? 1 : thread_count(arguments.threads)};
-  if (!arguments.time.empty())
-    options.time_budget =
-        std::chrono::nanoseconds(positive_time("--time", arguments.time) / sim::kNanosecond);
+  analysis::CampaignOptions options = options_of(arguments);
+  if (venue->is_real()) options.threads = 1;
   if (arguments.uses_slurm) return submit_to_slurm(plan, arguments);
   return report_campaign(run_here(plan, *venue, options), arguments.out, run.json);
 }
 
 Exit merge(const std::vector<std::string>& shards, const std::string& out, bool json) {
-  return report_campaign(analysis::merge_campaign(shards, out), out, json);
+  const std::vector<analysis::ShardFolder> parts = analysis::read_shards(shards);
+  return report_campaign(
+      parts.front().plan.grid ? analysis::merge_sweep(parts, out) : analysis::merge_campaign(parts, out), out,
+      json);
 }
 
 }  // namespace rdmasim::cli

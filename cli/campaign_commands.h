@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/campaign/campaign.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 
 namespace rdmasim::cli {
 
-// Of `fuzz` and `explore`.
+// Of `fuzz`, `explore` and `sweep`.
 struct CampaignArguments {
   bool is_exhaustive = false;
   RunArguments run;  // the scenario, the seed and the peer
@@ -24,12 +26,21 @@ struct CampaignArguments {
   std::uint32_t max_faults = 0;
   std::vector<std::string> delays;
 
+  std::vector<std::string> axes;
+  std::uint64_t seeds = 1;
+
   bool uses_slurm = false;
   std::uint32_t shards = 8;
   std::vector<std::string> sbatch_flags;
 };
 
 std::vector<std::string> fault_class_names();
+analysis::Shard shard_of(const CampaignArguments& arguments);
+analysis::CampaignOptions options_of(const CampaignArguments& arguments);
+// Prints the summary, and gives the exit status that goes with it.
+Exit report_campaign(const Json& summary, const std::string& folder, bool json);
+
+Exit sweep(const CampaignArguments& arguments);
 Exit search(const CampaignArguments& arguments);
 Exit merge(const std::vector<std::string>& shards, const std::string& out, bool json);
 

@@ -6,6 +6,8 @@
 namespace rdmasim::cli {
 namespace {
 
+constexpr char kClusterGroup[] = "On several machines";
+
 void add_campaign_options(CLI::App& command, CampaignArguments& given) {
   command.add_option("FILE", given.run.file, "The scenario")->required();
   add_set(command, given.run.overrides);
@@ -15,29 +17,24 @@ void add_campaign_options(CLI::App& command, CampaignArguments& given) {
   command.add_option("--time", given.time, "Stop after this long, such as 10min")->type_name("TIME");
   add_threads(command, given.threads);
 
-  const std::string group = "On several machines";
-  add_number(
-      command, "--lanes", [&given](std::uint64_t lanes) { given.lanes = static_cast<std::uint32_t>(lanes); },
-      1, 4096, "The parts that threads and shards share out; by default 32")
-      ->group(group);
   CLI::Option* const shard =
       command.add_option("--shard", given.shard, "Run only this share, counted from 0")
           ->type_name("I/N")
-          ->group(group);
+          ->group(kClusterGroup);
   CLI::Option* const slurm =
       command.add_flag("--slurm", given.uses_slurm, "Submit the shards and their merge to Slurm")
           ->excludes(shard)
-          ->group(group);
+          ->group(kClusterGroup);
   add_number(
       command, "--shards",
       [&given](std::uint64_t shards) { given.shards = static_cast<std::uint32_t>(shards); }, 1, 4096,
       "How many to submit; by default 8")
       ->needs(slurm)
-      ->group(group);
+      ->group(kClusterGroup);
   add_repeated(command, "--sbatch", given.sbatch_flags, "A flag for sbatch, as in --sbatch=--cpus-per-task=4")
       ->type_name("FLAG")
       ->needs(slurm)
-      ->group(group);
+      ->group(kClusterGroup);
 }
 
 CLI::App& add_search(CommandLine& line, const std::string& name, const std::string& about,
@@ -47,6 +44,10 @@ CLI::App& add_search(CommandLine& line, const std::string& name, const std::stri
     return search(*given);
   });
   add_campaign_options(command, *given);
+  add_number(
+      command, "--lanes", [given](std::uint64_t lanes) { given->lanes = static_cast<std::uint32_t>(lanes); },
+      1, 4096, "The parts that threads and shards share out; by default 32")
+      ->group(kClusterGroup);
   return command;
 }
 
@@ -89,11 +90,34 @@ void add_explore(CommandLine& line) {
       ->delimiter(',');
 }
 
+void add_sweep(CommandLine& line) {
+  // Its runs are shared out singly, so any number of shards will do.
+  const auto given = std::make_shared<CampaignArguments>(CampaignArguments{.lanes = 4096});
+  CLI::App& command = line.add_command(
+      "sweep", "Run a scenario over a grid of values, and plot the results",
+      "incast.yaml --vary network.congestion=none,dcqcn --vary 'size=64KiB..4MiB*2' --seeds 5 --out study",
+      [given](bool json) {
+        given->run.json = json;
+        return sweep(*given);
+      });
+  add_repeated(command, "--vary", given->axes,
+               "A key as for --set, and its values: A,B,C, or a range A..B+STEP or A..B*FACTOR")
+      ->type_name("KEY=VALUES");
+  add_number(
+      command, "--seeds", [given](std::uint64_t seeds) { given->seeds = seeds; }, 1, 10'000,
+      "Runs of each point, with seeds that count up; by default 1");
+  add_number(
+      command, "--seed", [given](std::uint64_t seed) { given->run.seed = seed; }, 0, UINT64_MAX,
+      "The first of them; by default the scenario's");
+  add_campaign_options(command, *given);
+}
+
 }  // namespace
 
 void add_campaign_commands(CommandLine& line) {
   add_fuzz(line);
   add_explore(line);
+  add_sweep(line);
   struct Given {
     std::vector<std::string> shards;
     std::string out;

@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "models/base/text.h"
 #include "models/wire/nvme_capsules.h"
+#include "scenarios/profiles.h"
 #include "scenarios/scenario.h"
 #include "traces/rules/rules.h"
 

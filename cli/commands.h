@@ -25,6 +25,10 @@ struct RunArguments {
   std::string pcap;
   std::string report;
   std::string tap;
+  std::vector<std::string> link;
+  std::uint16_t snap_length = UINT16_MAX;
+  std::string flows;
+  std::string series;
   std::string ladder = "auto";
   std::vector<std::string> show;
   bool json = false;

@@ -1,6 +1,9 @@
 // A run's findings, for the heading of its report.
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
+#include "analysis/plots/curves.h"
 #include "cli/reports.h"
 #include "models/base/text.h"
 
@@ -25,6 +28,7 @@ analysis::Report::Heading report_heading(const scenarios::Scenario& scenario,
     heading.items.push_back({"failure", failure.where.text(), failure.message});
   for (const auto& warning : result.warnings)
     heading.items.push_back({"warning", warning.where.text(), warning.message});
+  heading.charts = analysis::curve_charts({{"", analysis::curves_of(scenario, result)}});
   return heading;
 }
 

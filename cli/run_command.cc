@@ -5,13 +5,12 @@
 #include "backends/sim/simulation.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/files.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
 #include "cli/reports.h"
+#include "cli/run_files.h"
 #include "models/base/text.h"
 #include "scenarios/language/loader.h"
-#include "traces/capture.h"
 #include "traces/ladder.h"
 
 namespace rdmasim::cli {
@@ -46,9 +45,11 @@ Exit report(const RunArguments& arguments, const scenarios::Scenario& scenario,
 
 Exit run_on_device(const RunArguments& arguments) {
   const DeviceJob job = prepare_device_job(arguments);
+  RunFiles files(arguments, job.scenario);
   const InterruptGuard interrupts;
-  return report(arguments, job.scenario, backends::run_on_device(job.scenario, job.seed, job.options),
-                nullptr);
+  const scenarios::RunResult result = backends::run_on_device(job.scenario, job.seed, job.options);
+  files.finish(result);
+  return report(arguments, job.scenario, result, nullptr);
 }
 
 }  // namespace
@@ -60,46 +61,26 @@ Exit run(const RunArguments& arguments) {
   std::optional<backends::WireOptions> wire;
   if (arguments.backend == "wire")
     backends::prepare_for_wire(scenario, wire.emplace(wire_options(arguments, scenario)));
-  std::optional<fabric::NodeId> tap;
-  if (!arguments.tap.empty()) tap = host_named(scenario, arguments.tap, "--tap");
+
   backends::Observers observers;
   traces::Ladder ladder([&scenario](fabric::NodeId node) { return scenario.name_of(node); },
                         ladder_options(arguments));
   const bool draws_ladder = !arguments.json && arguments.ladder != "none";
   if (draws_ladder) observers.timelines.push_back(&ladder);
-  std::optional<traces::OutputFile> page;
-  analysis::Report rows;
-  analysis::RunRecorder recorder(rows);
-  if (!arguments.report.empty()) {
-    check_output_path("--report", arguments.report, {arguments.file, arguments.pcap});
-    page.emplace(arguments.report);
-    observers.timelines.push_back(&recorder);
-  }
-
-  std::optional<traces::OutputFile> file;
-  std::optional<traces::Capture> capture;
-  if (!arguments.pcap.empty()) {
-    check_output_path("--pcap", arguments.pcap, {arguments.file});
-    observers.taps.push_back(
-        &capture.emplace(file.emplace(arguments.pcap), scenario.network, scenario.faults, tap));
-  }
+  RunFiles files(arguments, scenario);
+  files.attach(observers);
 
   const InterruptGuard interrupts;
   std::optional<ProgressLine> progress(std::in_place);
   observers.keep_going = [&](const backends::Progress& now) {
     progress->update(now);
-    return InterruptGuard::caught() == 0 && !(file && file->has_failed());
+    return InterruptGuard::caught() == 0 && !files.has_failed();
   };
   const std::uint64_t seed = arguments.seed.value_or(scenario.seed);
   const scenarios::RunResult result = wire ? backends::run_on_wire(scenario, seed, *wire, observers)
                                            : backends::simulate(scenario, seed, observers);
   progress.reset();
-  if (capture) {
-    capture->finish(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond);
-    file->commit();
-  }
-
-  if (page) rows.write(report_heading(scenario, result), *page);
+  files.finish(result);
   return report(arguments, scenario, result, draws_ladder ? &ladder : nullptr);
 }
 

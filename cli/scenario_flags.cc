@@ -56,7 +56,20 @@ void add_run(CommandLine& line) {
   add_output(command, "--tap", given->tap, "Capture what this host sent and received")
       ->type_name("HOST")
       ->needs(pcap);
-  add_output(command, "--report", given->report, "Write a sequence diagram as one HTML file");
+  command.add_option("--link", given->link, "Capture what crossed the link between these two")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--tap")
+      ->needs(pcap);
+  add_number(
+      command, "--snaplen",
+      [given](std::uint64_t bytes) { given->snap_length = static_cast<std::uint16_t>(bytes); }, 1, UINT16_MAX,
+      "Capture only so many bytes of each frame")
+      ->needs(pcap);
+  add_output(command, "--report", given->report, "Write a sequence diagram and plots as one HTML file");
+  add_output(command, "--flows", given->flows, "Write a CSV row for each flow");
+  add_output(command, "--series", given->series, "Write the watched ports' time series as CSV");
   command.add_option("--ladder", given->ladder, "By default a long ladder is cut to a summary")
       ->check(CLI::IsMember({"auto", "full", "none"}));
   add_repeated(command, "--show", given->show, "Add these to the ladder, separated by commas")

@@ -75,9 +75,18 @@ std::string log_flag(const std::filesystem::path& work, const std::string& patte
   return fmt::format("--output={}/{}", boost::replace_all_copy(work.string(), "%", "%%"), pattern);
 }
 
-Words shard_command(const analysis::Plan& plan, const CampaignArguments& arguments) {
-  Words words{plan.is_exhaustive ? "explore" : "fuzz", "scenario/" + plan.name,
-              fmt::format("--lanes={}", plan.lanes)};
+// Each point may name other files, so it runs on the user's own. The merge finds out if any has changed.
+Words sweep_command(const CampaignArguments& arguments) {
+  Words words{"sweep", std::filesystem::absolute(arguments.run.file),
+              fmt::format("--seeds={}", arguments.seeds)};
+  for (const std::string& axis : arguments.axes) words.push_back("--vary=" + axis);
+  for (const std::string& assignment : arguments.run.overrides) words.push_back("--set=" + assignment);
+  if (arguments.run.seed) words.push_back(fmt::format("--seed={}", *arguments.run.seed));
+  return words;
+}
+
+Words search_command(const analysis::Plan& plan, const CampaignArguments& arguments) {
+  Words words{std::string(plan.command()), "scenario/" + plan.name, fmt::format("--lanes={}", plan.lanes)};
   if (plan.is_exhaustive) {
     words.push_back(fmt::format("--max-faults={}", plan.max_faults));
     for (const std::string& delay : arguments.delays) words.push_back("--delays=" + delay);
@@ -87,6 +96,11 @@ Words shard_command(const analysis::Plan& plan, const CampaignArguments& argumen
       words.push_back(fmt::format("--faults={}", base::name_of(analysis::kFaultClasses, kind)));
   }
   if (plan.runs) words.push_back(fmt::format("--runs={}", *plan.runs));
+  return words;
+}
+
+Words shard_command(const analysis::Plan& plan, const CampaignArguments& arguments) {
+  Words words = plan.grid ? sweep_command(arguments) : search_command(plan, arguments);
   if (!arguments.time.empty()) words.push_back("--time=" + arguments.time);
   if (arguments.threads > 0) words.push_back(fmt::format("--jobs={}", arguments.threads));
   return words;
@@ -95,16 +109,18 @@ Words shard_command(const analysis::Plan& plan, const CampaignArguments& argumen
 void write_scripts(const std::filesystem::path& work, const analysis::Plan& plan,
                    const CampaignArguments& arguments) {
   std::error_code error;
-  std::filesystem::create_directories(work / "scenario", error);
+  std::filesystem::create_directories(plan.grid ? work : work / "scenario", error);
   // A copy, so that the user's file may change while the jobs wait.
-  traces::write_file(work / "scenario" / plan.name, plan.scenario);
+  if (!plan.grid) traces::write_file(work / "scenario" / plan.name, plan.scenario);
   const std::string program = shell_words({std::filesystem::read_symlink("/proc/self/exe", error)});
   // A shard that has found a failure has done its job.
   traces::write_file(
       work / "shard.sh",
       fmt::format(
-          "#!/bin/sh\n{} {} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --out \"shard-$SLURM_ARRAY_TASK_ID\"\n"
+          "#!/bin/sh\nout=$PWD/shard-$SLURM_ARRAY_TASK_ID\n{}{} {} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --out "
+          "\"$out\"\n"
           "[ $? -le 1 ]\n",
+          plan.grid ? fmt::format("cd {} || exit 3\n", shell_words({std::filesystem::current_path()})) : "",
           program, shell_words(shard_command(plan, arguments)), arguments.shards));
   Words shards;
   for (std::uint32_t index = 0; index < arguments.shards; ++index)

@@ -68,6 +68,20 @@ std::string describe_first(const Scenario& scenario, const std::vector<Item>& it
   return text;
 }
 
+std::string flow_totals(const scenarios::Metrics& metrics) {
+  if (metrics.round_trip_p99_ns > 0) {
+    return fmt::format("Replies  round trip p50 {}, p99 {}\n", nanoseconds(metrics.round_trip_p50_ns),
+                       nanoseconds(metrics.round_trip_p99_ns));
+  }
+  if (metrics.flows_completed < 2) return {};
+  std::string text = fmt::format("Flows    {} completed; time p50 {}, p99 {}", metrics.flows_completed,
+                                 nanoseconds(metrics.fct_p50_ns), nanoseconds(metrics.fct_p99_ns));
+  if (metrics.slowdown_p99 == 0) return text + "\n";
+  return text + fmt::format("; slowdown p50 {:g}, p99 {:g}\n",
+                            static_cast<double>(metrics.slowdown_p50) / 1000,
+                            static_cast<double>(metrics.slowdown_p99) / 1000);
+}
+
 std::string totals(const RunResult& result) {
   const scenarios::Metrics& metrics = result.metrics;
   std::vector<std::string> counts;
@@ -90,6 +104,7 @@ std::string totals(const RunResult& result) {
     text +=
         metrics.fct_max_ns > 0 ? fmt::format("; longest flow {}\n", nanoseconds(metrics.fct_max_ns)) : "\n";
   }
+  text += flow_totals(metrics);
   if (metrics.connections + metrics.connect_failures > kMostShown) {
     text += fmt::format("Set-up   {}, {} failed; p50 {}, p99 {}, longest {}; left at the end: {} and {}\n",
                         base::counted(metrics.connections, "connection"), metrics.connect_failures,
@@ -103,7 +118,8 @@ std::string totals(const RunResult& result) {
       {metrics.retransmits, "retransmit"},
       {metrics.qp_errors, "QP error"},
       {metrics.command_timeouts, "command timeout"},
-      {metrics.pfc_pauses, "PFC pause"}};
+      {metrics.pfc_pauses, "PFC pause"},
+      {metrics.ecn_marks, "ECN mark"}};
   std::vector<std::string> seen;
   for (const auto& [count, noun] : troubles) {
     if (count > 0) seen.push_back(base::counted(count, noun));

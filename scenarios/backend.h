@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "models/base/host_memory.h"
 #include "models/driver/raw_firmware.h"
@@ -79,6 +80,11 @@ class Backend {
   virtual base::HostMemory& memory(fabric::NodeId host) = 0;
   virtual const fabric::Directory& directory() = 0;
   virtual std::uint32_t port_mtu(fabric::NodeId host) = 0;
+
+  // Those of a path between two hosts; empty if that is not known.
+  virtual std::vector<fabric::Cable> cables_between(fabric::NodeId /*from*/, fabric::NodeId /*to*/) {
+    return {};
+  }
 
   // Whether a QP in RTS has been set up so that a send may stay outstanding with no timer running.
   virtual bool may_wait_for_ever(fabric::NodeId /*host*/, std::uint32_t /*qpn*/) { return true; }

@@ -28,6 +28,16 @@ struct Metrics {
   std::uint64_t setup_max_ns = 0;
   std::uint64_t cm_ids_left = 0;
   std::uint64_t qps_left = 0;
+  std::uint64_t latency_p999_ns = 0;
+  std::uint64_t latency_max_ns = 0;
+  std::uint64_t flows_completed = 0;
+  std::uint64_t fct_p50_ns = 0;
+  std::uint64_t fct_p99_ns = 0;
+  std::uint64_t slowdown_p50 = 0;  // in thousandths
+  std::uint64_t slowdown_p99 = 0;
+  std::uint64_t round_trip_p50_ns = 0;
+  std::uint64_t round_trip_p99_ns = 0;
+  std::uint64_t cnps = 0;
 };
 
 // Metrics are kept as integers, so that every compiler prints the same; `per_unit` of them make the unit
@@ -76,6 +86,18 @@ inline constexpr MetricInfo kMetrics[] = {
     {"setup_max_ns", &Metrics::setup_max_ns, "The longest of the same"},
     {"cm_ids_left", &Metrics::cm_ids_left, "Communication IDs that CMs still hold when the run ends"},
     {"qps_left", &Metrics::qps_left, "QPs that devices still hold then, in any state but RESET"},
+    {"latency_p999_ns", &Metrics::latency_p999_ns, "The 99.9th percentile of requests' latencies"},
+    {"latency_max_ns", &Metrics::latency_max_ns, "The longest of the same"},
+    {"flows_completed", &Metrics::flows_completed, "Traffic flows whose requests all succeeded"},
+    {"fct_p50_ns", &Metrics::fct_p50_ns, "The median time that those took"},
+    {"fct_p99_ns", &Metrics::fct_p99_ns, "The 99th percentile of the same"},
+    {"slowdown_p50", &Metrics::slowdown_p50,
+     "The median of a flow's time over what its bytes would take between ideal cards on an idle path", 1000},
+    {"slowdown_p99", &Metrics::slowdown_p99, "The 99th percentile of the same", 1000},
+    {"round_trip_p50_ns", &Metrics::round_trip_p50_ns,
+     "The median time of a ping-pong from a post to the answer's arrival; perftest prints half of it"},
+    {"round_trip_p99_ns", &Metrics::round_trip_p99_ns, "The 99th percentile of the same"},
+    {"cnps", &Metrics::cnps, "Congestion notifications sent"},
 };
 
 }  // namespace rdmasim::scenarios

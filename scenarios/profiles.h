@@ -25,6 +25,9 @@ struct Profile {
 
 inline constexpr Profile kProfiles[] = {
     {"ideal", "A two-port card with ConnectX-3's host interface and no processing delay"},
+    {"connectx3", "ConnectX-3's timing"},
+    {"connectx5", "ConnectX-5's timing and limits, on the same host interface"},
+    {"connectx6", "ConnectX-6's timing and limits, on the same host interface"},
     {"rxe", "The ideal card, with the departures of Linux 6.12's Soft-RoCE", "roce"},
     {"siw", "The ideal card, with the departures of Linux 6.12's soft-iWARP, and no MPA CRC by default",
      "iwarp", false}};

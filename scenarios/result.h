@@ -16,7 +16,9 @@
 #include "models/hca/qp_context.h"
 #include "models/wire/packet_kind.h"
 #include "scenarios/metrics.h"
+#include "scenarios/run/percentiles.h"
 #include "scenarios/steps/verbs.h"
+#include "scenarios/traffic_plan.h"
 #include "scenarios/yaml/location.h"
 #include "traces/rules/finding.h"
 
@@ -84,6 +86,29 @@ struct RunResult {
     std::string what;
   };
 
+  struct FlowOutcome {
+    Flow flow;
+    std::string_view outcome;  // empty if it never ended
+    sim::Time started = sim::kNever;
+    sim::Time duration = 0;      // these two of one that succeeded
+    std::uint64_t slowdown = 0;  // in thousandths; 0 if it is not known
+
+    bool succeeded() const { return outcome == "SUCCESS"; }
+  };
+
+  // What the watched ports did in each interval since `start`.
+  struct Series {
+    struct Sample {
+      std::uint64_t queued_bytes = 0;  // the most that was seen
+      std::uint64_t sent_bytes = 0;
+      sim::Time stopped = 0;
+    };
+
+    sim::Time start = 0;
+    sim::Time interval = 0;
+    std::vector<std::vector<Sample>> ports;
+  };
+
   std::string_view backend = "sim";
   bool interrupted = false;
   std::uint64_t seed = 0;
@@ -104,6 +129,14 @@ struct RunResult {
   std::uint64_t unverified_bytes = 0;  // of those delivered
   std::array<std::uint64_t, wire::kPacketKindCount> packet_counts{};
   Metrics metrics;
+  std::vector<FlowOutcome> flows;
+  Series series;
+  // In nanoseconds, and the last in thousandths.
+  Percentiles latencies;
+  Percentiles round_trips;
+  Percentiles setup_times;
+  Percentiles flow_times;
+  Percentiles slowdowns;
 
   bool passed() const {
     const auto expected = [](const Violation& violation) { return violation.expected; };

@@ -15,8 +15,8 @@
 #include "models/hca/config.h"
 #include "models/iwarp/settings.h"
 #include "scenarios/metrics.h"
-#include "scenarios/profiles.h"
 #include "scenarios/steps.h"
+#include "scenarios/traffic_plan.h"
 
 // A loaded scenario: checked, with its names resolved. Any number of runs can share one.
 namespace rdmasim::scenarios {
@@ -37,8 +37,7 @@ struct Host {
   bool auto_disconnect = true;
   bool polls_for_commands = false;
   bool scripted = false;
-  bool is_foreign = false;  // a real stack plays it
-  const Profile* profile = kProfiles;
+  bool is_foreign = false;       // a real stack plays it
   std::vector<Name> model_keys;  // those given that only a simulated host has
   driver::CmConfig cm;
   iwarp::MpaSettings mpa;
@@ -58,35 +57,16 @@ struct Host {
   void spread_quirks() { cm.agent.quirks = mpa.quirks = device.quirks = quirks; }
 };
 
-// What the flows of one `traffic` entry have in common.
-struct FlowShape {
-  Location where;
-  PostStep::Verb verb = PostStep::Verb::kWrite;
-  std::uint32_t size = 0;
-  std::uint64_t count = 1;
-  std::uint32_t depth = 1;
-  sim::Time start = 0;
-  QpSettings settings;
-  Expected expect;
-};
-
-struct Flow {
+// A port, by the ends of its link. The data that it sends goes from the first to the second.
+struct WatchedPort {
   fabric::NodeId from = 0;
   fabric::NodeId to = 0;
-  std::shared_ptr<const FlowShape> shape;
 };
 
-struct StormShape {
+struct Watch {
   Location where;
-  fabric::NodeId to = 0;
-  std::vector<fabric::NodeId> clients;
-  std::uint16_t port = 0;
-  std::uint64_t connections = 0;
-  std::uint32_t backlog = 0;
-  sim::Time start = 0;
-  sim::Time interval = 0;
-  std::optional<sim::Time> hold;
-  bool tolerates_failures = false;
+  std::vector<WatchedPort> ports;
+  sim::Time duration = sim::kNever;  // from the first post
 };
 
 template <class T>
@@ -139,6 +119,7 @@ struct Expectations {
 
 struct Scenario {
   Location where;
+  std::vector<std::string> included_paths;  // of the other files that it was read from
   std::string description;
   std::uint64_t seed = 1;
   sim::Time time_limit = 0;
@@ -149,7 +130,9 @@ struct Scenario {
 
   std::vector<Host> hosts;  // by node
   std::vector<Flow> flows;
+  std::vector<Arrivals> arrivals;
   std::vector<StormShape> storms;
+  Watch watch;
   fabric::Faults faults;
   std::vector<Location> packet_fault_places;
   std::vector<Location> outage_places;
@@ -160,6 +143,7 @@ struct Scenario {
   // That too; and only a broken rule fails the run, those on hangs and leaks included.
   bool rules_only = false;
 
+  bool has_traffic() const { return !flows.empty() || !arrivals.empty() || !storms.empty(); }
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
   std::vector<std::string> host_names() const {
     std::vector<std::string> names;

@@ -31,11 +31,11 @@ std::array<std::uint16_t, kKeysAtOnce> ranks_of(const std::int16_t* keys, std::u
 
 }  // namespace
 
-void Calendar::Bucket::grow() {
-  capacity = std::max(8U, 2 * capacity);
-  auto larger = std::make_unique<Entry[]>(capacity);
-  std::copy_n(entries.get(), size, larger.get());
-  entries = std::move(larger);
+void Calendar::grow(Bucket& bucket) {
+  bucket.capacity = std::max(8U, 2 * bucket.capacity);
+  Entry* const larger = storage_.emplace_back(std::make_unique<Entry[]>(bucket.capacity)).get();
+  std::copy_n(bucket.entries, bucket.size, larger);
+  bucket.entries = larger;
 }
 
 void Calendar::make_room(std::size_t slot) {
@@ -45,15 +45,15 @@ void Calendar::make_room(std::size_t slot) {
     ++ring_count_;
   }
   if (bucket.size > 0 || spare_.empty()) {
-    bucket.grow();
+    grow(bucket);
   } else {
-    bucket = std::move(spare_.back());
+    bucket = spare_.back();
     spare_.pop_back();
   }
 }
 
 void Calendar::add_to_open_bucket(const Entry& entry) {
-  if (open_.size == open_.capacity) open_.grow();
+  if (open_.size == open_.capacity) grow(open_);
   order_.resize(open_.size);
   const auto is_no_later = [&](std::uint32_t place) { return open_.entries[place].when <= entry.when; };
   order_.insert(std::partition_point(order_.begin() + next_, order_.end(), is_no_later), open_.size);
@@ -94,7 +94,7 @@ Time Calendar::start_of_next_bucket() const {
 // since no branch depends on a comparison. Meanwhile the cache loads what the entries will touch.
 void Calendar::sort_open_bucket() {
   const std::uint32_t count = open_.size;
-  const Entry* const entries = open_.entries.get();
+  const Entry* const entries = open_.entries;
   if (order_.size() < count) order_.resize(count);
   std::uint32_t* const order = order_.data();
   if (count > kMostCounted) {
@@ -128,7 +128,7 @@ void Calendar::open_bucket(Time start) {
   if (ring_count_ == 0) turn_to(tick_of(start) - 1);
   const std::size_t slot = tick_of(start) % kBuckets;
   open_.size = 0;
-  if (open_.capacity > 0) spare_.push_back(std::move(open_));
+  if (open_.capacity > 0) spare_.push_back(open_);
   open_ = std::exchange(ring_[slot], {});
   used_[slot / 64] &= ~(std::uint64_t{1} << (slot % 64));
   --ring_count_;

@@ -57,11 +57,9 @@ class Calendar {
  private:
   // Not a vector, whose push_back g++ declines to inline.
   struct Bucket {
-    std::unique_ptr<Entry[]> entries;
-    std::uint32_t size = 0;
-    std::uint32_t capacity = 0;
-
-    void grow();
+    Entry* entries;
+    std::uint32_t size;
+    std::uint32_t capacity;
   };
 
   static constexpr unsigned kTickBits = 13;
@@ -70,6 +68,7 @@ class Calendar {
   static std::uint64_t tick_of(Time when) { return static_cast<std::uint64_t>(when) >> kTickBits; }
   const Entry& at(std::size_t rank) const { return open_.entries[order_[rank]]; }
 
+  void grow(Bucket& bucket);
   void add_to_ring(const Entry& entry);
   [[gnu::noinline]] void make_room(std::size_t slot);
   [[gnu::noinline]] void post_outside_ring(Time now, const Entry& entry);
@@ -78,12 +77,13 @@ class Calendar {
   void sort_open_bucket();
 
   std::uint64_t tick_ = 0;  // of the open bucket; the ring holds those after it
-  Bucket open_;
+  Bucket open_{};
   std::vector<std::uint32_t> order_;  // places in the open bucket; it may be longer than that
   std::uint32_t next_ = 0;
   // Few buckets are in use at a time, so they share their storage, which then stays in the cache.
   std::unique_ptr<Bucket[]> ring_ = std::make_unique<Bucket[]>(kBuckets);
   std::vector<Bucket> spare_;
+  std::vector<std::unique_ptr<Entry[]>> storage_;
   std::size_t ring_count_ = 0;
   std::array<std::uint64_t, kBuckets / 64> used_{};
   std::multimap<Time, Entry> distant_;

@@ -6,9 +6,7 @@
 
 namespace rdmasim::sim {
 
-EventQueue::EventQueue() : levels_(std::make_unique_for_overwrite<std::array<Level, kLevels>>()) {
-  for (Level& level : *levels_) level.heads.fill(&end_);
-}
+EventQueue::EventQueue() : levels_(std::make_unique_for_overwrite<std::array<Level, kLevels>>()) {}
 
 bool EventQueue::empty() const {
   const auto is_live = [](const Due& due) { return due.event != nullptr; };
@@ -35,9 +33,11 @@ void EventQueue::schedule(Event& event, Time when) {
 void EventQueue::link(Event& event, unsigned level) {
   Level& wheel = (*levels_)[level];
   const unsigned slot = slot_of(event.when_, level);
-  wheel.used_slots[slot / 64] |= std::uint64_t{1} << (slot % 64);
-  wheel.used_words |= 1U << (slot / 64);
   Event*& head = wheel.heads[slot];
+  const std::uint64_t bit = std::uint64_t{1} << (slot % 64);
+  if ((wheel.used_slots[slot / 64] & bit) == 0) head = &end_;
+  wheel.used_slots[slot / 64] |= bit;
+  wheel.used_words |= 1U << (slot / 64);
   event.next_ = head;
   event.pointed_from_ = &head;
   head->pointed_from_ = &event.next_;
@@ -76,7 +76,7 @@ inline Event* EventQueue::vacate(unsigned level, unsigned slot) {
   std::uint64_t& word = wheel.used_slots[slot / 64];
   word &= ~(std::uint64_t{1} << (slot % 64));
   if (word == 0) wheel.used_words &= ~(1U << (slot / 64));
-  return std::exchange(wheel.heads[slot], &end_);
+  return wheel.heads[slot];
 }
 
 void EventQueue::remove(Event& event) {

@@ -94,7 +94,7 @@ class EventQueue : Pinned {
   struct Level {
     std::uint32_t used_words = 0;
     std::array<std::uint64_t, kSlots / 64> used_slots{};
-    std::array<Event*, kSlots> heads;
+    std::array<Event*, kSlots> heads;  // set only where used, so that a short run need not fill them
   };
 
   struct Due {

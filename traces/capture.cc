@@ -6,7 +6,9 @@ namespace rdmasim::traces {
 
 namespace {
 
-std::string vantage_of(const fabric::Config& network, std::optional<fabric::NodeId> host) {
+std::string vantage_of(const fabric::Config& network, const CaptureScope& scope) {
+  const std::optional<fabric::NodeId> host = scope.host;
+  if (scope.link) return "on a link";
   if (!host) return std::string(kTakenAtSenders);
   const fabric::Directory directory(network);
   std::string addresses;
@@ -21,13 +23,14 @@ std::string vantage_of(const fabric::Config& network, std::optional<fabric::Node
 }  // namespace
 
 Capture::Capture(OutputFile& file, const fabric::Config& network, const fabric::Faults& faults,
-                 std::optional<fabric::NodeId> host)
-    : writer_(file, network.link_layer, vantage_of(network, host)),
-      host_(host),
-      waits_for_fate_(!faults.outages.empty()) {}
+                 const CaptureScope& scope)
+    : writer_(file, network.link_layer, vantage_of(network, scope), scope.snap_length),
+      scope_(scope),
+      waits_for_fate_(!faults.outages.empty()),
+      tells_all_(!scope.link) {}
 
 void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
-  if (host_ && sent.from != *host_) return;
+  if (scope_.link || (scope_.host && sent.from != *scope_.host)) return;
   Record& record = held_.emplace_back(Record{sent.time, sent.packet, std::string(fault_note),
                                              sent.forgery != nullptr ? *sent.forgery : wire::Forgery()});
   if (waits_for_fate_ && fault_note.empty()) {
@@ -37,10 +40,19 @@ void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) 
   write_settled();
 }
 
+void Capture::hold_as_received(const fabric::Cargo& cargo, sim::Time time) {
+  held_.push_back({time, cargo.packet, std::string(cargo.note()),
+                   cargo.is_forged ? cargo.forgery : wire::Forgery(), cargo.flipped_bit});
+}
+
+void Capture::crossed(const fabric::Cargo& cargo, fabric::NodeId from, fabric::NodeId to, sim::Time time) {
+  if (scope_.link != std::pair(from, to) && scope_.link != std::pair(to, from)) return;
+  hold_as_received(cargo, time);
+  write_settled();
+}
+
 void Capture::arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) {
-  if (node == host_)
-    held_.push_back({time, cargo.packet, std::string(cargo.note()),
-                     cargo.is_forged ? cargo.forgery : wire::Forgery(), cargo.flipped_bit});
+  if (node == scope_.host) hold_as_received(cargo, time);
   settle(cargo.serial, {});
 }
 

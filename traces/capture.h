@@ -13,14 +13,23 @@
 
 namespace rdmasim::traces {
 
-// Records each packet once, as its sender put it on the wire; or with `host`, what that host's ports sent
-// and received. A frame that a fault touched gets a comment.
+// At most one of the first two.
+struct CaptureScope {
+  std::optional<fabric::NodeId> host;  // what its ports sent and received
+  // What reached either end. The link's ports must be watched.
+  std::optional<std::pair<fabric::NodeId, fabric::NodeId>> link;
+  std::uint16_t snap_length = UINT16_MAX;
+};
+
+// Records each packet once, as its sender put it on the wire, unless the scope says otherwise. A frame that a
+// fault touched gets a comment.
 class Capture final : public fabric::Tap {
  public:
   Capture(OutputFile& file, const fabric::Config& network, const fabric::Faults& faults,
-          std::optional<fabric::NodeId> host);
+          const CaptureScope& scope = {});
 
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
+  void crossed(const fabric::Cargo& cargo, fabric::NodeId from, fabric::NodeId to, sim::Time time) override;
   void arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) override;
   void lost(std::uint64_t serial, const fabric::Loss& loss) override;
   void host_reset() override { tells_all_ = false; }
@@ -38,15 +47,16 @@ class Capture final : public fabric::Tap {
     bool settled = true;
   };
 
+  void hold_as_received(const fabric::Cargo& cargo, sim::Time time);
   void settle(std::uint64_t serial, const fabric::Loss& loss);
   void write_settled();
 
   PcapngWriter writer_;
-  std::optional<fabric::NodeId> host_;
+  CaptureScope scope_;
   // A link can go down under a packet long after it was sent. Where that may happen, a frame is held until
   // its fate, and so its comment, is known.
   bool waits_for_fate_;
-  bool tells_all_ = true;
+  bool tells_all_;
   std::deque<Record> held_;
   std::map<std::uint64_t, Record*> in_flight_;
   base::Bytes frame_;

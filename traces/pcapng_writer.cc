@@ -6,8 +6,9 @@
 namespace rdmasim::traces {
 using namespace pcapng;
 
-PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description)
-    : file_(file), erf_(link == wire::LinkLayer::kInfiniband) {
+PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description,
+                           std::uint16_t snap_length)
+    : file_(file), erf_(link == wire::LinkLayer::kInfiniband), snap_length_(snap_length) {
   begin_block(kSectionHeader);
   put(kByteOrderMagic, 4);
   put(1, 2);  // version 1.0
@@ -19,7 +20,7 @@ PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_v
 
   begin_block(kInterfaceDescription);
   put(static_cast<std::uint16_t>(erf_ ? LinkType::kErf : LinkType::kEthernet), 4);
-  put(0xffff, 4);  // snap length
+  put(std::min<std::size_t>(snap_length + (erf_ ? erf::kHeaderSize : 0), UINT16_MAX), 4);
   put_option(kDescription, description);
   put_option(kTimeResolution, "\x09");
   put_option(kEndOfOptions, "");
@@ -55,13 +56,13 @@ void PcapngWriter::end_block() {
   file_.write(block_);
 }
 
-void PcapngWriter::put_erf_header(std::uint64_t nanoseconds, std::size_t frame_size) {
+void PcapngWriter::put_erf_header(std::uint64_t nanoseconds, std::size_t kept, std::size_t frame_size) {
   // Seconds in 32.32 fixed point. Rounding up lets a reader that truncates get the same nanosecond back.
   constexpr std::uint64_t kPerSecond = 1'000'000'000;
   put(((nanoseconds % kPerSecond << 32) + kPerSecond - 1) / kPerSecond, 4);
   put(nanoseconds / kPerSecond, 4);
   std::array<std::uint8_t, 8> rest = {erf::kInfiniband, erf::kVaryingLength};
-  wire::write_bits(rest, wire::whole(2, 2), erf::kHeaderSize + frame_size);
+  wire::write_bits(rest, wire::whole(2, 2), erf::kHeaderSize + kept);
   wire::write_bits(rest, wire::whole(6, 2), frame_size);
   put_padded(rest);
 }
@@ -85,13 +86,14 @@ void PcapngWriter::close(sim::Time time, std::string_view comment) {
 
 void PcapngWriter::write(sim::Time time, base::ByteView frame, std::string_view comment) {
   const auto nanoseconds = static_cast<std::uint64_t>(time / sim::kNanosecond);
-  const std::size_t size = frame.size() + (erf_ ? erf::kHeaderSize : 0);
+  const std::size_t header = erf_ ? erf::kHeaderSize : 0;
+  const std::size_t kept = std::min<std::size_t>(frame.size(), snap_length_);
   ++frames_;
   begin_timed_block(kEnhancedPacket, nanoseconds);
-  put(size, 4);  // captured
-  put(size, 4);  // original
-  if (erf_) put_erf_header(nanoseconds, frame.size());
-  put_padded(frame);
+  put(header + kept, 4);
+  put(header + frame.size(), 4);
+  if (erf_) put_erf_header(nanoseconds, kept, frame.size());
+  put_padded(frame.first(kept));
   if (!comment.empty()) {
     put_option(kComment, comment);
     put_option(kEndOfOptions, "");

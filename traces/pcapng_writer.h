@@ -12,7 +12,8 @@ namespace rdmasim::traces {
 // records, the one form of them that Wireshark opens. (libpcap reads pcapng but cannot write it.)
 class PcapngWriter {
  public:
-  PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description);
+  PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description,
+               std::uint16_t snap_length = UINT16_MAX);
 
   void write(sim::Time time, base::ByteView frame, std::string_view comment);
   // Ends with the count of frames, by which a reader can tell that none has been taken out.
@@ -25,10 +26,11 @@ class PcapngWriter {
   void put(std::uint64_t value, std::size_t size);
   void put_padded(base::ByteView bytes);
   void put_option(std::uint16_t code, std::string_view value);
-  void put_erf_header(std::uint64_t nanoseconds, std::size_t frame_size);
+  void put_erf_header(std::uint64_t nanoseconds, std::size_t kept, std::size_t frame_size);
 
   OutputFile& file_;
   bool erf_;
+  std::uint16_t snap_length_;
   base::Bytes block_;
   std::uint64_t frames_ = 0;
 };

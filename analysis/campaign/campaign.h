@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/campaign/shards.h"
 #include "analysis/fuzz/plan.h"
 
 namespace rdmasim::analysis {
@@ -26,6 +27,6 @@ struct CampaignOptions {
 
 // Starts the campaign, or goes on with it.
 nlohmann::ordered_json run_campaign(const Plan& plan, Venue& venue, const CampaignOptions& options);
-nlohmann::ordered_json merge_campaign(const std::vector<std::string>& shards, const std::string& folder);
+nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, const std::string& folder);
 
 }  // namespace rdmasim::analysis

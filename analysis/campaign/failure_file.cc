@@ -32,7 +32,7 @@ std::uint64_t step_count(const scenarios::Scenario& scenario) {
 scenarios::RunResult run_captured(const scenarios::Scenario& scenario, const std::string& path,
                                   Stage& stage) {
   traces::OutputFile file(path);
-  traces::Capture capture(file, scenario.network, scenario.faults, std::nullopt);
+  traces::Capture capture(file, scenario.network, scenario.faults);
   scenarios::RunResult result = stage.run(scenario, {.taps = {&capture}});
   capture.finish(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond);
   file.commit();

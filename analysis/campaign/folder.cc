@@ -46,6 +46,17 @@ fs::path CampaignPaths::lane(std::uint32_t number) const {
   return lanes() / fmt::format("{:04}.json", number);
 }
 
+fs::path CampaignPaths::run(std::uint64_t point, std::uint64_t repeat) const {
+  return runs() / fmt::format("{:05}-{}.json", point, repeat);
+}
+
+void copy_campaign_file(const fs::path& from, const fs::path& to) {
+  std::ifstream file(from, std::ios::binary);
+  if (!file || !fs::is_regular_file(from))
+    refuse_path(from, "this file of the campaign is missing or unreadable");
+  traces::write_file(to, std::string(std::istreambuf_iterator<char>(file), {}));
+}
+
 void read_campaign_file(const fs::path& path,
                         const std::function<void(const nlohmann::ordered_json&)>& read) {
   std::ifstream file(path, std::ios::binary);
@@ -91,11 +102,21 @@ CampaignFolder::~CampaignFolder() {
   close(lock_);
 }
 
+std::vector<fs::path> CampaignFolder::final_files(const Plan& plan) const {
+  if (plan.grid) return {summary(), page(), results(), means()};
+  return {summary(), text(), page()};
+}
+
+std::vector<fs::path> CampaignFolder::folders(const Plan& plan) const {
+  if (plan.grid) return {runs()};
+  return {lanes(), failures()};
+}
+
 void CampaignFolder::check_is_free_for(const Plan& plan) const {
   if (!is_there(CampaignPaths::plan())) {
-    for (const fs::path& ours : {summary(), text(), page(), lanes(), failures()}) {
-      if (is_there(ours))
-        refuse_path(ours, "a campaign would overwrite this, which is not its own; give another --out");
+    for (const std::vector<fs::path>& ours : {final_files(plan), folders(plan)}) {
+      if (const auto taken = std::ranges::find_if(ours, is_there); taken != ours.end())
+        refuse_path(*taken, "a campaign would overwrite this, which is not its own; give another --out");
     }
     return;
   }
@@ -111,9 +132,10 @@ void CampaignFolder::check_is_free_for(const Plan& plan) const {
 void CampaignFolder::begin(const Plan& plan) const {
   // The summary is written last, and so tells that the rest is final.
   std::error_code ignored;
-  for (const fs::path& stale : {summary(), text(), page()}) fs::remove(stale, ignored);
+  for (const fs::path& stale : final_files(plan)) fs::remove(stale, ignored);
   write_campaign_file(CampaignPaths::plan(), plan_json(plan));
-  for (const fs::path& folder : {root, lanes(), failures()}) {
+  remove_unfinished_files(root);
+  for (const fs::path& folder : folders(plan)) {
     make_folder(folder);
     remove_unfinished_files(folder);
   }

@@ -18,6 +18,10 @@ struct CampaignPaths {
   std::filesystem::path summary() const { return root / "summary.json"; }
   std::filesystem::path text() const { return root / "summary.txt"; }
   std::filesystem::path page() const { return root / "report.html"; }
+  std::filesystem::path results() const { return root / "results.csv"; }
+  std::filesystem::path means() const { return root / "means.csv"; }
+  std::filesystem::path runs() const { return root / "runs"; }
+  std::filesystem::path run(std::uint64_t point, std::uint64_t repeat) const;
   std::filesystem::path lanes() const { return root / "lanes"; }
   std::filesystem::path failures() const { return root / "failures"; }
   std::filesystem::path lane(std::uint32_t number) const;
@@ -29,6 +33,7 @@ struct CampaignPaths {
 void read_campaign_file(const std::filesystem::path& path,
                         const std::function<void(const nlohmann::ordered_json&)>& read);
 void write_campaign_file(const std::filesystem::path& path, const nlohmann::ordered_json& json);
+void copy_campaign_file(const std::filesystem::path& from, const std::filesystem::path& to);
 Plan read_plan(const CampaignPaths& paths);
 
 // A folder that this process alone writes, for as long as this lives.
@@ -39,6 +44,9 @@ class CampaignFolder : public CampaignPaths, sim::Pinned {
   ~CampaignFolder();
 
  private:
+  // Those that sum it up, and the folders of the rest.
+  std::vector<std::filesystem::path> final_files(const Plan& plan) const;
+  std::vector<std::filesystem::path> folders(const Plan& plan) const;
   void check_is_free_for(const Plan& plan) const;
   void begin(const Plan& plan) const;
 

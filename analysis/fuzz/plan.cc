@@ -7,16 +7,48 @@
 #include "scenarios/language/loader.h"
 
 namespace rdmasim::analysis {
+namespace {
+
+nlohmann::ordered_json grid_json(const Grid& grid) {
+  nlohmann::ordered_json json = {{"vary", nlohmann::ordered_json::array()},
+                                 {"set", grid.overrides},
+                                 {"files_digest", grid.files_digest}};
+  for (const Grid::Axis& axis : grid.axes)
+    json["vary"].push_back({{"key", axis.key}, {"values", axis.values}});
+  if (grid.first_seed) json["seed"] = *grid.first_seed;
+  return json;
+}
+
+Grid grid_from(const nlohmann::ordered_json& json) {
+  Grid grid{.overrides = json.at("set"), .files_digest = json.at("files_digest")};
+  for (const auto& axis : json.at("vary")) grid.axes.push_back({axis.at("key"), axis.at("values")});
+  if (json.contains("seed")) grid.first_seed = json.at("seed").get<std::uint64_t>();
+  return grid;
+}
+
+}  // namespace
+
+std::string_view Plan::command() const {
+  if (grid) return "sweep";
+  return is_exhaustive ? "explore" : "fuzz";
+}
 
 std::string Plan::difference_from(const Plan& other) const {
-  const std::pair<bool, std::string_view> parts[] = {{is_exhaustive != other.is_exhaustive, "command"},
-                                                     {scenario != other.scenario, "scenario"},
-                                                     {is_on_wire != other.is_on_wire, "--backend"},
-                                                     {seed != other.seed, "--seed"},
-                                                     {lanes != other.lanes, "--lanes"},
-                                                     {classes != other.classes, "choice of faults"},
-                                                     {max_faults != other.max_faults, "--max-faults"},
-                                                     {delays != other.delays, "--delays"}};
+  const Grid own = grid.value_or(Grid());
+  const Grid theirs = other.grid.value_or(Grid());
+  const std::pair<bool, std::string_view> parts[] = {
+      {command() != other.command(), "command"},
+      {scenario != other.scenario, "scenario"},
+      {is_on_wire != other.is_on_wire, "--backend"},
+      {seed != other.seed, "--seed"},
+      {lanes != other.lanes, "--lanes"},
+      {classes != other.classes, "choice of faults"},
+      {max_faults != other.max_faults, "--max-faults"},
+      {delays != other.delays, "--delays"},
+      {own.axes != theirs.axes, "--vary"},
+      {own.overrides != theirs.overrides, "--set"},
+      {own.first_seed != theirs.first_seed, "--seed"},
+      {own.files_digest != theirs.files_digest, "file named in the scenario"}};
   for (const auto& [differs, part] : parts) {
     if (differs) return std::string(part);
   }
@@ -38,10 +70,13 @@ scenarios::NodePtr searchable(const scenarios::NodePtr& resolved) {
 
 nlohmann::ordered_json plan_json(const Plan& plan) {
   nlohmann::ordered_json json = {
-      {"format", kCampaignFormat}, {"command", plan.is_exhaustive ? "explore" : "fuzz"},
+      {"format", kCampaignFormat}, {"command", plan.command()},
       {"name", plan.name},         {"backend", plan.is_on_wire ? "wire" : "sim"},
       {"lanes", plan.lanes},       {"shard", {{"index", plan.shard.index}, {"count", plan.shard.count}}}};
-  if (plan.is_exhaustive) {
+  if (plan.grid) {
+    json.update(grid_json(*plan.grid));
+    json["seeds"] = plan.seeds;
+  } else if (plan.is_exhaustive) {
     json["max_faults"] = plan.max_faults;
     json["delays_ps"] = plan.delays;
   } else {
@@ -70,6 +105,11 @@ Plan plan_from(const nlohmann::ordered_json& json) {
   for (const auto& kind : kFaultClasses) {
     if (std::ranges::count(classes, kind.name) > 0) plan.classes.push_back(kind.value);
   }
+  if (json.at("command") == "sweep") {
+    plan.grid = grid_from(json);
+    plan.seed = 0;
+  }
+  plan.seeds = json.value("seeds", std::uint64_t{1});
   if (json.contains("runs")) plan.runs = json.at("runs").get<std::uint64_t>();
   if (plan.shard.index >= plan.shard.count || plan.shard.count > plan.lanes)
     throw std::invalid_argument("its shard does not fit its lanes");

@@ -22,6 +22,21 @@ struct Shard {
   bool operator==(const Shard& other) const = default;
 };
 
+// The points of a sweep: every combination of its axes' values, the last axis changing fastest.
+struct Grid {
+  struct Axis {
+    std::string key;
+    std::vector<std::string> values;  // YAML
+
+    bool operator==(const Axis& other) const = default;
+  };
+
+  std::vector<Axis> axes;
+  std::vector<std::string> overrides;
+  std::optional<std::uint64_t> first_seed;
+  std::uint64_t files_digest = 0;  // covers the files that the points name
+};
+
 // All that a campaign's results follow from.
 struct Plan {
   bool is_exhaustive = false;
@@ -35,11 +50,15 @@ struct Plan {
   std::uint32_t max_faults = 0;
   std::vector<sim::Time> delays;
 
+  std::optional<Grid> grid;  // of a sweep
+
   // These do not make it another campaign.
   std::string name;
   std::optional<std::uint64_t> runs;
+  std::uint64_t seeds = 1;  // for each point of a sweep
   Shard shard;
 
+  std::string_view command() const;
   // What differs, such as "scenario" or "seed"; empty if it is the same campaign.
   std::string difference_from(const Plan& other) const;
 };

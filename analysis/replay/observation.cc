@@ -69,7 +69,7 @@ void add_events(Observation& seen, const scenarios::Scenario& scenario, const Ru
 }
 
 void add_traffic(Observation& seen, const scenarios::Scenario& scenario, const RunResult& result) {
-  if (scenario.flows.empty() && scenario.storms.empty()) return;
+  if (!scenario.has_traffic()) return;
   const scenarios::Metrics& metrics = result.metrics;
   seen["traffic"] = {{fmt::format("bytes_delivered={} connections={} connect_failures={}",
                                   metrics.bytes_delivered, metrics.connections, metrics.connect_failures),

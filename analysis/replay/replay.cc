@@ -5,6 +5,8 @@
 
 #include "backends/sim/simulation.h"
 
+#include "scenarios/profiles.h"
+
 namespace rdmasim::analysis {
 namespace {
 

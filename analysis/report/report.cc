@@ -105,12 +105,13 @@ void Report::write(const Heading& heading, traces::OutputFile& file) const {
 {}<script type="application/json" id="data">
 {{"title":{},"subtitle":{},"verdict":{},"hosts":{},"items":{},"leftOut":{},"layouts":[{}],"losses":{},"rows":[
 )",
-                         escape_markup(heading.title), kReportStyle, kReportBody, shown(heading.title),
-                         shown(heading.subtitle), shown(heading.verdict), list_json(heading.hosts, shown),
-                         list_json(heading.items, item_json), rows_left_out_, fmt::join(layouts, ","),
-                         list_json(losses_, loss_json)));
+                         escape_markup(heading.title), embedded::kReportStyle, embedded::kReportBody,
+                         shown(heading.title), shown(heading.subtitle), shown(heading.verdict),
+                         list_json(heading.hosts, shown), list_json(heading.items, item_json), rows_left_out_,
+                         fmt::join(layouts, ","), list_json(losses_, loss_json)));
   file.write(rows_);
-  file.write(fmt::format("]}}\n</script>\n<script>\n{}</script>\n</body>\n</html>\n", kReportScript));
+  file.write(fmt::format("]}}\n</script>\n<script>\n{}</script>\n{}</body>\n</html>\n",
+                         embedded::kReportScript, chart_scripts(heading.charts)));
   file.commit();
 }
 

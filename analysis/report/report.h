@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/plots/chart.h"
 #include "traces/describe.h"
 #include "traces/output_file.h"
 #include "traces/reading/field_values.h"
@@ -31,6 +32,7 @@ class Report {
     std::string verdict;  // may be empty
     std::vector<std::string> hosts;
     std::vector<Item> items;
+    std::vector<Chart> charts;
   };
 
   // Counts the row that it refuses.

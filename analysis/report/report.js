@@ -222,6 +222,7 @@ function addControls() {
 byId("title").textContent = data.title;
 byId("subtitle").textContent = data.subtitle;
 byId("verdict").textContent = byId("verdict").className = data.verdict;
+byId("plots").addEventListener("toggle", draw);
 addItems();
 addControls();
 applyFilters();

@@ -8,6 +8,7 @@
 #include "backends/sim/host.h"
 #include "backends/sim/iwarp_host.h"
 #include "backends/sim/real_peer.h"
+#include "backends/sim/sampler.h"
 #include "backends/sim/scripted_host.h"
 #include "backends/sim/scripted_streams.h"
 #include "backends/sim/watchdog.h"
@@ -37,6 +38,10 @@ class Simulation final : public scenarios::Backend {
     if (scenario.rules_only) fabric_.add_tap(watchdog_.emplace(scenario, queue_, journal_));
     for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
     if (!observers.timelines.empty()) attach_timelines();
+    if (!scenario.watch.ports.empty()) sampler_.emplace(scenario.watch, queue_, fabric_, journal_);
+    for (const scenarios::WatchedPort& watched : observers.tapped_ports) {
+      for (fabric::Port* port : fabric_.ports_between(watched.from, watched.to)) port->watch();
+    }
     for (NodeId id = 0; id < scenario.hosts.size(); ++id) add_host(id);
   }
 
@@ -73,6 +78,9 @@ class Simulation final : public scenarios::Backend {
   base::HostMemory& memory(NodeId host) override { return hosts_[host]->memory(); }
   const fabric::Directory& directory() override { return fabric_.directory(); }
   std::uint32_t port_mtu(NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
+  std::vector<fabric::Cable> cables_between(NodeId from, NodeId to) override {
+    return fabric_.cables_between(from, to);
+  }
   bool may_wait_for_ever(NodeId host, std::uint32_t qpn) override {
     return hosts_[host]->may_wait_for_ever(qpn);
   }
@@ -166,7 +174,9 @@ class Simulation final : public scenarios::Backend {
   // Runs a few milliseconds' worth of events. False once nothing is left before the time limit.
   bool run_slice(const scenarios::Execution& execution) {
     const sim::Time next_fault = timed_faults_.empty() ? sim::kNever : timed_faults_.begin()->first;
-    if (queue_.run(std::min(next_fault, scenario_.time_limit), kEventsPerSlice) == kEventsPerSlice)
+    const sim::Time limit = std::min(next_fault, scenario_.time_limit);
+    if ((sampler_ ? sampler_->run(limit, kEventsPerSlice) : queue_.run(limit, kEventsPerSlice)) ==
+        kEventsPerSlice)
       return true;
     if (next_fault > scenario_.time_limit || (queue_.empty() && execution.is_done())) return false;
     fault_timer_.set(next_fault);
@@ -265,6 +275,7 @@ class Simulation final : public scenarios::Backend {
     metrics.drops = counters.drops;
     metrics.discards = counters.discards;
     metrics.pfc_pauses = counters.pfc_pauses;
+    metrics.ecn_marks = counters.ecn_marks;
     for (const std::unique_ptr<Machine>& host : hosts_) {
       if (host) host->add_counters(metrics);
     }
@@ -311,6 +322,7 @@ class Simulation final : public scenarios::Backend {
   scenarios::Journal journal_;
   Referee referee_;
   std::optional<Watchdog> watchdog_;
+  std::optional<Sampler> sampler_;
   Surroundings around_;
   std::vector<std::unique_ptr<Machine>> hosts_;  // null where the host is scripted
   std::map<NodeId, ScriptedHost> scripted_hosts_;

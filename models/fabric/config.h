@@ -16,6 +16,14 @@ namespace rdmasim::fabric {
 // Ethernet priorities, or InfiniBand's data virtual lanes.
 inline constexpr unsigned kLanes = 8;
 
+// Bit n stands for lane n.
+using LaneSet = std::uint8_t;
+inline constexpr LaneSet kAllLanes = 0xff;
+
+constexpr LaneSet lane_bit(unsigned lane) {
+  return static_cast<LaneSet>(1U << lane);
+}
+
 using SlToVl = std::array<std::uint8_t, 16>;
 
 struct HostConfig {
@@ -23,12 +31,29 @@ struct HostConfig {
   std::uint32_t link_mtu = 9000;
 };
 
+struct SwitchConfig {
+  static constexpr std::uint64_t kAlphaOfOne = 1024;
+
+  sim::Time latency = 0;
+  bool cuts_through = false;
+  std::uint64_t alpha = 0;  // a queue's limit, as a multiple of the free buffer; 0 for fixed limits
+};
+
+// Random early marking, by the bytes that wait behind a packet as it leaves.
+struct Marking {
+  std::uint64_t min = 0;
+  std::uint64_t max = 0;
+  double probability = 0;  // just below `max`
+};
+
 struct Config {
   wire::LinkLayer link_layer = wire::LinkLayer::kEthernet;
   Topology topology;
   std::vector<HostConfig> hosts;
   std::vector<std::uint64_t> buffers;  // by switch
-  bool pfc = true;
+  SwitchConfig switches;
+  std::optional<Marking> marking;
+  LaneSet pfc = kAllLanes;
   bool iwarp = false;  // the hosts speak TCP
   bool ipv6 = false;
   std::optional<std::uint16_t> vlan;

@@ -35,7 +35,7 @@ Fabric::Fabric(sim::EventQueue& queue, const Config& config, const Faults& fault
   for (NodeId host = 0; host < topology.host_count(); ++host) {
     if (topology.port_count(host) == 1) make_port({host, 2}, port(host, 1).cable());
   }
-  for (Switch& node : switches_) node.divide_buffer();
+  for (Switch& node : switches_) node.set_up_ports();
 }
 
 Port& Fabric::make_port(LinkEnd end, Cable cable) {
@@ -54,6 +54,27 @@ void Fabric::change_links(const LinkOutage& outage, bool up) {
     link.a->set_up(up);
     link.b->set_up(up);
   }
+}
+
+std::vector<Port*> Fabric::ports_between(NodeId from, NodeId to) const {
+  std::vector<Port*> ports;
+  for (const LiveLink& link : links_) {
+    for (Port* port : {link.a, link.b}) {
+      if (port->node() == from && port->peer()->node() == to) ports.push_back(port);
+    }
+  }
+  return ports;
+}
+
+std::vector<Cable> Fabric::cables_between(NodeId from, NodeId to) const {
+  const Port& start = *host_ports_[endpoint_of(from, 1)];
+  std::vector<SwitchPort*> path;
+  trace_path(start, medium_.routes.attachments[endpoint_of(to, 1)], 0, path);
+  std::vector<Cable> cables{start.cable()};
+  for (const SwitchPort* port : path) {
+    if (port != nullptr) cables.push_back(port->cable());
+  }
+  return cables;
 }
 
 std::vector<NodeId> Fabric::find_stopped_ring() const {

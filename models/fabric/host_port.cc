@@ -13,7 +13,8 @@ std::uint32_t tcp_ports(const wire::Packet& packet) {
 
 bool carries_data(const wire::Packet& packet) {
   using enum wire::PacketKind;
-  if (!packet.route.is_tcp()) return !packet.payload.empty() && !wire::is_for_gsi(packet);
+  if (!packet.route.is_tcp())
+    return !packet.payload.empty() && !wire::is_for_gsi(packet) && packet.bth.opcode != wire::kOpcodeCnp;
   const wire::PacketKind kind = wire::kind_of(packet);
   return kind == kRdmapSend || kind == kRdmapWrite || kind == kRdmapReadResponse;
 }
@@ -39,8 +40,22 @@ HostPort::HostPort(Medium& medium, LinkEnd place, Cable cable)
       link_mtu_(medium.config.hosts[place.node].link_mtu),
       endpoint_(endpoint_of(place.node, place.port)) {}
 
+HostPort::Intake::Intake(HostPort& port, Pace& adapter, std::uint64_t size)
+    : pace(adapter), buffer{size}, ingress(port, port.medium(), buffer), timer(port.medium().queue, [&port] {
+        port.release_oldest();
+      }) {}
+
+void HostPort::set_pace(Pace& pace, std::uint64_t buffer) {
+  // A pause also waits for the idle time after the adapter's own packet.
+  constexpr sim::Time kLongestIdleTime = 10 * sim::kMicrosecond;
+  if (peer() == nullptr) return;
+  intake_ = std::make_unique<Intake>(*this, pace, buffer);
+  intake_->ingress.reserve(buffer, kLongestIdleTime + medium().config.switches.latency);
+}
+
 void HostPort::set_up(bool up) {
   Port::set_up(up);
+  if (intake_) intake_->ingress.link_changed();
   if (adapter_ != nullptr) adapter_->link_changed(up);
 }
 
@@ -83,12 +98,14 @@ void HostPort::find_way(const wire::Packet& packet) {
     cargo->forgery = *std::exchange(forgery_, nullptr);
   }
 
+  const sim::Time idle = intake_ ? intake_->pace.idle_after(packet, time_for(packet.wire_size())) : 0;
   const bool known = cargo->destination != kNoEndpoint;
   originate({.cargo = cargo,
              .hop_or_credits = last_way_.path,
              .type = carries_data(packet) ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
              .lane = packet.route.lane()},
             known ? host_of(cargo->destination) : kNoNode);
+  stay_idle(idle);
 }
 
 [[gnu::flatten]] void HostPort::take(void* next_stop, sim::Parcel::Words words) {
@@ -106,6 +123,31 @@ std::string_view HostPort::read_forged(Cargo& cargo) const {
 }
 
 void HostPort::receive_packet(Frame frame) {
+  if (intake_) {
+    take_in(frame);
+  } else {
+    deliver(frame);
+  }
+}
+
+void HostPort::take_in(Frame frame) {
+  if (!intake_->ingress.admit(frame, 0)) {
+    drop(frame, {"the adapter's buffer was full"});
+    return;
+  }
+  intake_->waiting.push({frame, intake_->pace.done_with(frame.cargo->packet)});
+  if (!intake_->timer.armed()) intake_->timer.set(intake_->waiting.front().until);
+}
+
+void HostPort::release_oldest() {
+  const Frame frame = intake_->waiting.pop().frame;
+  if (!intake_->waiting.empty())
+    intake_->timer.set(std::max(medium().queue.now(), intake_->waiting.front().until));
+  intake_->ingress.release(frame);
+  deliver(frame);
+}
+
+inline void HostPort::deliver(Frame frame) {
   if (!inspect(frame)) return;
   if (frame.cargo->destination != endpoint_) {
     drop(frame, {"not addressed to the port that it reached"});

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
 
-#include <cstring>
+#include "models/fabric/ingress.h"
 #include "models/fabric/port.h"
 
 namespace rdmasim::fabric {
@@ -26,6 +27,17 @@ class Endpoint {
   virtual void link_changed(bool up) = 0;
 };
 
+// The time that an adapter takes over packets.
+class Pace {
+ public:
+  virtual ~Pace() = default;
+
+  // How long the wire stays idle after a packet that starts now and takes `wire_time`.
+  virtual sim::Time idle_after(const wire::Packet& packet, sim::Time wire_time) = 0;
+  // When the adapter is done with a packet that has arrived now. Packets keep their order.
+  virtual sim::Time done_with(const wire::Packet& packet) = 0;
+};
+
 class HostPort final : public Port {
  public:
   HostPort(Medium& medium, LinkEnd place, Cable cable);
@@ -34,6 +46,8 @@ class HostPort final : public Port {
     adapter_ = &adapter;
     expect_to_touch(adapter_);
   }
+  // Packets then wait for the adapter in a buffer of that size, under flow control.
+  void set_pace(Pace& pace, std::uint64_t buffer);
   void set_up(bool up) override;
   // For the packet that the endpoint is handing over.
   void forge(const wire::Forgery& forgery) { forgery_ = std::make_unique<wire::Forgery>(forgery); }
@@ -55,14 +69,33 @@ class HostPort final : public Port {
     bool serves(const wire::Route& other) const { return std::memcmp(&route, &other, sizeof(route)) == 0; }
   };
 
+  struct Intake {
+    struct Waiting {
+      Frame frame;
+      sim::Time until = 0;
+    };
+
+    Intake(HostPort& port, Pace& adapter, std::uint64_t size);
+
+    Pace& pace;
+    SharedBuffer buffer;
+    Ingress ingress;
+    sim::Fifo<Waiting> waiting;
+    sim::Timer timer;
+  };
+
   bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
   void send_packet(LaneSet open) override;
   void take(void* next_stop, sim::Parcel::Words words) override;
   [[gnu::noinline]] void find_way(const wire::Packet& packet);
+  [[gnu::noinline]] void take_in(Frame frame);
+  void release_oldest();
+  void deliver(Frame frame);
   bool exceeds_mtu(const wire::Packet& packet) const;
   [[gnu::noinline]] std::string_view read_forged(Cargo& cargo) const;
 
   Endpoint* adapter_ = nullptr;
+  std::unique_ptr<Intake> intake_;
   std::unique_ptr<wire::Forgery> forgery_;
   std::uint32_t link_mtu_;
   EndpointId endpoint_;

@@ -21,6 +21,7 @@ struct Counters {
   std::uint64_t drops = 0;
   std::uint64_t discards = 0;  // packets that reached an adapter and were refused by it
   std::uint64_t pfc_pauses = 0;
+  std::uint64_t ecn_marks = 0;
 };
 
 // What the ports and switches of one fabric share.

@@ -1,5 +1,7 @@
 #include "models/fabric/port.h"
 
+#include <utility>
+
 #include "models/fabric/host_port.h"
 #include "models/fabric/switch.h"
 
@@ -26,6 +28,7 @@ void Port::plug_into(Port& peer) {
   leads_to_switch_ = peer.ingress() != nullptr;
   far_end_ = leads_to_switch_ ? static_cast<void*>(peer.ingress()) : static_cast<HostPort*>(&peer);
   hints[0] = far_end_;
+  if (leads_to_switch_) delay_ += medium_.config.switches.latency;
   up_ = true;
 }
 
@@ -106,7 +109,35 @@ void Port::send_flow_control(Frame frame) {
   wake();
 }
 
+sim::Time Port::launch_specially(Frame frame, sim::Time arrival) {
+  constexpr std::uint16_t kHeaderBytes = 64;
+  if (!frame.is_packet()) return arrival;
+  seldom_->totals.sent_bytes += frame.wire_size;
+  if (!seldom_->cuts_through || frame.wire_size <= kHeaderBytes) return arrival;
+  return arrival - time_for(frame.wire_size) + time_for(kHeaderBytes);
+}
+
+void Port::show_crossing(Frame frame) const {
+  if (frame.cargo == nullptr) return;
+  for (Tap* tap : medium_.taps) tap->crossed(*frame.cargo, node(), peer()->node(), queue_.now());
+}
+
+Reading Port::read() const {
+  Reading reading = seldom_->totals;
+  if (open_lanes_ != kAllLanes) reading.stopped += queue_.now() - seldom_->lanes_changed_at;
+  reading.queued_bytes = queued_bytes();
+  return reading;
+}
+
+void Port::set_open_lanes(LaneSet lanes) {
+  if (lanes == open_lanes_) return;
+  const sim::Time since = std::exchange(seldom_->lanes_changed_at, queue_.now());
+  if (std::exchange(open_lanes_, lanes) != kAllLanes) seldom_->totals.stopped += queue_.now() - since;
+}
+
 void Port::hand_over(Frame frame, void* next_stop) {
+  if (is_special_) [[unlikely]]
+    show_crossing(frame);
   if (!frame.is_packet()) {
     peer()->obey(frame);
     return;
@@ -114,7 +145,7 @@ void Port::hand_over(Frame frame, void* next_stop) {
   ++medium_.counters.hops;
   medium_.counters.data_packet_hops += frame.type == Frame::Type::kDataPacket ? 1 : 0;
   if (leads_to_switch_) {
-    static_cast<Ingress*>(far_end_)->receive_packet(frame, static_cast<SwitchPort*>(next_stop));
+    SwitchPort::forward(frame, *static_cast<Ingress*>(far_end_), static_cast<SwitchPort*>(next_stop));
   } else {
     static_cast<HostPort*>(far_end_)->receive_packet(frame);
   }
@@ -160,20 +191,22 @@ void Port::obey(Frame frame) {
 // A lane stays open while the largest packet would fit, since a host picks its packet only once it may send.
 void Port::add_credits(unsigned lane, std::int64_t credits) {
   seldom_->credits[lane] = std::min(seldom_->credit_limit, seldom_->credits[lane] + credits);
-  open_lanes_ &= static_cast<LaneSet>(~lane_bit(lane));
-  if (seldom_->credits[lane] >= credits_for(wire::kLargestWireSize)) open_lanes_ |= lane_bit(lane);
+  const bool has_room = seldom_->credits[lane] >= credits_for(wire::kLargestWireSize);
+  set_open_lanes(
+      static_cast<LaneSet>(has_room ? open_lanes_ | lane_bit(lane) : open_lanes_ & ~lane_bit(lane)));
 }
 
 void Port::update_pauses() {
   sim::Time next_expiry = sim::kNever;
-  open_lanes_ = 0;
+  LaneSet open = 0;
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     if (seldom_->paused_until[lane] <= queue_.now()) {
-      open_lanes_ |= lane_bit(lane);
+      open |= lane_bit(lane);
     } else {
       next_expiry = std::min(next_expiry, seldom_->paused_until[lane]);
     }
   }
+  set_open_lanes(open);
   seldom_->pause_expiry.set(next_expiry);
   if (has_packet(open_lanes_)) wake();
 }

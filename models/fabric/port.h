@@ -16,13 +16,6 @@
 
 namespace rdmasim::fabric {
 
-// Bit n stands for lane n.
-using LaneSet = std::uint8_t;
-
-constexpr LaneSet lane_bit(unsigned lane) {
-  return static_cast<LaneSet>(1U << lane);
-}
-
 // The member of `lanes`, which is not empty, that follows `last` in round-robin order.
 constexpr std::uint8_t next_lane(LaneSet lanes, std::uint8_t last) {
   const int skipped = std::countr_zero(std::rotr(lanes, last + 1));
@@ -35,6 +28,13 @@ constexpr std::uint32_t credits_for(std::uint64_t bytes) {
 }
 
 class Ingress;
+
+// What a watched port has done since the run began, and what it holds now.
+struct Reading {
+  std::uint64_t sent_bytes = 0;
+  sim::Time stopped = 0;  // for how long flow control has closed some lane
+  std::uint64_t queued_bytes = 0;
+};
 
 // One end of a link: the transmitter, and its obedience to the far end's flow control. A frame in flight is a
 // parcel that the port has posted to itself, and so is the moment at which it may send again.
@@ -51,6 +51,14 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
 
   // Starts InfiniBand flow control: the far end has this much room in each lane.
   void grant_credits(std::uint32_t per_lane);
+
+  // The far end, a switch, takes a packet as soon as its headers are there.
+  void cut_through() { seldom_->cuts_through = is_special_ = true; }
+
+  // From now on it keeps count for read(), and shows the taps each frame that has crossed its link.
+  void watch() { is_special_ = true; }
+  // It changes nothing, and so may be behind by a frame.
+  Reading read() const;
 
   // There may be something to send.
   void wake() {
@@ -72,6 +80,9 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
   [[gnu::cold, gnu::noinline]] void drop(Frame frame, const Loss& loss);
 
  protected:
+  friend class Ingress;
+
+  virtual std::uint64_t queued_bytes() const { return 0; }
   virtual bool has_packet(LaneSet open) const = 0;
   // The transmitter is free now.
   virtual void send_packet(LaneSet open) = 0;
@@ -97,6 +108,9 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
     busy_until_ += time_for(frame.wire_size);
     return busy_until_ + delay_;
   }
+
+  // After the frame that it has just begun.
+  void stay_idle(sim::Time time) { busy_until_ += time; }
 
   // Brings the transmitter up to the present, before anything changes what it may send.
   void settle() {
@@ -148,6 +162,9 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
   [[gnu::noinline]] void obey(Frame frame);
   void add_credits(unsigned lane, std::int64_t credits);
   void update_pauses();
+  void set_open_lanes(LaneSet lanes);
+  [[gnu::noinline]] sim::Time launch_specially(Frame frame, sim::Time arrival);
+  [[gnu::noinline]] void show_crossing(Frame frame) const;
 
   // What few hops need. It lies apart, so that the rest of a port fits a few adjacent cache lines.
   struct Seldom {
@@ -161,6 +178,9 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
     std::array<std::int64_t, kLanes> credits{};
     std::array<sim::Time, kLanes> paused_until{};
     sim::Timer pause_expiry;
+    bool cuts_through = false;
+    Reading totals;
+    sim::Time lanes_changed_at = 0;
   };
 
   sim::EventQueue& queue_;
@@ -170,12 +190,13 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
   void* far_end_ = nullptr;                     // a switch's Ingress, or a HostPort
   Medium& medium_;
   NodeId node_;
-  LaneSet open_lanes_ = 0xff;
+  LaneSet open_lanes_ = kAllLanes;
   LaneSet backlog_ = 0;
   bool up_ = false;
   bool counts_credits_ = false;
   bool is_waking_ = false;
   bool leads_to_switch_ = false;
+  bool is_special_ = false;  // watched, or cutting through
 
   std::uint64_t scaled_time_per_byte_;
   sim::Time delay_;
@@ -212,6 +233,8 @@ class alignas(64) Port : sim::Recipient, sim::Pinned {
   if (counts_credits_ && frame.is_packet()) {
     add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
   }
+  if (is_special_) [[unlikely]]
+    arrival = launch_specially(frame, arrival);
   first_arrival_ = arrival - last_arrival_ > time_for(wire::kLargestWireSize) ? arrival : first_arrival_;
   last_arrival_ = arrival;
   queue_.post(arrival, *this, frame.in_parcel(next_stop_of(frame)));

@@ -23,6 +23,9 @@ class Tap {
   // `fault_note` says what faults will do to the packet; it is empty if nothing.
   virtual void sent(const SentPacket& /*sent*/, std::string_view /*fault_note*/) {}
 
+  // It has come over a link whose sending port is watched.
+  virtual void crossed(const Cargo& /*cargo*/, NodeId /*from*/, NodeId /*to*/, sim::Time /*time*/) {}
+
   // The frame is at the port of a host, or a pause frame at that of a switch.
   virtual void arrived(const Cargo& /*cargo*/, NodeId /*node*/, sim::Time /*time*/) {}
 

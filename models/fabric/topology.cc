@@ -44,6 +44,12 @@ void Topology::connect(NodeId a, NodeId b, Cable cable) {
   links_.push_back({{a, ++port_counts_[a]}, {b, ++port_counts_[b]}, cable});
 }
 
+bool Topology::are_linked(NodeId a, NodeId b) const {
+  return std::ranges::any_of(links_, [a, b](const Link& link) {
+    return std::minmax(link.a.node, link.b.node) == std::minmax(a, b);
+  });
+}
+
 void build_direct(Topology& topology, const CabledPorts& ports, Cable cable) {
   for (unsigned port = 0; port < std::max(ports[0], ports[1]); ++port) topology.connect(0, 1, cable);
 }

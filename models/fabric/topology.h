@@ -56,6 +56,7 @@ class Topology {
   const std::string& name(NodeId node) const { return names_[node]; }
   std::uint32_t port_count(NodeId node) const { return port_counts_[node]; }
   const std::vector<Link>& links() const { return links_; }
+  bool are_linked(NodeId a, NodeId b) const;
 
  private:
   std::uint32_t host_count_ = 0;

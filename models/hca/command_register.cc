@@ -14,7 +14,7 @@ std::uint32_t CommandRegister::read(std::uint32_t offset) const {
 }
 
 void CommandRegister::write(std::uint32_t offset, std::uint32_t value) {
-  const bool device_owns_it = wire::decode<Command>(words_).go;
+  const bool device_owns_it = wire::read_bits(words_, Command::kGo) != 0;
   if (device_owns_it) return;
   wire::write_bits(words_, wire::word(offset), value);
   if (offset == Command::kLastWord) take_posted_command();
@@ -33,8 +33,9 @@ CommandRegister::Slot* CommandRegister::free_slot() {
 }
 
 void CommandRegister::take_posted_command() {
+  if (wire::read_bits(words_, Command::kGo) == 0) return;
   const auto command = wire::decode<Command>(words_);
-  if (!command.go || command.toggle == last_toggle_) return;
+  if (command.toggle == last_toggle_) return;
   Slot* const slot = free_slot();
   if (slot == nullptr) return;
   last_toggle_ = command.toggle;

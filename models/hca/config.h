@@ -7,8 +7,10 @@
 
 #include "models/base/nth.h"
 #include "models/base/quirks.h"
+#include "models/congestion/control.h"
 #include "models/hca/command.h"
 #include "models/hca/request_faults.h"
+#include "models/hca/timing.h"
 #include "models/transport/work_request.h"
 #include "models/wire/headers.h"
 #include "sim/time.h"
@@ -22,8 +24,18 @@ struct CommandFault {
   sim::Time delay = 0;           // kNever: the command never completes
 };
 
+// What a profile may change of the device's capabilities, as powers of two.
+struct Limits {
+  std::uint8_t log_queue_size = 14;
+  std::uint8_t log_responder_resources = 4;
+};
+
 struct Config {
   base::QuirkSet quirks;
+  Limits limits;
+  std::optional<Timing> timing;  // without it, packets and requests take no time
+  congestion::Settings congestion;
+  bool repeats_selectively = false;
   sim::Time command_latency = 0;
   std::vector<std::pair<Opcode, sim::Time>> command_latencies;
   std::vector<std::uint16_t> pkeys = {wire::kDefaultPkey};

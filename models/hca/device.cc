@@ -24,6 +24,13 @@ Device::Device(sim::EventQueue& queue, base::HostMemory& memory, fabric::Fabric&
       firmware_(board_),
       command_register_(queue, config, *this) {
   board_.ports = {&ports_.front(), &ports_.back()};
+  if (!config.timing) return;
+  pipeline_ = std::make_unique<Pipeline>(queue, *config.timing, [this](std::uint32_t qpn) {
+    const QueuePair* const qp = find_qp(qpn);
+    return qp != nullptr ? qp->mtu() : 0;
+  });
+  board_.pipeline = pipeline_.get();
+  for (const unsigned port : {1U, 2U}) fabric.port(host, port).set_pace(*pipeline_, config.timing->buffer);
 }
 
 void Device::write(std::uint32_t offset, std::uint32_t value) {

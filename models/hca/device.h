@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "models/fabric/fabric.h"
@@ -59,6 +60,7 @@ class Device final : private CommandRegister::Client {
 
   QueuePair* find_qp(std::uint32_t qpn) const;
 
+  std::unique_ptr<Pipeline> pipeline_;
   Board board_;
   std::array<NetworkPort, fabric::kPortsPerHost> ports_;
   Firmware firmware_;

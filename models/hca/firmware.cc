@@ -37,6 +37,11 @@ Status Firmware::store(const Command& command, const Mailbox& mailbox) {
   return stored ? Status::kOk : Status::kBadSegment;
 }
 
+DeviceCaps Firmware::caps() const {
+  return {.log_max_qp_size = board_.config.limits.log_queue_size,
+          .log_max_responder_resources = board_.config.limits.log_responder_resources};
+}
+
 void Firmware::stop() {
   for (NetworkPort* port : board_.ports) port->open(nullptr);
   resources_.reset();
@@ -61,7 +66,7 @@ Status Firmware::execute(const Command& command) {
   switch (command.opcode) {
     case Opcode::kNop: return Status::kOk;
     case Opcode::kQueryFw: return store(command, FirmwareInfo());
-    case Opcode::kQueryDevCap: return store(command, kCaps);
+    case Opcode::kQueryDevCap: return store(command, caps());
     case Opcode::kInitHca: return init_hca(command);
     default: return resources_ ? execute_running(command) : Status::kBadSysState;
   }
@@ -281,8 +286,8 @@ Status Firmware::check(const QpContext& context) const {
   if (!base::has_name(kServiceTypes, context.service) || !base::has_name(kMigrations, context.migration)) {
     return Status::kBadParam;
   }
-  if (context.log_sq_size > kCaps.log_max_qp_size || context.log_rq_size > kCaps.log_max_qp_size ||
-      context.rra_max > kCaps.log_max_responder_resources) {
+  if (context.log_sq_size > caps().log_max_qp_size || context.log_rq_size > caps().log_max_qp_size ||
+      context.rra_max > caps().log_max_responder_resources) {
     return Status::kExceedsLimit;
   }
   if (!resources_->cqs.contains(context.send_cqn) || !resources_->cqs.contains(context.receive_cqn) ||

@@ -30,6 +30,7 @@ class Firmware {
   template <class Mailbox>
   Status store(const Command& command, const Mailbox& mailbox);
 
+  DeviceCaps caps() const;
   void stop();
   Status init_hca(const Command& command);
   Status execute_running(const Command& command);

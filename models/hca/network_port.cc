@@ -42,9 +42,9 @@ void NetworkPort::open(Resources* resources) {
   resources_ = resources;
   // What QP1 has not sent is lost with the port.
   if (!is_open()) {
-    for (Lane& lane : lanes_) lane.mads.clear();
+    for (Lane& lane : lanes_) lane.ready.clear();
   }
-  if (has_packet(0xff)) link_.wake();
+  if (has_packet(fabric::kAllLanes)) link_.wake();
 }
 
 NetworkPort::Lane& NetworkPort::busy_lane(unsigned lane) {
@@ -62,13 +62,18 @@ void NetworkPort::enqueue(Turn& turn, unsigned lane, bool urgent) {
 void NetworkPort::send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad) {
   if (!is_open()) return;
   const std::uint32_t psn = std::exchange(mad_psn_, (mad_psn_ + 1) & wire::kPsnMask);
-  busy_lane(route.lane()).mads.push(wire::packet_for(mad, route, pkey, psn));
+  send(wire::packet_for(mad, route, pkey, psn));
+}
+
+void NetworkPort::send(wire::Packet packet) {
+  Lane& lane = busy_lane(packet.route.lane());
+  lane.ready.push(std::move(packet));
 }
 
 bool NetworkPort::take_turn(unsigned lane, wire::Packet& packet) {
   Lane& queues = lanes_[lane];
-  if (queues.acknowledgements.empty() && !queues.mads.empty()) {
-    packet = queues.mads.pop();
+  if (queues.acknowledgements.empty() && !queues.ready.empty()) {
+    packet = queues.ready.pop();
     return true;
   }
   Turns& turns = queues.acknowledgements.empty() ? queues.data : queues.acknowledgements;

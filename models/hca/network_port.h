@@ -32,8 +32,8 @@ wire::Route route_for(const fabric::Config& network, const fabric::PortAddress& 
                       std::uint16_t entropy);
 
 // One port of the device: it shares the wire among QPs, and hands each arriving packet to its QP.
-// Lanes take turns. Within one, acknowledgements go first, then management datagrams, and then the QPs with
-// data take turns packet by packet.
+// Lanes take turns. Within one, acknowledgements go first, then management datagrams and CNPs, and then the
+// QPs with data take turns packet by packet.
 class NetworkPort final : public fabric::Endpoint, sim::Pinned {
  public:
   NetworkPort(std::uint8_t number, fabric::HostPort& link, const fabric::Config& network);
@@ -52,6 +52,7 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   void enqueue(Turn& turn, unsigned lane, bool urgent);
   void forget_qps() { last_receiver_ = nullptr; }
   void send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad);
+  void send(wire::Packet packet);
 
  private:
   using Turns = boost::intrusive::list<Turn, boost::intrusive::constant_time_size<false>>;
@@ -59,9 +60,9 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   struct Lane {
     Turns acknowledgements;
     Turns data;
-    sim::Fifo<wire::Packet> mads;
+    sim::Fifo<wire::Packet> ready;
 
-    bool empty() const { return acknowledgements.empty() && data.empty() && mads.empty(); }
+    bool empty() const { return acknowledgements.empty() && data.empty() && ready.empty(); }
   };
 
   bool has_packet(fabric::LaneSet open) const override { return (waiting_ & open) != 0 && is_open(); }

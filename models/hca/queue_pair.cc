@@ -1,5 +1,6 @@
 #include "models/hca/queue_pair.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "models/hca/resources.h"
@@ -29,12 +30,26 @@ std::uint16_t pkey_of(const Path& path, const Config& config) {
 }  // namespace
 
 QueuePair::QueuePair(Resources& resources, const QpContext& context)
-    : QpOwner(resources, context), queue_(resources.board.queue), timer_(queue_, [this] {
+    : QpOwner(resources, context),
+      queue_(resources.board.queue),
+      pipeline_(resources.board.pipeline),
+      timer_(queue_, [this] {
         requester_->expire();
-        settle(Half::kRequester);
-        settle(Half::kResponder);
+        settle_both();
       }) {
-  parameters_.quirks = resources.board.config.quirks;
+  const Board& board = resources.board;
+  parameters_.quirks = board.config.quirks;
+  parameters_.repeats_selectively = board.config.repeats_selectively;
+  if (pipeline_ != nullptr) {
+    parameters_.shortest_ack_timeout = board.config.timing->shortest_ack_timeout;
+    doorbell_ = std::make_unique<Doorbell>(
+        queue_, *pipeline_, [this](transport::SendRequest request) { start_send(std::move(request)); });
+  }
+  if (board.config.congestion.algorithm != nullptr && context.service != ServiceType::kUd) {
+    const std::uint64_t line_rate = board.port(context.primary.port()).link().cable().bits_per_second;
+    throttle_ =
+        std::make_unique<Throttle>(queue_, board.config.congestion, line_rate, [this] { settle_both(); });
+  }
   transport::Owner& owner = *this;
   if (context.service == ServiceType::kRc) {
     requester_ = std::make_unique<transport::RcRequester>(parameters_, owner);
@@ -67,6 +82,9 @@ void QueuePair::apply_context() {
   const QpContext& now = context();
   parameters_.mtu = wire::mtu_bytes(now.mtu);
   parameters_.ack_interval = 1U << now.ack_req_freq;
+  // A full window must hold a packet that asks for an answer.
+  if (parameters_.repeats_selectively)
+    parameters_.ack_interval = std::min(parameters_.ack_interval, transport::kSelectiveWindow / 4);
   parameters_.ack_timeout = now.primary.ack_timeout;
   parameters_.retry_count = now.retry_count;
   parameters_.rnr_retry = now.rnr_retry;
@@ -80,7 +98,8 @@ void QueuePair::apply_context() {
 
   const Board& board = resources().board;
   NetworkPort* const port = &board.port(now.primary.port());
-  const wire::Route route = port->route_for(now.primary, now.entropy);
+  wire::Route route = port->route_for(now.primary, now.entropy);
+  if (throttle_) throttle_->set_ecn_field(route);
   // A turn on a port or lane that is no longer this QP's may never come.
   if (port != port_ || route.lane() != route_.lane()) {
     requester_turn_.unlink();
@@ -111,6 +130,14 @@ void QueuePair::post_send(transport::SendRequest request) {
   if (request.length > std::uint64_t{1} << context().log_max_message && context().state >= QpState::kRtr) {
     request.defect = transport::Syndrome::kLocalLength;
   }
+  if (doorbell_ && !stopped_) {
+    doorbell_->ring(std::move(request), parameters_.mtu);
+  } else {
+    start_send(std::move(request));
+  }
+}
+
+void QueuePair::start_send(transport::SendRequest request) {
   requester_->post(std::move(request));
   if (requester_->has_failed()) requester_->flush();
   if (stopped_) flush_receives();
@@ -145,8 +172,7 @@ std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Pack
       return "it asks to migrate, but did not come by the alternate path";
     }
     switch_to_alternate_path();
-    settle(Half::kRequester);
-    settle(Half::kResponder);
+    settle_both();
   }
   if (!wire::pkeys_match(pkey_, packet.bth.pkey)) return "wrong P_Key";
   if (&port != port_) return "the QP is on the other port";
@@ -162,9 +188,14 @@ std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Pack
 std::string_view QueuePair::receive(const NetworkPort& port, const wire::Packet& packet) {
   if (context().state == QpState::kInit) return "the QP is in INIT";
   if (context().state == QpState::kError) return "the QP is in ERR";
+  if (packet.bth.opcode == wire::kOpcodeCnp && throttle_) {
+    throttle_->control().on_cnp(queue_.now());
+    return {};
+  }
   if (wire::service_of(packet.bth.opcode) != parameters_.service) return "the QP is of another transport";
   std::string_view refusal = check_path(port, packet);
   if (!refusal.empty()) return refusal;
+  if (throttle_) heed_congestion(packet);
   if (packet.info().is_response()) {
     requester_->receive(queue_.now(), packet);
     settle(Half::kRequester);
@@ -173,6 +204,19 @@ std::string_view QueuePair::receive(const NetworkPort& port, const wire::Packet&
     settle(Half::kResponder);
   }
   return refusal;
+}
+
+void QueuePair::heed_congestion(const wire::Packet& packet) {
+  std::optional<wire::Packet> cnp = throttle_->received(packet, route_);
+  if (!cnp) return;
+  cnp->bth.pkey = pkey_;
+  cnp->bth.dest_qp = context().remote_qpn;
+  port_->send(std::move(*cnp));
+}
+
+// Acknowledgements never are.
+bool QueuePair::is_held_back(Half half) {
+  return throttle_ && (half == Half::kRequester || responder_->has_data()) && !throttle_->lets_through();
 }
 
 unsigned QueuePair::lane_of(Half half) const {
@@ -186,6 +230,7 @@ bool QueuePair::take_turn(Half half, unsigned lane, wire::Packet& packet) {
       lane == lane_of(half) && (half == Half::kRequester ? requester_->next_packet(queue_.now(), packet)
                                                          : responder_->next_packet(packet));
   if (made) {
+    if (pipeline_ != nullptr) pipeline_->use_context(context().local_qpn);
     packet.bth.pkey = pkey_;
     packet.bth.mig_req = context().migration == Migration::kMigrated;
     if (context().service == ServiceType::kUd) {
@@ -193,6 +238,7 @@ bool QueuePair::take_turn(Half half, unsigned lane, wire::Packet& packet) {
     } else {
       packet.route = route_;
       packet.bth.dest_qp = context().remote_qpn;
+      if (throttle_) throttle_->sending(packet);
     }
   }
   settle(half);
@@ -205,7 +251,7 @@ void QueuePair::settle(Half half) {
       half == Half::kRequester ? requester_->has_failed() : responder_->fault() != ResponderFault::kNone;
   if ((failed || lost_completion()) && !stopped_) handle_failures();
   if (half == Half::kResponder) {
-    if (responder_turn_.is_linked() || !responder_->has_packet()) return;
+    if (responder_turn_.is_linked() || !responder_->has_packet() || is_held_back(half)) return;
     port_->enqueue(responder_turn_, route_.lane(), !responder_->has_data());
     return;
   }
@@ -214,8 +260,13 @@ void QueuePair::settle(Half half) {
     if (report_drained_) raise(EventType::kSqDrained);
   }
   timer_.set(requester_->deadline());
-  if (!requester_turn_.is_linked() && requester_->has_packet())
+  if (!requester_turn_.is_linked() && requester_->has_packet() && !is_held_back(half))
     port_->enqueue(requester_turn_, lane_of(half), false);
+}
+
+void QueuePair::settle_both() {
+  settle(Half::kRequester);
+  settle(Half::kResponder);
 }
 
 void QueuePair::handle_failures() {
@@ -238,6 +289,7 @@ void QueuePair::handle_failures() {
 void QueuePair::stop() {
   stopped_ = true;
   timer_.stop();
+  while (doorbell_ && !doorbell_->empty()) requester_->post(doorbell_->take());
   requester_->flush();
   responder_->stop();
   flush_receives();

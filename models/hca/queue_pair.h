@@ -5,10 +5,12 @@
 #include <memory>
 #include <string_view>
 
+#include "models/hca/doorbell.h"
 #include "models/hca/entries.h"
 #include "models/hca/network_port.h"
 #include "models/hca/qp_context.h"
 #include "models/hca/qp_owner.h"
+#include "models/hca/throttle.h"
 #include "models/transport/engine.h"
 #include "sim/timer.h"
 
@@ -22,6 +24,7 @@ class QueuePair final : private QpOwner {
 
   // The context as QUERY_QP reports it.
   QpContext query() const;
+  std::uint32_t mtu() const { return parameters_.mtu; }
 
   // `next` has been checked, and holds the new state.
   void change(const QpContext& next, bool report_drained);
@@ -43,13 +46,20 @@ class QueuePair final : private QpOwner {
   std::string_view check_path(const NetworkPort& port, const wire::Packet& packet);
   unsigned lane_of(Half half) const;
 
+  void start_send(transport::SendRequest request);
+  [[gnu::noinline]] void heed_congestion(const wire::Packet& packet);
+  bool is_held_back(Half half);
+
   void settle(Half half);
+  void settle_both();
   [[gnu::cold, gnu::noinline]] void handle_failures();
   void stop();
 
   sim::EventQueue& queue_;
   std::unique_ptr<transport::Requester> requester_;
   std::unique_ptr<transport::Responder> responder_;
+  Pipeline* pipeline_;
+  std::unique_ptr<Throttle> throttle_;  // under congestion control
   NetworkPort* port_ = nullptr;
   std::uint16_t pkey_ = 0;
 
@@ -62,6 +72,7 @@ class QueuePair final : private QpOwner {
   transport::Parameters parameters_;
   wire::Route route_;
   sim::Timer timer_;
+  std::unique_ptr<Doorbell> doorbell_;  // if posting takes time
 };
 
 }  // namespace rdmasim::hca

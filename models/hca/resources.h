@@ -12,6 +12,7 @@
 #include "models/hca/memory_table.h"
 #include "models/hca/monitor.h"
 #include "models/hca/network_port.h"
+#include "models/hca/pipeline.h"
 #include "models/hca/queue_pair.h"
 #include "models/hca/queues.h"
 
@@ -42,6 +43,7 @@ struct Board {
   std::array<NetworkPort*, fabric::kPortsPerHost> ports{};
   Interrupts* driver = nullptr;
   Monitor* monitor = nullptr;
+  Pipeline* pipeline = nullptr;  // if the configuration has a timing
   Counters counters;
 
   NetworkPort& port(unsigned number) const { return *ports[number - 1]; }

@@ -26,6 +26,7 @@ struct TargetConfig {
   std::optional<std::uint16_t> receive_queue_size;
   std::uint32_t inline_data_size = 4096;
   std::uint64_t namespace_size = std::uint64_t{1} << 40;
+  sim::Time latency = 0;  // of the storage, for each I/O command
 };
 
 struct HostConfig {

@@ -19,7 +19,8 @@ base::Bytes bytes_of(const T& structure) {
 
 Target::Queue::Queue(Environment& environment, driver::CmId id)
     : link(environment, id),
-      keep_alive(environment.queue, [this] { link.fail("the keep-alive timer expired"); }) {}
+      keep_alive(environment.queue, [this] { link.fail("the keep-alive timer expired"); }),
+      storage_done(environment.queue, [this] { respond_to_oldest(*this); }) {}
 
 Target::Target(Environment environment, const TargetConfig& config, base::Memory& storage)
     : environment_(std::move(environment)),
@@ -88,6 +89,7 @@ sim::Task<> Target::run(Queue& queue, std::uint8_t initiator_depth) {
   if (accepted) co_await queue.link.serve(receiver);
 
   queue.keep_alive.stop();
+  queue.storage_done.stop();
   subsystem_.remove(queue.state);
   const std::uint16_t cntlid = std::exchange(queue.state.cntlid, 0);
   for (auto& [id, other] : queues_) {
@@ -134,8 +136,21 @@ void Target::on_capsule(Queue& queue, const base::Payload& capsule) {
 }
 
 void Target::execute(Queue& queue, const NvmeCommand& command, const base::Payload& data) {
-  respond(queue, command, subsystem_.execute(queue.state, command, data));
+  const bool takes_time = config_.latency > 0 && queue.state.qid != 0;
+  Subsystem::Answer answer = subsystem_.execute(queue.state, command, data);
+  if (takes_time) {
+    queue.in_storage.push({environment_.queue.now() + config_.latency, command, std::move(answer)});
+    queue.storage_done.set(queue.in_storage.front().until);
+  } else {
+    respond(queue, command, answer);
+  }
   restart_keep_alive(queue);
+}
+
+void Target::respond_to_oldest(Queue& queue) {
+  const Delayed done = queue.in_storage.pop();
+  if (!queue.in_storage.empty()) queue.storage_done.set(queue.in_storage.front().until);
+  respond(queue, done.command, done.answer);
 }
 
 void Target::respond(Queue& queue, const NvmeCommand& command, const Subsystem::Answer& answer) {

@@ -21,12 +21,20 @@ class Target : sim::Pinned {
   void set_keep_alive_timers(bool running);
 
  private:
+  struct Delayed {
+    sim::Time until = 0;
+    wire::NvmeCommand command;
+    Subsystem::Answer answer;
+  };
+
   struct Queue {
     Queue(Environment& environment, driver::CmId id);
 
     Link link;
     Subsystem::Queue state;
     sim::Timer keep_alive;  // of an admin queue
+    sim::Fifo<Delayed> in_storage;
+    sim::Timer storage_done;
   };
 
   void on_request(const driver::CmEvent& request);
@@ -36,6 +44,7 @@ class Target : sim::Pinned {
   void on_capsule(Queue& queue, const base::Payload& capsule);
   static wire::NvmeStatus check_sgl(const wire::NvmeCommand& command, std::uint64_t bytes_in_capsule);
   void execute(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
+  static void respond_to_oldest(Queue& queue);
   static void respond(Queue& queue, const wire::NvmeCommand& command, const Subsystem::Answer& answer);
   void restart_keep_alive(Queue& queue);
 

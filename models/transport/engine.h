@@ -16,12 +16,16 @@ namespace rdmasim::transport {
 
 enum class Access : std::uint8_t { kRemoteRead, kRemoteWrite };
 
+// With selective repeat, the packets that a responder holds beyond a gap, and so a requester's window.
+inline constexpr std::uint32_t kSelectiveWindow = 4096;
+
 // The engines read these as they go, so a change takes effect at once.
 struct Parameters {
   wire::Service service = wire::Service::kRc;
   std::uint32_t mtu = wire::kLargestPathMtu;
   std::uint32_t ack_interval = 256;  // packets between AckReq bits within a message; a power of two
   std::uint8_t ack_timeout = 14;     // exponent; 0 for never
+  bool repeats_selectively = false;
   std::uint8_t retry_count = 7;
   std::uint8_t rnr_retry = 7;  // 7 is for ever
   std::uint8_t min_rnr_timer = 12;
@@ -32,6 +36,7 @@ struct Parameters {
   bool remote_atomic = false;
   std::uint32_t qkey = 0;
   base::QuirkSet quirks;
+  sim::Time shortest_ack_timeout = 0;
 };
 
 // What the engines need of the device around them. None of these may call back into an engine.

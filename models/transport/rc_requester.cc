@@ -45,7 +45,10 @@ bool RcRequester::may_begin(const SendRequest& request) const {
 }
 
 bool RcRequester::has_packet() const {
-  if (cursor_ == queue_.size() || !started_ || has_failed() || waiting_for_receiver_) return false;
+  if (!started_ || has_failed() || waiting_for_receiver_) return false;
+  if (is_repairing()) return true;
+  if (cursor_ == queue_.size()) return false;
+  if (parameters_.repeats_selectively && next_ - unacknowledged_ >= kSelectiveWindow) return false;
   const SendRequest& request = queue_[cursor_].request;
   // Completions keep their order, so a bad request has its turn only once it is the oldest.
   if (request.defect != Syndrome::kSuccess && cursor_ > 0) return false;
@@ -60,11 +63,11 @@ void RcRequester::begin(Entry& entry) {
 }
 
 // A read that is asked for again starts at the first response that is missing.
-void RcRequester::make_fetch_request(const Entry& entry, wire::Packet& packet) const {
+void RcRequester::make_fetch_request(const Entry& entry, Sequence sequence, wire::Packet& packet) const {
   const SendRequest& request = entry.request;
   packet.payload.clear();
   if (request.opcode == SendOpcode::kRead) {
-    const auto offset = static_cast<std::uint32_t>(next_ - entry.first) * parameters_.mtu;
+    const auto offset = static_cast<std::uint32_t>(sequence - entry.first) * parameters_.mtu;
     packet.bth = {.opcode = wire::kOpcodeReadRequest};
     packet.reth = {request.remote_address + offset, request.rkey, request.length - offset};
     return;
@@ -74,8 +77,46 @@ void RcRequester::make_fetch_request(const Entry& entry, wire::Packet& packet) c
   packet.atomic = {request.remote_address, request.rkey, request.swap_add, request.compare};
 }
 
+bool RcRequester::make_packet(Entry& entry, Sequence sequence, wire::Packet& packet) {
+  if (fetches(entry.request.opcode)) {
+    make_fetch_request(entry, sequence, packet);
+  } else if (!make_data_packet(entry.request, static_cast<std::uint32_t>(sequence - entry.first), parameters_,
+                               owner_, packet)) {
+    entry.request.defect = Syndrome::kLocalProtection;
+    return false;
+  }
+  if (sequence < frontier_) owner_.count_retransmission();
+  packet.bth.psn = psn_of(sequence);
+  return true;
+}
+
+bool RcRequester::next_repair(sim::Time now, wire::Packet& packet) {
+  std::size_t index = 0;
+  while (queue_[index].end <= repair_next_) ++index;
+  Entry& entry = queue_[index];
+  if (!make_packet(entry, repair_next_, packet)) {
+    go_back();
+    return false;
+  }
+  repair_next_ = fetches(entry.request.opcode) ? entry.end : repair_next_ + 1;
+  packet.bth.ack_req = true;
+  awaited_ = std::max(awaited_, repair_next_);
+  if (deadline_ == sim::kNever) restart_timer(now);
+  return true;
+}
+
+// A NAK names only the start of a gap. Where one repair ends at the next gap, the next is twice as long.
+void RcRequester::plan_repair() {
+  const bool is_first_report = !std::exchange(gap_reported_, true);
+  if (is_first_report && unacknowledged_ < repair_end_) return;
+  repair_length_ = unacknowledged_ == repair_end_ ? std::clamp(2 * repair_length_, 1U, kSelectiveWindow) : 1;
+  repair_next_ = unacknowledged_;
+  repair_end_ = std::min(repair_next_ + repair_length_, next_);
+}
+
 [[gnu::flatten]] bool RcRequester::next_packet(sim::Time now, wire::Packet& packet) {
   if (!has_packet()) return false;
+  if (is_repairing()) return next_repair(now, packet);
   Entry& entry = queue_[cursor_];
   if (entry.request.defect != Syndrome::kSuccess) {
     fail_oldest(entry.request.defect);
@@ -83,17 +124,8 @@ void RcRequester::make_fetch_request(const Entry& entry, wire::Packet& packet) c
   }
   if (cursor_ == begun_) begin(entry);
   const auto index = static_cast<std::uint32_t>(next_ - entry.first);
-  const bool fetching = fetches(entry.request.opcode);
-  if (fetching) {
-    make_fetch_request(entry, packet);
-  } else if (!make_data_packet(entry.request, index, parameters_, owner_, packet)) {
-    entry.request.defect = Syndrome::kLocalProtection;
-    return false;
-  }
-
-  if (next_ < frontier_) owner_.count_retransmission();
-  packet.bth.psn = psn_of(next_);
-  next_ = fetching ? entry.end : next_ + 1;
+  if (!make_packet(entry, next_, packet)) return false;
+  next_ = fetches(entry.request.opcode) ? entry.end : next_ + 1;
   frontier_ = std::max(frontier_, next_);
   if (next_ == entry.end) ++cursor_;
 
@@ -134,6 +166,8 @@ void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
   if (waiting_for_receiver_) return;
   if (!not_ready && parameters_.quirks.has(base::Quirk::kGoBackZero)) {
     go_back();
+  } else if (!not_ready && parameters_.repeats_selectively) {
+    plan_repair();
   } else if (!not_ready) {
     // A responder sends one NAK for a gap, so a second is the network's copy.
     if (!std::exchange(gap_reported_, true)) retry();
@@ -183,6 +217,7 @@ bool RcRequester::acknowledge_before(sim::Time now, Sequence limit) {
 void RcRequester::advance_to(sim::Time now, Sequence sequence) {
   unacknowledged_ = sequence;
   next_ = std::max(next_, sequence);
+  repair_next_ = std::max(repair_next_, sequence);
   recovering_ = false;
   gap_reported_ = false;
   waiting_for_receiver_ = false;
@@ -200,7 +235,9 @@ void RcRequester::advance_to(sim::Time now, Sequence sequence) {
 // The timer runs only while an answer is due, so a long message or a paused link cannot set it off.
 void RcRequester::restart_timer(sim::Time now) {
   const bool runs = awaited_ > unacknowledged_ && parameters_.ack_timeout != 0;
-  deadline_ = runs ? now + exponent_time(parameters_.ack_timeout) : sim::kNever;
+  const sim::Time timeout =
+      std::max(exponent_time(parameters_.ack_timeout), parameters_.shortest_ack_timeout);
+  deadline_ = runs ? now + timeout : sim::kNever;
 }
 
 void RcRequester::expire() {
@@ -229,6 +266,7 @@ void RcRequester::retry() {
 void RcRequester::go_back() {
   next_ = unacknowledged_;
   awaited_ = unacknowledged_;
+  repair_end_ = 0;
   cursor_ = 0;
   deadline_ = sim::kNever;
   recovering_ = true;

@@ -7,7 +7,7 @@
 
 namespace rdmasim::transport {
 
-// The sending half of a reliable connection: segmentation, go-back-N, the ack timer and RNR waits.
+// The sending half of a reliable connection: segmentation, recovery, the ack timer and RNR waits.
 class RcRequester final : public Requester {
  public:
   RcRequester(const Parameters& parameters, Owner& owner) : parameters_(parameters), owner_(owner) {}
@@ -36,7 +36,11 @@ class RcRequester final : public Requester {
   std::uint32_t psn_of(Sequence sequence) const { return (first_psn_ + sequence) & wire::kPsnMask; }
   bool may_begin(const SendRequest& request) const;
   void begin(Entry& entry);
-  void make_fetch_request(const Entry& entry, wire::Packet& packet) const;
+  bool make_packet(Entry& entry, Sequence sequence, wire::Packet& packet);
+  void make_fetch_request(const Entry& entry, Sequence sequence, wire::Packet& packet) const;
+  bool is_repairing() const { return repair_next_ < repair_end_; }
+  [[gnu::noinline]] bool next_repair(sim::Time now, wire::Packet& packet);
+  void plan_repair();
 
   void on_nak(sim::Time now, std::uint8_t syndrome);
   void on_fetched(sim::Time now, const wire::Packet& response);
@@ -60,9 +64,13 @@ class RcRequester final : public Requester {
   Sequence next_ = 0;
   Sequence frontier_ = 0;  // past everything ever sent
   Sequence awaited_ = 0;   // past the last packet that asked for an answer
+  // What selective repeat sends again, ahead of anything new.
+  Sequence repair_next_ = 0;
+  Sequence repair_end_ = 0;
 
   sim::Time deadline_ = sim::kNever;
   std::uint32_t fetches_outstanding_ = 0;
+  std::uint32_t repair_length_ = 0;
   std::uint8_t retries_used_ = 0;
   std::uint8_t rnr_retries_used_ = 0;
   bool started_ = false;

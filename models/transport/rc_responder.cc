@@ -21,12 +21,44 @@ std::string_view RcResponder::receive(const wire::Packet& request) {
   const std::int32_t ahead = wire::psn_distance(request.bth.psn, expected_psn());
   if (ahead < 0) return repeat_answer(request, expected_ + ahead);
   if (ahead > 0) {
-    if (message_.is_all_or_nothing()) expected_ -= message_.start_over();
+    if (message_.is_all_or_nothing()) {
+      expected_ -= message_.start_over();
+    } else if (parameters_.repeats_selectively && ahead < std::int32_t{kSelectiveWindow}) {
+      hold(request, expected_ + ahead);
+    }
     if (!nak_sent_) acknowledge(expected_, Aeth::kSequenceError);
     nak_sent_ = true;
     return {};
   }
+  execute(request);
+  if (early_) execute_held();
+  return {};
+}
 
+void RcResponder::hold(const wire::Packet& request, Sequence sequence) {
+  if (!early_) early_ = std::make_unique<EarlyPackets>();
+  // After an RNR NAK the requester sends everything again.
+  if (nak_sent_ && early_->empty()) return;
+  early_->add(sequence, request);
+  if (early_->is_repair_overdue()) nak_sent_ = false;
+}
+
+// The expected packet has come, and may have closed a gap.
+void RcResponder::execute_held() {
+  if (early_->empty()) return;
+  early_->note_repair();
+  while (!nak_sent_ && fault() == ResponderFault::kNone) {
+    const std::optional<wire::Packet> next = early_->take(expected_);
+    if (!next) break;
+    execute(*next);
+  }
+  if (nak_sent_ || fault() != ResponderFault::kNone) early_->clear();
+  if (early_->empty()) return;
+  acknowledge(expected_, Aeth::kSequenceError);
+  nak_sent_ = true;
+}
+
+inline void RcResponder::execute(const wire::Packet& request) {
   nak_sent_ = false;
   const Operation operation = request.info().operation;
   if (is_data(operation)) {
@@ -38,7 +70,6 @@ std::string_view RcResponder::receive(const wire::Packet& request) {
   } else {
     execute_atomic(request);
   }
-  return {};
 }
 
 void RcResponder::execute_data(const wire::Packet& request) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
+#include "models/transport/early_packets.h"
 #include "models/transport/engine.h"
 #include "models/transport/inbound_message.h"
 #include "sim/fifo.h"
@@ -41,6 +43,9 @@ class RcResponder final : public Responder {
     return static_cast<std::uint32_t>(first_psn_ + sequence) & wire::kPsnMask;
   }
 
+  [[gnu::noinline]] void hold(const wire::Packet& request, Sequence sequence);
+  [[gnu::noinline]] void execute_held();
+  void execute(const wire::Packet& request);
   void execute_data(const wire::Packet& request);
   void execute_read(const wire::Reth& request);
   void execute_atomic(const wire::Packet& request);
@@ -57,9 +62,10 @@ class RcResponder final : public Responder {
   std::uint32_t first_psn_ = 0;
   std::uint32_t msn_ = 0;
   Sequence expected_ = 0;
-  Sequence last_data_ = -1;  // the last send or write packet executed
-  Sequence answered_ = 0;    // past every read or atomic response sent so far
-  bool nak_sent_ = false;    // silent until the expected packet comes
+  Sequence last_data_ = -1;              // the last send or write packet executed
+  Sequence answered_ = 0;                // past every read or atomic response sent so far
+  bool nak_sent_ = false;                // silent until the expected packet comes
+  std::unique_ptr<EarlyPackets> early_;  // from the first gap on, with selective repeat
   sim::Fifo<Response> responses_;
   sim::Fifo<Response> saved_;  // the latest reads and atomics, for answering duplicates
 };

@@ -54,7 +54,8 @@ struct At {
   std::size_t offset;
 };
 
-constexpr std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
+// Inlined and unrolled, a known field's loop becomes a load or two.
+[[gnu::always_inline]] constexpr std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
   std::uint64_t value = 0;
   for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.place_of(i)];
   return value >> bits.shift & bits.largest();
@@ -67,7 +68,7 @@ inline std::uint64_t read_bits(const base::Payload& payload, std::uint64_t start
   return read_bits(bytes, bits);
 }
 
-constexpr void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) {
+[[gnu::always_inline]] constexpr void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) {
   const std::uint64_t mask = bits.largest() << bits.shift;
   for (std::size_t i = 0; i < bits.size; ++i) {
     const std::size_t shift = 8 * (bits.size - 1 - i);
@@ -83,7 +84,7 @@ concept Structure = requires {
 
 // Leaves reserved bits as they are.
 template <Structure T>
-void encode(const T& structure, base::ByteSpan bytes) {
+[[gnu::flatten]] void encode(const T& structure, base::ByteSpan bytes) {
   sim::invariant(bytes.size() >= T::kSize, "no room to encode a structure");
   T::layout(structure, [bytes]<class Member>(std::string_view /*name*/, const Member& member, auto place) {
     if constexpr (std::is_same_v<decltype(place), Bits>) {
@@ -104,7 +105,7 @@ std::array<std::uint8_t, T::kSize> encode(const T& structure) {
 }
 
 template <Structure T>
-T decode(base::ByteView bytes) {
+[[gnu::flatten]] T decode(base::ByteView bytes) {
   sim::invariant(bytes.size() >= T::kSize, "too few bytes to decode a structure");
   T structure;
   T::layout(structure, [bytes]<class Member>(std::string_view /*name*/, Member& member, auto place) {

@@ -16,6 +16,11 @@ enum class Framing : std::uint8_t { kRoceIpv4, kRoceIpv6, kIbLocal, kIbGlobal, k
 
 inline constexpr std::uint16_t kRoceUdpPort = 4791;
 inline constexpr std::uint32_t kGrhSize = 40;
+inline constexpr std::uint32_t kCnpPayloadSize = 16;
+
+// The low two bits of the traffic class.
+inline constexpr std::uint8_t kEcnCapable = 2;
+inline constexpr std::uint8_t kCongestionExperienced = 3;
 
 // Everything below the BTH or the TCP header: Ethernet, IP and UDP, or the LRH and GRH.
 struct Route {
@@ -41,8 +46,12 @@ struct Route {
   bool is_tcp() const { return framing >= Framing::kTcpIpv4; }
   bool is_ipv4() const { return framing == Framing::kRoceIpv4 || framing == Framing::kTcpIpv4; }
 
-  // The virtual lane or Ethernet priority, which flow control stops and starts.
-  std::uint8_t lane() const { return is_infiniband() ? vl : sl; }
+  // The virtual lane or Ethernet priority, which flow control stops and starts. Without a tag, it is the DSCP
+  // over 8.
+  std::uint8_t lane() const {
+    if (is_infiniband()) return vl;
+    return tagged ? sl : traffic_class >> 5;
+  }
 };
 
 // An 802.1Qbb frame. Times are in quanta of 512 bit times.

@@ -242,6 +242,11 @@ void check_hosts_have_stacks(const Scenario& scenario) {
   for (const Flow& flow : scenario.flows) {
     for (const fabric::NodeId host : {flow.from, flow.to}) check_has_stack(scenario, host, flow.shape->where);
   }
+  for (const Arrivals& arrivals : scenario.arrivals) {
+    for (fabric::NodeId host = 0; host < arrivals.hosts; ++host)
+      check_has_stack(scenario, host, arrivals.shape.where);
+    if (arrivals.to) check_has_stack(scenario, *arrivals.to, arrivals.shape.where);
+  }
   for (const StormShape& storm : scenario.storms) {
     std::vector<fabric::NodeId> hosts = storm.clients;
     hosts.push_back(storm.to);

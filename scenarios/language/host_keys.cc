@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "scenarios/language/keys.h"
+#include "scenarios/language/profile_keys.h"
 #include "scenarios/language/scalars.h"
 
 namespace rdmasim::scenarios {
@@ -106,7 +107,12 @@ void set_quirks(Host& host, const std::vector<GivenQuirk>& quirks) {
 }
 
 void apply_profile(Host& host, const Node& node, const Scope& scope) {
-  const Profile& profile = *host.profile;
+  const Profile& profile = profile_named_in(node);
+  if (host.device.timing && scope.network->iwarp) {
+    const NodePtr named = node.find("profile");
+    (named && &profile != kProfiles ? *named : node.at_or_self("timing"))
+        .fail("a card's timing is for RoCE and InfiniBand; an iWARP adapter takes no time");
+  }
   if (!profile.transport.empty() && profile.transport != scope.network->transport_name()) {
     node.at_or_self("profile").fail(fmt::format("{} needs 'transport: {}'", profile.name, profile.transport));
   }
@@ -116,7 +122,8 @@ void apply_profile(Host& host, const Node& node, const Scope& scope) {
 
 void complete(Host& host, const Node& node, const Scope& scope) {
   apply_profile(host, node, scope);
-  for (const std::string_view key : {"ip", "link_mtu", "pkeys", "firmware", "cm", "mpa", "tcp"}) {
+  for (const std::string_view key :
+       {"ip", "link_mtu", "pkeys", "timing", "limits", "firmware", "cm", "mpa", "tcp"}) {
     if (const NodePtr given = node.find(key)) host.model_keys.push_back({std::string(key), given->where});
   }
   host.where = node.where;
@@ -150,28 +157,40 @@ Type<Host> host_keys() {
   const auto set_pkeys = [](Host& host, std::vector<std::uint16_t> pkeys) {
     host.device.pkeys = std::move(pkeys);
   };
-  return Record<Host>("host")
-      .key("ip", set_ip, name(), "Its first port's address; by default 10.0.0.1 and up, or fd00::1 and up")
-      .key("profile", &Host::profile, row_of("profile", kProfiles), "Which card it has")
-      .by_default("ideal")
-      .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver and CM it runs")
-      .by_default("linux")
-      .key("quirks", set_quirks, one_or_more(quirk()), "Known defects to switch on")
-      .key("link_mtu", &Host::link_mtu, link_mtu(), "Its Ethernet MTU; by default the network's")
-      .key("pkeys", set_pkeys, pkey_table(), "Its P_Key table; by default [0xffff]")
-      .key("firmware", set_timing, firmware_keys(),
-           "How long commands take, and how the driver waits for them")
-      .key("auto_disconnect", &Host::auto_disconnect, boolean(), "Answer a peer's disconnect at once")
-      .by_default("true")
-      .key("cm", &Host::cm, cm_keys(), "The connection manager; an exponent n stands for 4.096 us x 2^n")
-      .key("mpa", &Host::mpa, mpa_keys(), "iWARP: its start frames")
-      .key("tcp", &Host::tcp, tcp_keys(), "iWARP: its TCP")
-      .key("nvme_target", &Host::nvme_target, nvme_target_keys(), "Serve a namespace for the whole run")
-      .key("scripted", &Host::scripted, boolean(), "It has no stack, and only awaits and sends packets")
-      .by_default("false")
-      .key("steps", set_steps, step_list(), "What it does, in order")
-      .finally(complete)
-      .type();
+  const auto set_card_timing = [](Host& host, const hca::Timing& timing) { host.device.timing = timing; };
+  const auto set_limits = [](Host& host, hca::Limits limits) { host.device.limits = limits; };
+  const Type<Host> record =
+      Record<Host>("host")
+          .key("ip", set_ip, name(),
+               "Its first port's address; by default 10.0.0.1 and up, or fd00::1 and up")
+          .key(
+              "profile", [](Host& /*host*/, bool /*read_earlier*/) {}, profile_key(),
+              "Which card it has: a name, or the path of a profile's file")
+          .by_default("ideal")
+          .key("timing", set_card_timing, timing_keys(),
+               "The card's times and rates, over those of its profile")
+          .key("limits", set_limits, limits_keys(), "The card's limits, over those of its profile")
+          .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver and CM it runs")
+          .by_default("linux")
+          .key("quirks", set_quirks, one_or_more(quirk()), "Known defects to switch on")
+          .key("link_mtu", &Host::link_mtu, link_mtu(), "Its Ethernet MTU; by default the network's")
+          .key("pkeys", set_pkeys, pkey_table(), "Its P_Key table; by default [0xffff]")
+          .key("firmware", set_timing, firmware_keys(),
+               "How long commands take, and how the driver waits for them")
+          .key("auto_disconnect", &Host::auto_disconnect, boolean(), "Answer a peer's disconnect at once")
+          .by_default("true")
+          .key("cm", &Host::cm, cm_keys(), "The connection manager; an exponent n stands for 4.096 us x 2^n")
+          .key("mpa", &Host::mpa, mpa_keys(), "iWARP: its start frames")
+          .key("tcp", &Host::tcp, tcp_keys(), "iWARP: its TCP")
+          .key("nvme_target", &Host::nvme_target, nvme_target_keys(), "Serve a namespace for the whole run")
+          .key("scripted", &Host::scripted, boolean(), "It has no stack, and only awaits and sends packets")
+          .by_default("false")
+          .key("steps", set_steps, step_list(), "What it does, in order")
+          .finally(complete)
+          .type();
+  return {record.shape, [record](const Node& node, const Scope& scope) {
+            return record.read(*with_profile_keys(node), scope);
+          }};
 }
 
 }  // namespace rdmasim::scenarios

@@ -36,14 +36,28 @@ Type<hca::Opcode> command_name();
 Type<Queue> queue_name();
 const Type<std::vector<Step>>& step_list();
 Type<Host> host_keys();
+Type<hca::Timing> timing_keys();
+Type<hca::Limits> limits_keys();
 Type<nvme::TargetConfig> nvme_target_keys();
 Type<iwarp::MpaSettings> mpa_keys();
 Type<iwarp::TcpSettings> tcp_keys();
 
+// The steps that an `nvme` entry gives its hosts.
+struct NvmeLoad {
+  Location where;
+  fabric::NodeId target = 0;
+  std::vector<fabric::NodeId> initiators;
+  std::shared_ptr<const std::vector<Step>> steps;
+};
+
 struct TrafficPlan {
   std::vector<Flow> flows;
+  std::vector<Arrivals> arrivals;
   std::vector<StormShape> storms;
+  std::vector<NvmeLoad> nvme_loads;
 };
+Type<FlowSizes> flow_sizes();
+Type<Watch> watch_keys();
 Type<TrafficPlan> traffic_list();
 Type<Expectations> expectation_keys();
 

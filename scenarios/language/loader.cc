@@ -5,6 +5,7 @@
 #include <map>
 
 #include "scenarios/language/cross_checks.h"
+#include "scenarios/language/included_files.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
@@ -25,6 +26,7 @@ struct Document {
   Host defaults;
   std::vector<MapEntry<NodeId, Host>> hosts;
   TrafficPlan traffic;
+  Watch watch;
   std::vector<Fault> faults;
   Expectations expect;
 };
@@ -56,7 +58,9 @@ struct Language {
         .key("hosts", &Document::hosts, map_of(host(), one_host),
              "Hosts by name; those not named are h0, h1 and so on")
         .key("traffic", &Document::traffic, traffic_list(),
-             "RC flows on QPs that are already connected, and connection storms")
+             "RC flows on QPs that are already connected, NVMe loads and connection storms")
+        .key("watch", &Document::watch, watch_keys(),
+             "Ports whose queue depth, rate and pause time to record")
         .key("faults", &Document::faults, list_of(fault_keys()), "What goes wrong")
         .key("expect", &Document::expect, expectation_keys(), "What must hold when the run ends")
         .type();
@@ -127,6 +131,21 @@ void assign_addresses(Scenario& scenario, const NetworkPlan& plan) {
   scenario.network.ipv6 = ipv6.value_or(false);
 }
 
+void add_nvme_load(Scenario& scenario, const NvmeLoad& load) {
+  std::optional<nvme::TargetConfig>& target = scenario.hosts[load.target].nvme_target;
+  if (!target) target = nvme::TargetConfig{.max_queue_size = wire::kNvmeLargestQueue};
+  if (scenario.hosts[load.target].scripted)
+    throw InputError(load.where, "a scripted host has no stack to run a target on");
+  for (const NodeId id : load.initiators) {
+    if (scenario.hosts[id].steps)
+      throw InputError(
+          load.where,
+          fmt::format("{} has steps already; add nvme_connect and nvme_read or nvme_write to those",
+                      quoted(scenario.name_of(id))));
+    scenario.hosts[id].steps = load.steps;
+  }
+}
+
 void choose_paths(Scenario& scenario, const NetworkPlan& plan, const Node& root) {
   const bool infiniband = scenario.network.is_infiniband();
   const std::uint32_t fits = wire::largest_path_mtu(plan.link_mtu, scenario.network.ipv6);
@@ -155,7 +174,7 @@ NodePtr resolve_document(std::string text, const std::string& source,
   NodePtr root = parse_yaml(std::move(text), source);
   if (root->is_null()) root->fail("the scenario is empty");
   check_keys(*root, scenario_shape());
-  return expand_params(with_overrides(root, overrides));
+  return include_files(expand_params(with_overrides(root, overrides)));
 }
 
 Scenario read_scenario(const NodePtr& resolved) {
@@ -166,15 +185,23 @@ Scenario read_scenario(const NodePtr& resolved) {
   Scenario scenario{.where = root->where, .network = lay_out_network(plan, host_names(*root), root->where)};
   Document document = language().document.read(*root, scope_of(scenario.network, *root));
 
+  scenario.included_paths = included_paths(resolved);
   scenario.description = std::move(document.description);
   scenario.seed = document.seed;
   scenario.time_limit = document.time_limit;
   scenario.rules_only = scenario.goes_on_after_failures = document.rules_only;
   scenario.flows = std::move(document.traffic.flows);
+  scenario.arrivals = std::move(document.traffic.arrivals);
+  scenario.watch = std::move(document.watch);
   scenario.storms = std::move(document.traffic.storms);
   scenario.expect = std::move(document.expect);
   scenario.hosts.assign(scenario.network.topology.host_count(), document.defaults);
   for (auto& entry : document.hosts) scenario.hosts[entry.key] = std::move(entry.value);
+  for (const NvmeLoad& load : document.traffic.nvme_loads) add_nvme_load(scenario, load);
+  for (Host& host : scenario.hosts) {
+    host.device.congestion = plan.congestion;
+    host.device.repeats_selectively = plan.repeats_selectively;
+  }
   for (const Fault& fault : document.faults) fault(scenario);
   assign_addresses(scenario, plan);
   choose_paths(scenario, plan, *root);

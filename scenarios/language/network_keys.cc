@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scenarios/language/hpcc_files.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
 
@@ -15,6 +16,7 @@ using Transport = NetworkPlan::Transport;
 constexpr base::Named<Transport> kTransports[] = {
     {Transport::kRoce, "roce"}, {Transport::kInfiniband, "ib"}, {Transport::kIwarp, "iwarp"}};
 constexpr base::Named<Layout> kPlainLayouts[] = {{Layout::kDirect, "direct"}, {Layout::kStar, "star"}};
+constexpr base::Named<bool> kRecoveries[] = {{false, "go_back_n"}, {true, "selective_repeat"}};
 constexpr sim::Time kLongestCable = 10 * sim::kSecond;
 
 Type<std::uint64_t> buffer_size() {
@@ -88,11 +90,14 @@ Type<Topology> topology_with_keys() {
       .key("switches", &Topology::switches, list_of(one_switch.type()), "With `links`: any topology")
       .key("links", &Topology::links, list_of(link()),
            "Each joins two switches, two hosts, or a host and a switch")
+      .key(
+          "hpcc", [](Topology& /*topology*/, const IncludedFile& /*file*/) {}, included_file(),
+          "A topology file of the HPCC simulator; node N becomes host hN or switch sN")
       .finally([](Topology& topology, const Node& node, const Scope& /*scope*/) {
         const bool is_explicit = node.find("links") != nullptr;
         const std::size_t keys = is_explicit && node.find("switches") ? 2 : 1;
         if (node.entries.size() != keys || (!is_explicit && node.find("switches"))) {
-          node.fail("a topology is one of star, fat_tree and leaf_spine, or switches with links");
+          node.fail("a topology is one of star, fat_tree, leaf_spine and hpcc, or switches with links");
         }
         if (is_explicit) topology.layout = Layout::kExplicit;
       })
@@ -103,7 +108,10 @@ Type<Topology> topology() {
   const auto plain = value_of("topology", kPlainLayouts).then([](Layout layout, const Node& /*node*/) {
     return Topology{.layout = layout};
   });
-  return scalar_or(plain, topology_with_keys()).then([](Topology given, const Node& node) {
+  const Type<Topology> with_keys = topology_with_keys();
+  return scalar_or(plain, with_keys).then([with_keys](Topology given, const Node& node) {
+    if (const NodePtr file = node.find("hpcc"))
+      given = with_keys.read(*hpcc_topology(included_file().read(*file, {})), {});
     given.where = node.where;
     return given;
   });
@@ -132,7 +140,48 @@ Type<fabric::SlToVl> sl_to_vl() {
       });
 }
 
+Type<fabric::LaneSet> lossless_priorities() {
+  const auto all_or_none = [](bool is_on, const Node& /*node*/) {
+    return is_on ? fabric::kAllLanes : fabric::LaneSet{0};
+  };
+  const auto some = [](const std::vector<std::uint64_t>& priorities, const Node& /*node*/) {
+    fabric::LaneSet lanes = 0;
+    for (const std::uint64_t priority : priorities)
+      lanes |= fabric::lane_bit(static_cast<unsigned>(priority));
+    return lanes;
+  };
+  return scalar_or(boolean().then(all_or_none), list_of(bits(3)).then(some));
+}
+
+Type<fabric::SwitchConfig> switch_keys() {
+  using Config = fabric::SwitchConfig;
+  const auto alpha = real().then([](double given, const Node& node) {
+    if (given < 1.0 / Config::kAlphaOfOne || given > 1024) node.fail("it must be from 0.001 to 1024");
+    return static_cast<std::uint64_t>(given * Config::kAlphaOfOne);
+  });
+  return Record<Config>("switch settings")
+      .key("latency", &Config::latency, duration(kLongestCable), "What each adds to a packet's way")
+      .by_default("0")
+      .key("cut_through", &Config::cuts_through, boolean(),
+           "Forward a packet once its first 64 bytes are there")
+      .by_default("false")
+      .key("alpha", &Config::alpha, alpha,
+           "Ethernet: a queue may hold this multiple of the free buffer; by default limits are fixed")
+      .type();
+}
+
+void check_transport_has(const NetworkPlan& plan, const Node& node) {
+  if (plan.algorithm != nullptr && plan.transport != Transport::kRoce)
+    node.at_or_self("congestion").fail(fmt::format("{} needs 'transport: roce'", plan.algorithm->name));
+  if (plan.repeats_selectively && plan.transport == Transport::kIwarp)
+    node.at_or_self("recovery").fail("on iWARP it is TCP that recovers");
+  if (plan.switches.alpha != 0 && plan.transport == Transport::kInfiniband)
+    node.at_or_self("switch").at_or_self("alpha").fail(
+        "InfiniBand's credits need fixed shares of the buffer");
+}
+
 void check_network(NetworkPlan& plan, const Node& node, const Scope& /*scope*/) {
+  check_transport_has(plan, node);
   if (!node.find("link_mtu")) plan.link_mtu = plan.transport == Transport::kIwarp ? 1500 : 9000;
   const bool infiniband = plan.transport == Transport::kInfiniband;
   if (infiniband && plan.vlan)
@@ -146,7 +195,8 @@ void check_network(NetworkPlan& plan, const Node& node, const Scope& /*scope*/) 
 
 Type<NetworkPlan> network_keys() {
   using Plan = NetworkPlan;
-  return Record<Plan>("network")
+  Record<Plan> record("network");
+  record
       .key("transport", &Plan::transport, value_of("transport", kTransports),
            "RoCEv2, native InfiniBand, or iWARP on TCP")
       .by_default("roce")
@@ -162,24 +212,24 @@ Type<NetworkPlan> network_keys() {
       .key("ports", &Plan::ports, integer(1, 2),
            "How many of each host's two ports are cabled; by default 2 for hosts named under `hosts` on "
            "InfiniBand, or else 1")
-      .key("pfc", &Plan::pfc, boolean(),
-           "Ethernet switches pause their neighbours and lose nothing; InfiniBand always has credits")
+      .key("pfc", &Plan::pfc, lossless_priorities(),
+           "Ethernet switches pause their neighbours and lose nothing, or so for the listed priorities; "
+           "InfiniBand always has credits")
       .by_default("true")
       .key("buffer", &Plan::buffer, buffer_size(), "Each switch's buffer; PFC headroom comes on top")
       .by_default("32MiB")
-      .key(
-          "congestion", [](Plan& /*plan*/, std::size_t /*only_one*/) {},
-          name_among("congestion control", {"none"}), "Senders never slow down")
-      .by_default("none")
+      .key("switch", &Plan::switches, switch_keys(), "How every switch forwards and shares its buffer")
+      .key("recovery", &Plan::repeats_selectively, value_of("recovery", kRecoveries), "How RC repairs a loss")
+      .by_default("go_back_n")
       .key("ip_version", &Plan::ip_version, integer(4, 6),
            "4 or 6; by default that of the hosts' `ip`, or else 4")
       .key("vlan", &Plan::vlan, vlan(), "Ethernet: tag every frame")
       .key("grh", &Plan::grh, boolean(), "InfiniBand: give every packet a global route header")
       .by_default("false")
       .key("sl_to_vl", &Plan::sl_to_vl, sl_to_vl(),
-           "InfiniBand: each service level's lane, repeated to 16; by default SL mod 8")
-      .finally(check_network)
-      .type();
+           "InfiniBand: each service level's lane, repeated to 16; by default SL mod 8");
+  add_congestion_keys(record);
+  return record.finally(check_network).type();
 }
 
 }  // namespace rdmasim::scenarios

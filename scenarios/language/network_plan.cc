@@ -53,6 +53,9 @@ class Planner {
     config_.hosts.assign(topology.host_count(), {.link_mtu = plan_.link_mtu});
     config_.buffers.resize(topology.switch_count(), plan_.buffer);
     config_.pfc = plan_.pfc;
+    config_.switches = plan_.switches;
+    if (plan_.algorithm != nullptr && plan_.algorithm->signal == congestion::Algorithm::Signal::kEcn)
+      config_.marking = plan_.marking;
     if (plan_.vlan) config_.vlan = plan_.vlan->id;
     if (plan_.sl_to_vl) config_.sl_to_vl = *plan_.sl_to_vl;
     return std::move(config_);

@@ -4,7 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "scenarios/language/shape.h"
+#include "models/congestion/control.h"
+#include "scenarios/language/record.h"
 #include "scenarios/scenario.h"
 
 namespace rdmasim::scenarios {
@@ -54,7 +55,12 @@ struct NetworkPlan {
   std::uint32_t link_mtu = 0;
   Topology topology;
   std::optional<std::uint8_t> ports;
-  bool pfc = true;
+  fabric::LaneSet pfc = fabric::kAllLanes;
+  fabric::SwitchConfig switches;
+  fabric::Marking marking;
+  const congestion::Algorithm* algorithm = nullptr;
+  congestion::Settings congestion;
+  bool repeats_selectively = false;
   std::uint64_t buffer = 0;
   std::optional<std::uint8_t> ip_version;
   std::optional<Vlan> vlan;
@@ -63,6 +69,8 @@ struct NetworkPlan {
 };
 
 Type<NetworkPlan> network_keys();
+// Adds `congestion`, `ecn` and a key for each algorithm.
+void add_congestion_keys(Record<NetworkPlan>& network);
 
 // Makes the hosts, switches and links. Hosts that `named` lacks are h0, h1 and so on, after the others.
 fabric::Config lay_out_network(const NetworkPlan& plan, const std::vector<Name>& named,

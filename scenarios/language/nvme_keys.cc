@@ -129,6 +129,9 @@ Type<TargetConfig> nvme_target_keys() {
       .key("namespace_size", &TargetConfig::namespace_size, whole_blocks(nvme::kBlockSize, kLargestNamespace),
            "Any size costs the same")
       .by_default("1TiB")
+      .key("latency", &TargetConfig::latency, duration(),
+           "Of its storage, which serves any number of commands at once")
+      .by_default("0")
       .type();
 }
 

@@ -169,10 +169,10 @@ Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max) {
   return quantity({.kind = Kind::kQuantity, .label = "size"}, kSizeInBytes, min, max);
 }
 
-Type<std::uint64_t> rate() {
+Type<std::uint64_t> rate(std::uint64_t least) {
   return name_or_quantity(value_of("rate", kInfinibandRates),
                           quantity({.kind = Kind::kQuantity, .label = "rate", .takes_any_number = false},
-                                   kRateInBitsPerSecond, 1'000'000, 10'000'000'000'000));
+                                   kRateInBitsPerSecond, least, 10'000'000'000'000));
 }
 
 Type<std::uint64_t> path_mtu(bool any_size) {

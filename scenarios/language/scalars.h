@@ -31,7 +31,8 @@ Type<double> real();
 Type<double> probability();
 Type<sim::Time> duration(sim::Time max = kLongestTime);
 Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max);
-Type<std::uint64_t> rate();
+// With `least` 0, a 0 stands for something that the key says.
+Type<std::uint64_t> rate(std::uint64_t least = 1'000'000);
 Type<base::Nth> nth();
 Type<std::uint64_t> link_mtu();
 

@@ -1,75 +1,61 @@
 #include <fmt/core.h>
 
-#include "scenarios/language/keys.h"
+#include <algorithm>
+
+#include "scenarios/language/csv_flows.h"
+#include "scenarios/language/hpcc_files.h"
 #include "scenarios/language/scalars.h"
+#include "scenarios/language/traffic_patterns.h"
 
 namespace rdmasim::scenarios {
 namespace {
 
-using fabric::NodeId;
-using Verb = PostStep::Verb;
-
-constexpr std::size_t kMostFlows = 500'000;
 constexpr std::uint64_t kMostConnections = 1'000'000;
-constexpr std::uint64_t kDeepestQueue = 16351;
+// A card may have less.
+constexpr std::uint64_t kDeepestQueue = 32735;
 
-enum class FlowPattern : std::uint8_t { kFlow, kPermutation, kIncast, kStorm };
-
-constexpr base::Named<FlowPattern> kFlowPatterns[] = {{FlowPattern::kFlow, "flow"},
-                                                      {FlowPattern::kPermutation, "permutation"},
-                                                      {FlowPattern::kIncast, "incast"},
-                                                      {FlowPattern::kStorm, "connection_storm"}};
-constexpr base::Named<Verb> kOperations[] = {{Verb::kWrite, "write"},
-                                             {Verb::kRead, "read"},
-                                             {Verb::kSend, "send"},
-                                             {Verb::kFetchAdd, "fetch_add"},
-                                             {Verb::kCmpSwap, "cmp_swap"}};
-
-struct Entry : FlowShape {
-  FlowPattern pattern = FlowPattern::kFlow;
-  NodeId from = 0;
-  NodeId to = 0;
-  std::optional<std::uint64_t> shift;
-  std::optional<std::uint64_t> senders;
-  StormShape storm;
+// Each list of keys starts and ends with a space.
+struct PatternRow {
+  FlowPattern value;
+  std::string_view name;
+  std::string_view needs;
+  std::string_view takes;
+  bool makes_flows = true;
 };
 
-void check_pattern_keys(const Entry& entry, const Node& node) {
-  struct Use {
-    std::string_view key;
-    bool applies;
-    bool needed = false;
-  };
-  const FlowPattern pattern = entry.pattern;
-  const std::string_view name = base::name_of(kFlowPatterns, pattern);
-  const bool storm = pattern == FlowPattern::kStorm;
-  const Use uses[] = {{"from", pattern == FlowPattern::kFlow, true},
-                      {"to", pattern != FlowPattern::kPermutation, true},
-                      {"shift", pattern == FlowPattern::kPermutation},
-                      {"senders", pattern == FlowPattern::kIncast || storm},
-                      {"op", !storm},
-                      {"size", !storm},
-                      {"count", !storm},
-                      {"depth", !storm},
-                      {"qp", !storm},
-                      {"connections", storm, true},
-                      {"port", storm},
-                      {"backlog", storm},
-                      {"interval", storm},
-                      {"hold", storm}};
-  for (const Use& use : uses) {
-    const NodePtr given = node.find(use.key);
-    if (given && !use.applies) given->fail(fmt::format("pattern {} has no use for '{}'", name, use.key));
-    if (!given && use.applies && use.needed)
-      node.fail(fmt::format("pattern {} needs the key '{}'", name, use.key));
+constexpr std::string_view kKeysOfAll = " pattern start ";
+constexpr std::string_view kKeysOfFlows = " op size count depth priority qp expect ";
+constexpr PatternRow kFlowPatterns[] = {
+    {FlowPattern::kFlow, "flow", " from to ", ""},
+    {FlowPattern::kPermutation, "permutation", "", " shift hosts interval "},
+    {FlowPattern::kIncast, "incast", " to ", " senders interval "},
+    {FlowPattern::kAllToAll, "all_to_all", "", " hosts interval "},
+    {FlowPattern::kRingAllReduce, "ring_all_reduce", "", " hosts "},
+    {FlowPattern::kPingPong, "ping_pong", " from to ", ""},
+    {FlowPattern::kPoisson, "poisson", " load duration ", " sizes hosts to "},
+    {FlowPattern::kNvme, "nvme", " to ", " senders op size count depth io_queues queue_size ", false},
+    {FlowPattern::kStorm, "connection_storm", " to connections ",
+     " senders port backlog interval hold expect ", false}};
+
+void check_pattern_keys(const TrafficEntry& entry, const Node& node) {
+  const PatternRow& row = *std::ranges::find(kFlowPatterns, entry.pattern, &PatternRow::value);
+  const std::string allowed =
+      fmt::format("{}{}{}{}", kKeysOfAll, row.makes_flows ? kKeysOfFlows : "", row.needs, row.takes);
+  for (const auto& [key, value] : node.entries) {
+    if (allowed.find(" " + key->text + " ") == std::string::npos)
+      value->fail(fmt::format("pattern {} has no use for '{}'", row.name, key->text));
+  }
+  for (std::size_t start = 1; start < row.needs.size(); start = row.needs.find(' ', start) + 1) {
+    const std::string_view key = row.needs.substr(start, row.needs.find(' ', start) - start);
+    if (!node.find(key)) node.fail(fmt::format("pattern {} needs the key '{}'", row.name, key));
   }
 }
 
-void check_entry(Entry& entry, const Node& node, const Scope& scope) {
-  entry.where = node.where;
-  check_pattern_keys(entry, node);
-  const std::uint64_t hosts = scope.network->topology.host_count();
-  if (entry.pattern == FlowPattern::kFlow && entry.from == entry.to)
+void check_hosts(const TrafficEntry& entry, const Node& node, std::uint64_t all_hosts) {
+  const std::uint64_t hosts = entry.hosts.value_or(all_hosts);
+  if (hosts > all_hosts)
+    node.at_or_self("hosts").fail(fmt::format("{} hosts, but there are only {}", hosts, all_hosts));
+  if (node.find("from") && entry.from == entry.to)
     node.at_or_self("to").fail("a flow needs two different hosts");
   if (entry.shift && *entry.shift % hosts == 0) {
     node.at_or_self("shift").fail(
@@ -79,33 +65,37 @@ void check_entry(Entry& entry, const Node& node, const Scope& scope) {
     node.at_or_self("senders").fail(
         fmt::format("{} senders, but there are only {} other hosts", *entry.senders, hosts - 1));
   }
-  if (entry.pattern == FlowPattern::kStorm) {
-    if (!entry.expect.name.empty() && !entry.expect.is_any())
-      node.at_or_self("expect").fail("a storm's only 'expect' is 'any'");
+}
+
+void check_requests(TrafficEntry& entry, const Node& node) {
+  using Verb = PostStep::Verb;
+  const bool atomic = entry.verb == Verb::kFetchAdd || entry.verb == Verb::kCmpSwap;
+  const bool waits = entry.pattern == FlowPattern::kPingPong || entry.pattern == FlowPattern::kRingAllReduce;
+  if (entry.pattern == FlowPattern::kNvme) {
+    if (atomic || entry.verb == Verb::kSend) node.at_or_self("op").fail("NVMe's 'op' is read or write");
     return;
   }
-  const bool atomic = entry.verb == Verb::kFetchAdd || entry.verb == Verb::kCmpSwap;
-  if (!atomic && !node.find("size")) node.fail("traffic needs the key 'size'");
+  if (waits && (atomic || entry.verb == Verb::kRead))
+    node.at_or_self("op").fail("each host waits for the other's message, so 'op' is write or send");
+  if (node.find("sizes") && (atomic || node.find("size")))
+    node.at_or_self("sizes").fail("'sizes' goes with neither 'size' nor an atomic");
+  if (!atomic && !node.find("size") && !node.find("sizes")) node.fail("traffic needs the key 'size'");
   if (atomic && node.find("size") && entry.size != transport::kAtomicSize)
     node.at_or_self("size").fail("an atomic has 8 bytes");
   if (atomic) entry.size = transport::kAtomicSize;
+  if ((waits || entry.pattern == FlowPattern::kPoisson) && node.find("size") && entry.size == 0)
+    node.at_or_self("size").fail("this pattern needs a size above 0");
 }
 
-// The first so many hosts other than the entry's `to`.
-std::vector<NodeId> senders_of(const Entry& entry, NodeId hosts) {
-  std::vector<NodeId> senders;
-  for (NodeId i = 0; i < entry.senders.value_or(hosts - 1); ++i) senders.push_back(i < entry.to ? i : i + 1);
-  return senders;
-}
-
-StormShape storm_of(const Entry& entry, NodeId hosts) {
-  StormShape storm = entry.storm;
-  storm.where = entry.where;
-  storm.to = entry.to;
-  storm.clients = senders_of(entry, hosts);
-  storm.start = entry.start;
-  storm.tolerates_failures = entry.expect.is_any();
-  return storm;
+void check_entry(TrafficEntry& entry, const Node& node, const Scope& scope) {
+  entry.where = node.where;
+  check_pattern_keys(entry, node);
+  check_hosts(entry, node, scope.network->topology.host_count());
+  if (entry.pattern != FlowPattern::kStorm) {
+    check_requests(entry, node);
+  } else if (!entry.expect.name.empty() && !entry.expect.is_any()) {
+    node.at_or_self("expect").fail("a storm's only 'expect' is 'any'");
+  }
 }
 
 Record<StormShape> storm_keys() {
@@ -117,77 +107,101 @@ Record<StormShape> storm_keys() {
       .key("backlog", &StormShape::backlog, integer(1, UINT32_MAX),
            "connection_storm: requests that may wait for the server")
       .by_default(std::to_string(driver::ListenParam().backlog))
-      .key("interval", &StormShape::interval, duration(),
-           "connection_storm: from the start of one to that of the next")
-      .by_default("0")
       .key("hold", &StormShape::hold, duration(),
            "connection_storm: how long each stays up; by default until all are set up");
 }
 
-void add_flows(const Entry& entry, NodeId hosts, std::vector<Flow>& flows) {
-  const auto shape = std::make_shared<const FlowShape>(entry);
-  if (entry.pattern == FlowPattern::kFlow) {
-    flows.push_back({entry.from, entry.to, shape});
-  } else if (entry.pattern == FlowPattern::kPermutation) {
-    const auto shift = static_cast<NodeId>(entry.shift.value_or(hosts / 2) % hosts);
-    for (NodeId from = 0; from < hosts; ++from) flows.push_back({from, (from + shift) % hosts, shape});
-  } else {
-    for (const NodeId from : senders_of(entry, hosts)) flows.push_back({from, entry.to, shape});
-  }
-  if (flows.size() > kMostFlows)
-    throw InputError(entry.where, fmt::format("traffic exceeds the limit of {} flows", kMostFlows));
+Type<QpSettings> flow_attributes() {
+  struct Attributes {
+    QpSettings settings;
+  };
+  return Record<Attributes>("flow attributes")
+      .include(attribute_keys(AttributeUse::kConnect), &Attributes::settings, true)
+      .type()
+      .then([](Attributes given, const Node& /*node*/) { return std::move(given.settings); });
+}
+
+Type<TrafficEntry> entry_keys() {
+  using Entry = TrafficEntry;
+  const auto read_elsewhere = [](Entry& /*entry*/, const auto& /*value*/) {};
+  const auto load = probability().then([](double given, const Node& node) {
+    if (given == 0) node.fail("it must be above 0");
+    return given;
+  });
+  return Record<Entry>("traffic")
+      .key("pattern", &Entry::pattern, value_of("pattern", kFlowPatterns), "Who sends to whom")
+      .by_default("flow")
+      .key("from", &Entry::from, host(), "flow and ping_pong: the requester")
+      .key("to", &Entry::to, host(),
+           "The responder, server or target; for poisson, by default any other host")
+      .key("shift", &Entry::shift, integer(0, UINT32_MAX),
+           "permutation: host i sends to host (i + shift) mod n; by default n / 2")
+      .key("senders", &Entry::senders, integer(1, UINT32_MAX),
+           "incast, nvme and connection_storm: the first so many other hosts; by default all")
+      .key("hosts", &Entry::hosts, integer(2, UINT32_MAX),
+           "permutation, all_to_all, ring_all_reduce and poisson: only the first so many take part")
+      .key("op", &Entry::verb, value_of("operation", kFlowOperations), "What each request does")
+      .by_default("write")
+      .key("size", &Entry::size, size(0, kLargestMessage),
+           "Of each request, or of the vector that a ring reduces; at most 2GiB")
+      .key("count", &Entry::count, integer(1, kMostRepeats), "Requests per flow, or reductions")
+      .by_default("1")
+      .key("depth", &Entry::depth, integer(1, kDeepestQueue), "Requests outstanding at once")
+      .by_default("256")
+      .key("start", &Entry::start, duration(),
+           "The wait before the first post, from when all flows are connected")
+      .by_default("0")
+      .key("interval", &Entry::interval, duration(),
+           "From the start of one flow or connection to that of the next")
+      .by_default("0")
+      .key("priority", &Entry::priority, bits(3),
+           "The Ethernet priority, by DSCP and VLAN tag, or the service level")
+      .key("load", &Entry::load, load,
+           "poisson: payload as a share of each sender's link rate, or of the rate of `to`")
+      .key("duration", &Entry::duration, duration(), "poisson: for how long flows arrive")
+      .key("sizes", &Entry::sizes, flow_sizes(),
+           "poisson: in place of `size`, a distribution; pairs of a size and the share of flows up to it, or "
+           "a file of them")
+      .key("io_queues", read_elsewhere, integer(1, 1024), "nvme: as in `nvme_connect`")
+      .key("queue_size", read_elsewhere, integer(wire::kNvmeSmallestQueue, 1024), "nvme: the same")
+      .key("csv", read_elsewhere, included_file(),
+           "A flow for each row of this table; the entry's other keys fill in")
+      .key("hpcc", read_elsewhere, included_file(), "The same for a flow file of the HPCC simulator")
+      .key("qp", &Entry::settings, flow_attributes(), "Attributes of the QPs at both ends")
+      .key("expect", &Entry::expect,
+           Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}),
+           "How each flow ends; by default SUCCESS, or `any` if the scenario allows for `qp_errors`")
+      .include(storm_keys(), &Entry::storm)
+      .finally(check_entry)
+      .type();
+}
+
+// An entry with a file stands for one entry for each of the file's flows.
+std::vector<NodePtr> entries_in(const NodePtr& item) {
+  const NodePtr csv = item->find("csv");
+  const NodePtr file = csv ? csv : item->find("hpcc");
+  if (!file) return {item};
+  const IncludedFile included = included_file().read(*file, {});
+  const NodePtr common = without_entry(*item, csv ? "csv" : "hpcc");
+  std::vector<NodePtr> rows = csv ? csv_flows(included) : hpcc_flows(included);
+  for (NodePtr& row : rows) row = merged(common, row);
+  return rows;
 }
 
 }  // namespace
 
 Type<TrafficPlan> traffic_list() {
-  struct Attributes {
-    QpSettings settings;
-  };
-  const auto attributes =
-      Record<Attributes>("flow attributes")
-          .include(attribute_keys(AttributeUse::kConnect), &Attributes::settings, true)
-          .type()
-          .then([](Attributes given, const Node& /*node*/) { return std::move(given.settings); });
-  const Type<Entry> entry =
-      Record<Entry>("traffic")
-          .key("pattern", &Entry::pattern, value_of("pattern", kFlowPatterns), "Who sends to whom")
-          .by_default("flow")
-          .key("from", &Entry::from, host(), "flow: the requester")
-          .key("to", &Entry::to, host(), "The responder or server; not for a permutation")
-          .key("shift", &Entry::shift, integer(0, UINT32_MAX),
-               "permutation: host i sends to host (i + shift) mod n; by default n / 2")
-          .key("senders", &Entry::senders, integer(1, UINT32_MAX),
-               "incast and connection_storm: the first so many other hosts; by default all")
-          .key("op", &Entry::verb, value_of("operation", kOperations), "What each request does")
-          .by_default("write")
-          .key("size", &Entry::size, size(0, kLargestMessage),
-               "Of each request, at most 2GiB; for more, use `count`")
-          .key("count", &Entry::count, integer(1, kMostRepeats), "Requests per flow")
-          .by_default("1")
-          .key("depth", &Entry::depth, integer(1, kDeepestQueue), "Requests outstanding at once")
-          .by_default("256")
-          .key("start", &Entry::start, duration(), "When the first is posted")
-          .by_default("0")
-          .key("qp", &Entry::settings, attributes, "Attributes of the QPs at both ends")
-          .key("expect", &Entry::expect,
-               Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}),
-               "How each flow ends; by default SUCCESS, or `any` if the scenario allows for `qp_errors`")
-          .include(storm_keys(), &Entry::storm)
-          .finally(check_entry)
-          .type();
-  return list_of(entry).then([](const std::vector<Entry>& entries, const Node& /*node*/, const Scope& scope) {
-    const NodeId hosts = scope.network->topology.host_count();
-    TrafficPlan plan;
-    for (const Entry& one : entries) {
-      if (one.pattern == FlowPattern::kStorm) {
-        plan.storms.push_back(storm_of(one, hosts));
-      } else {
-        add_flows(one, hosts, plan.flows);
-      }
-    }
-    return plan;
-  });
+  const Type<TrafficEntry> entry = entry_keys();
+  return {list_of(entry).shape, [entry](const Node& list, const Scope& scope) {
+            if (!list.is_list() && !list.is_null())
+              list.fail("expected a list, but this is " + list.described());
+            TrafficPlan plan;
+            for (const NodePtr& item : list.items) {
+              for (const NodePtr& node : entries_in(item))
+                add_to_plan(entry.read(*node, scope), *node, scope, plan);
+            }
+            return plan;
+          }};
 }
 
 }  // namespace rdmasim::scenarios

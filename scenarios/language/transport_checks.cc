@@ -60,6 +60,10 @@ void check_faults(const Scenario& scenario) {
 
 void check_transport(const Scenario& scenario) {
   check_faults(scenario);
+  for (const Flow& flow : scenario.flows) {
+    if (scenario.network.iwarp && flow.shape->priority)
+      refuse_on_iwarp(flow.shape->where, "'priority' of a flow's own");
+  }
   for (const Host& host : scenario.hosts) {
     if (!host.steps) continue;
     for_each_step(*host.steps, [&scenario](const Step& step) {

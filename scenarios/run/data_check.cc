@@ -17,6 +17,7 @@ void Region::remember(std::uint64_t offset, std::uint64_t length) {
 void Region::placing(std::uint64_t offset, const base::Payload& data) {
   remember(offset, data.size());
   check_.check_placement(host_, *this, offset, data);
+  if (listener_) listener_(data.size());
 }
 
 void Region::storing(std::uint64_t offset, base::ByteView bytes) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -28,6 +29,9 @@ class Region final : private base::MemoryWatcher {
   void note_read_into() { takes_reads_ = true; }
   bool takes_reads() const { return takes_reads_; }
 
+  // Told the size of each piece of payload that lands.
+  void on_placing(std::function<void(std::uint64_t)> listener) { listener_ = std::move(listener); }
+
   // A read may return whatever its bytes held at any time while it was outstanding, so while there is one,
   // the region remembers what gets overwritten. begin_read returns the mark that the others take.
   std::size_t begin_read();
@@ -51,6 +55,7 @@ class Region final : private base::MemoryWatcher {
   DataCheck& check_;
   fabric::NodeId host_;
   base::Buffer buffer_;
+  std::function<void(std::uint64_t)> listener_;
   std::size_t reads_ = 0;
   bool takes_reads_ = false;
   std::vector<Overwritten> overwritten_;

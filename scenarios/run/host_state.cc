@@ -114,8 +114,8 @@ sim::Task<driver::Outcome> HostState::find_queues(const QpShape& shape, driver::
     init.send_cq = known->second;
   } else {
     // Depths that are too large are for create_qp to refuse.
-    constexpr std::uint32_t kDeepest = 1U << hca::kCaps.log_max_qp_size;
-    const std::uint32_t both = std::min(shape.sq_depth, kDeepest) + std::min(shape.rq_depth, kDeepest);
+    const std::uint32_t deepest = 1U << config().device.limits.log_queue_size;
+    const std::uint32_t both = std::min(shape.sq_depth, deepest) + std::min(shape.rq_depth, deepest);
     const driver::Result<std::uint32_t> cq =
         co_await app().verbs.create_cq(shape.cq_depth.value_or(std::max(both, 1U)));
     if (!cq.ok()) co_return driver::Outcome(cq);

@@ -55,7 +55,7 @@ void Journal::add_connection_attempt(bool established, sim::Time started) {
   ++(established ? metrics.connections : metrics.connect_failures);
   if (!established) return;
   const std::uint64_t time = in_nanoseconds(queue_.now() - started);
-  setup_times_.add(time);
+  result_.setup_times.add(time);
   metrics.setup_max_ns = std::max(metrics.setup_max_ns, time);
 }
 
@@ -63,17 +63,42 @@ void Journal::request_posted() {
   first_post_ = std::min(first_post_, queue_.now());
 }
 
-void Journal::add_flow_time(sim::Time time) {
-  result_.metrics.fct_max_ns = std::max(result_.metrics.fct_max_ns, in_nanoseconds(time));
+void Journal::add_latency(sim::Time latency) {
+  result_.latencies.add(in_nanoseconds(latency));
+  result_.metrics.latency_max_ns = std::max(result_.metrics.latency_max_ns, in_nanoseconds(latency));
+}
+
+void Journal::add_round_trip(sim::Time time) {
+  result_.round_trips.add(in_nanoseconds(time));
+}
+
+void Journal::work_out_percentiles() {
+  Metrics& metrics = result_.metrics;
+  for (const RunResult::FlowOutcome& flow : result_.flows) {
+    if (!flow.succeeded()) continue;
+    ++metrics.flows_completed;
+    metrics.fct_max_ns = std::max(metrics.fct_max_ns, in_nanoseconds(flow.duration));
+    result_.flow_times.add(in_nanoseconds(flow.duration));
+    if (flow.slowdown != 0) result_.slowdowns.add(flow.slowdown);
+  }
+  metrics.latency_p50_ns = result_.latencies.at(50);
+  metrics.latency_p99_ns = result_.latencies.at(99);
+  metrics.latency_p999_ns = result_.latencies.at_per_mille(999);
+  metrics.round_trip_p50_ns = result_.round_trips.at(50);
+  metrics.round_trip_p99_ns = result_.round_trips.at(99);
+  metrics.setup_p50_ns = result_.setup_times.at(50);
+  metrics.setup_p99_ns = result_.setup_times.at(99);
+  metrics.fct_p50_ns = result_.flow_times.at(50);
+  metrics.fct_p99_ns = result_.flow_times.at(99);
+  metrics.slowdown_p50 = result_.slowdowns.at(50);
+  metrics.slowdown_p99 = result_.slowdowns.at(99);
 }
 
 void Journal::close() {
   Metrics& metrics = result_.metrics;
   metrics.sim_time_ns = in_nanoseconds(queue_.now());
-  metrics.latency_p50_ns = latencies_.at(50);
-  metrics.latency_p99_ns = latencies_.at(99);
-  metrics.setup_p50_ns = setup_times_.at(50);
-  metrics.setup_p99_ns = setup_times_.at(99);
+  metrics.cnps = result_.packet_counts[static_cast<std::size_t>(wire::PacketKind::kCnp)];
+  work_out_percentiles();
   if (last_completion_ > first_post_) {
     __extension__ using Wide = unsigned __int128;
     const Wide bits = Wide{metrics.bytes_delivered} * 8;

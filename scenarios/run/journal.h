@@ -32,15 +32,15 @@ class Journal : sim::Pinned {
   void add_connection_attempt(bool established, sim::Time started);
 
   void request_posted();
+  // kNever before it.
+  sim::Time first_post() const { return first_post_; }
   void request_completed(sim::Time completed_at) {
     last_completion_ = std::max(last_completion_, completed_at);
   }
   // Unsignaled writes deliver with no completion to end the time that goodput is taken over.
   void data_moved_until_now() { request_completed(queue_.now()); }
-  void add_latency(sim::Time latency) {
-    latencies_.add(static_cast<std::uint64_t>(latency / sim::kNanosecond));
-  }
-  void add_flow_time(sim::Time time);
+  void add_latency(sim::Time latency);
+  void add_round_trip(sim::Time time);
   void add_delivered(std::uint64_t bytes) { result_.metrics.bytes_delivered += bytes; }
   void add_unverified(std::uint64_t bytes) {
     add_delivered(bytes);
@@ -53,14 +53,13 @@ class Journal : sim::Pinned {
  private:
   void add(traces::Finding finding);
   void add(RunResult::Event event);
+  void work_out_percentiles();
 
   const sim::EventQueue& queue_;
   RunResult result_;
   sim::Hash digest_;
   std::function<void(const RunResult::Event&)> listener_;
   traces::Judge judge_;
-  Percentiles latencies_;
-  Percentiles setup_times_;
   sim::Time first_post_ = sim::kNever;
   sim::Time last_completion_ = 0;
 };

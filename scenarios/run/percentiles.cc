@@ -28,8 +28,8 @@ void Percentiles::add(std::uint64_t value) {
   }
 }
 
-std::uint64_t Percentiles::at(unsigned percent) const {
-  const std::uint64_t rank = (total_ * percent + 99) / 100;
+std::uint64_t Percentiles::at_per_mille(unsigned per_mille) const {
+  const std::uint64_t rank = (total_ * per_mille + 999) / 1000;
   std::uint64_t seen = 0;
   for (const auto& [value, count] : counts_) {
     seen += count;

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "scenarios/run/arrivals.h"
+#include "scenarios/run/unloaded_time.h"
+
 namespace rdmasim::scenarios {
 namespace {
 
@@ -17,6 +20,12 @@ std::uint32_t depth_of(const FlowShape& shape) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(shape.depth, shape.count));
 }
 
+// Whichever of the two fields the network goes by.
+void set_priority(driver::AhAttr& path, std::uint8_t priority) {
+  path.sl = priority;
+  path.traffic_class = static_cast<std::uint8_t>(priority << 5);
+}
+
 }  // namespace
 
 Traffic::Host::Host(World& world, fabric::NodeId id, const Application& app)
@@ -25,14 +34,24 @@ Traffic::Host::Host(World& world, fabric::NodeId id, const Application& app)
 }
 
 Traffic::Traffic(World& world) : world_(world), tasks_(world.queue), receivers_(world.queue) {
-  for (const Flow& flow : world.scenario.flows) {
+  std::vector<RunResult::FlowOutcome>& records = world.journal.result().flows;
+  for (const Flow& flow : world.scenario.flows) records.push_back({flow});
+  for (Flow& flow : draw_flows(world.scenario, world.seed)) records.push_back({std::move(flow)});
+  for (RunResult::FlowOutcome& record : records) {
+    const Flow& flow = record.flow;
     FlowState& state = flows_.emplace_back();
     state.flow = &flow;
+    state.record = &record;
     state.request.verb = flow.shape->verb;
     state.request.size = state.receive.size = flow.shape->size;
     state.request.swap_add = 1;
     add_end(state, state.requester, flow.from);
     add_end(state, state.responder, flow.to);
+  }
+  for (FlowState& state : flows_) {
+    if (!state.flow->follows) continue;
+    state.leader = &flows_[*state.flow->follows];
+    state.leader->follower = &state;
   }
 }
 
@@ -92,6 +111,12 @@ sim::Task<Outcome> Traffic::create_queues(Host& host, End& end) {
       host.pd, region.address, shape.size, driver::access::kRemote | driver::access::kLocalWrite);
   region.key = key.value;
   flow.target.aim_at(region);
+  if (flow.follower != nullptr) {
+    region.region->on_placing([this, &flow, placed = std::uint64_t{0}](std::uint64_t bytes) mutable {
+      placed += bytes;
+      if (placed % flow.request.size == 0) note_arrival(flow);
+    });
+  }
   co_return Outcome(key);
 }
 
@@ -100,7 +125,8 @@ sim::Task<> Traffic::connect(Host& host) {
     FlowState& flow = *end->flow;
     if (flow.over) continue;
     const End& peer = end == &flow.requester ? flow.responder : flow.requester;
-    const driver::QpAttr attributes = attributes_towards(world_, end->qp, peer.qp);
+    driver::QpAttr attributes = attributes_towards(world_, end->qp, peer.qp);
+    if (const auto priority = flow.flow->shape->priority) set_priority(attributes.ah_attr, *priority);
     const Outcome outcome = co_await take_to_rts(host.verbs, end->qp.qpn, driver::QpType::kRc, attributes,
                                                  end->qp.settings->mask);
     if (!outcome.ok()) finish(flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
@@ -122,8 +148,7 @@ sim::Task<> Traffic::connect_stream(FlowState& flow) {
 sim::Task<> Traffic::send(FlowState& flow) {
   const FlowShape& shape = *flow.flow->shape;
   Host& host = *flow.requester.host;
-  co_await sim::Sleep(world_.queue, std::max<sim::Time>(0, shape.start - world_.queue.now()));
-  const sim::Time started = world_.queue.now();
+  co_await sim::Sleep(world_.queue, flow.flow->start);
   std::uint64_t posted = 0;
   Outcome outcome;
   while (flow.completed < shape.count) {
@@ -131,15 +156,48 @@ sim::Task<> Traffic::send(FlowState& flow) {
       const driver::WcStatus status = finished->completion.status;
       if (!finished->completion.ok()) co_return finish(flow, base::name_of(driver::kWcStatuses, status), "");
       ++flow.completed;
-    } else if (posted < shape.count && posted - flow.completed < shape.depth) {
+    } else if (may_post(flow, posted)) {
+      flow.last_post = world_.queue.now();
+      if (posted == 0) flow.record->started = flow.last_post;
       outcome = host.transfers.post(flow.requester.qp.qpn, flow.request, flow.target);
       if (!outcome.ok()) co_return finish(flow, base::name_of(driver::kErrors, outcome.error), outcome.why);
       ++posted;
+    } else if (posted == flow.completed && flow.leader->over && !flow.leader->record->succeeded()) {
+      // It is not to blame.
+      flow.over = true;
+      flow.record->outcome = "STARVED";
+      co_return wake_follower(flow);
     } else {
       co_await host.verbs.cq_activity(flow.requester.cq).wait();
     }
   }
-  world_.journal.add_flow_time(world_.queue.now() - started);
+  note_success(flow);
+}
+
+bool Traffic::may_post(const FlowState& flow, std::uint64_t posted) {
+  const FlowShape& shape = *flow.flow->shape;
+  if (posted == shape.count || posted - flow.completed == shape.depth) return false;
+  return flow.leader == nullptr || posted < flow.leader->arrived + (flow.flow->goes_first ? 1 : 0);
+}
+
+void Traffic::wake_follower(const FlowState& flow) {
+  if (flow.follower == nullptr || flow.follower->over || flow.follower->requester.qp.qpn == 0) return;
+  const End& poster = flow.follower->requester;
+  poster.host->verbs.cq_activity(poster.cq).notify();
+}
+
+void Traffic::note_arrival(FlowState& flow) {
+  ++flow.arrived;
+  if (flow.follower == nullptr) return;
+  const bool is_answer = flow.follower->flow->goes_first && !flow.flow->goes_first;
+  if (is_answer) world_.journal.add_round_trip(world_.queue.now() - flow.follower->last_post);
+  wake_follower(flow);
+}
+
+void Traffic::note_success(FlowState& flow) {
+  RunResult::FlowOutcome& record = *flow.record;
+  record.duration = world_.queue.now() - record.started;
+  record.slowdown = slowdown_of(world_, record.flow, record.duration);
   finish(flow, "SUCCESS", "");
 }
 
@@ -151,6 +209,7 @@ sim::Task<> Traffic::receive(FlowState& flow) {
     if (const std::optional<Finished> finished = host.transfers.poll(flow.responder.cq)) {
       if (!finished->completion.ok()) co_return;
       ++received;
+      note_arrival(flow);
     } else if (posted < shape.count && posted - received < shape.depth) {
       if (!host.transfers.post(flow.responder.qp.qpn, flow.receive, {}).ok()) co_return;
       ++posted;
@@ -167,6 +226,8 @@ std::string Traffic::name_of(const FlowState& flow) const {
 
 void Traffic::finish(FlowState& flow, std::string_view outcome, const std::string& detail) {
   if (std::exchange(flow.over, true)) return;
+  flow.record->outcome = outcome;
+  wake_follower(flow);
   const FlowShape& shape = *flow.flow->shape;
   // Only a call that fails comes with a detail, and that is no QP error.
   const std::string_view usual =

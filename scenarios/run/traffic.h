@@ -36,12 +36,17 @@ class Traffic : sim::Pinned {
 
   struct FlowState {
     const Flow* flow = nullptr;
+    RunResult::FlowOutcome* record = nullptr;
+    FlowState* leader = nullptr;  // whose arrivals its posts wait for
+    FlowState* follower = nullptr;
     End requester;
     End responder;
     PostStep request;
     PostStep receive;
     Target target;
     std::uint64_t completed = 0;
+    std::uint64_t arrived = 0;
+    sim::Time last_post = 0;
     bool over = false;
   };
 
@@ -62,7 +67,11 @@ class Traffic : sim::Pinned {
   sim::Task<> connect(Host& host);
   sim::Task<> connect_stream(FlowState& flow);
   sim::Task<> send(FlowState& flow);
-  static sim::Task<> receive(FlowState& flow);
+  sim::Task<> receive(FlowState& flow);
+  static bool may_post(const FlowState& flow, std::uint64_t posted);
+  static void wake_follower(const FlowState& flow);
+  void note_arrival(FlowState& flow);
+  void note_success(FlowState& flow);
   void finish(FlowState& flow, std::string_view outcome, const std::string& detail);
   std::string name_of(const FlowState& flow) const;
 

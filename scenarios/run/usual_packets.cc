@@ -21,7 +21,6 @@ constexpr std::uint8_t kServiceTimeout = 24;
 constexpr std::uint8_t kAckDelay = 15;
 constexpr std::uint8_t kRnrTimer = 12;
 constexpr std::uint32_t kUsualSize = 64;
-constexpr std::uint32_t kCnpSize = 16;
 
 template <class Request>
 Request with_ip_header(Request request, const PacketContext& context) {
@@ -197,7 +196,7 @@ wire::Packet usual_transport_packet(const PacketContext& context, const SendPack
   }
   if (step.kind == PacketKind::kCnp) {
     packet.bth = {.opcode = packet.bth.opcode, .congestion = 1, .dest_qp = context.remote_qpn};
-    packet.payload = base::Payload(base::Extent::zeros(size.value_or(kCnpSize)));
+    packet.payload = base::Payload(base::Extent::zeros(size.value_or(wire::kCnpPayloadSize)));
     return packet;
   }
   packet.payload = data_of(step, size.value_or(usual_size));

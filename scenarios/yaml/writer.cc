@@ -44,7 +44,26 @@ void emit(YAML::Emitter& out, const Node& node, int lines) {
   }
 }
 
+void emit_flow(YAML::Emitter& out, const Node& node) {
+  if (node.is_null()) {
+    out << YAML::Null;
+  } else if (node.is_scalar()) {
+    out << node.text;
+  } else {
+    out << YAML::Flow << (node.is_list() ? YAML::BeginSeq : YAML::BeginMap);
+    for (const NodePtr& item : node.items) emit_flow(out, *item);
+    for (const auto& [key, value] : node.entries) emit_flow(out << key->text, *value);
+    out << (node.is_list() ? YAML::EndSeq : YAML::EndMap);
+  }
+}
+
 }  // namespace
+
+std::string write_value(const Node& value) {
+  YAML::Emitter out;
+  emit_flow(out, value);
+  return out.c_str();
+}
 
 std::string write_document(const Node& resolved) {
   YAML::Emitter out;

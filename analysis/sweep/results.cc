@@ -1,0 +1,81 @@
+#include "analysis/sweep/results.h"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "analysis/sweep/axis.h"
+#include "scenarios/metrics.h"
+
+namespace rdmasim::analysis {
+
+std::size_t SweepPoint::passed() const {
+  return static_cast<std::size_t>(std::ranges::count(runs, true, &SweepRun::passed));
+}
+
+std::optional<Estimate> SweepPoint::estimate(std::size_t metric) const {
+  std::vector<double> values;
+  for (const SweepRun& run : runs) {
+    if (run.passed && run.metrics.at(metric)) values.push_back(*run.metrics[metric]);
+  }
+  if (values.empty()) return std::nullopt;
+  if (values.size() == 1) return Estimate{values[0]};
+  // Summing would give equal values an error of rounding.
+  if (std::ranges::count(values, values[0]) == std::ssize(values)) return Estimate{values[0], 0};
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  const double factor = boost::math::quantile(boost::math::students_t(count - 1), 0.975);
+  return Estimate{mean, factor * std::sqrt(squares / (count - 1) / count)};
+}
+
+bool has_run(const Plan& plan, std::uint64_t point, std::uint64_t repeat) {
+  return (point * plan.seeds + repeat) % plan.shard.count == plan.shard.index;
+}
+
+nlohmann::ordered_json run_json(const SweepRun& run) {
+  nlohmann::ordered_json json = {{"verdict", run.passed ? "pass" : "fail"}, {"reason", run.reason}};
+  if (run.seed) json["seed"] = *run.seed;
+  for (std::size_t i = 0; i < run.metrics.size(); ++i)
+    json["metrics"][std::string(scenarios::kMetrics[i].name)] = *run.metrics[i];
+  return json;
+}
+
+SweepRun read_run(const std::filesystem::path& file) {
+  SweepRun run;
+  read_campaign_file(file, [&run](const nlohmann::ordered_json& json) {
+    run.passed = json.at("verdict") == "pass";
+    run.reason = json.at("reason");
+    if (json.contains("seed")) run.seed = json.at("seed").get<std::uint64_t>();
+    if (!run.passed && !json.contains("metrics")) return;
+    // An older folder lacks the metrics that have been added since.
+    for (const scenarios::MetricInfo& metric : scenarios::kMetrics) {
+      const auto value = json.at("metrics").find(metric.name);
+      run.metrics.push_back(value == json.at("metrics").end() ? std::nullopt
+                                                              : std::optional(value->get<double>()));
+    }
+  });
+  return run;
+}
+
+SweepResults read_results(const CampaignPaths& paths, const Plan& plan) {
+  SweepResults results;
+  for (std::uint64_t number = 0; number < point_count(*plan.grid); ++number) {
+    SweepPoint point{number, coordinates_of(*plan.grid, number)};
+    for (std::uint64_t repeat = 0; repeat < plan.seeds; ++repeat) {
+      if (!has_run(plan, number, repeat)) continue;
+      if (std::filesystem::exists(paths.run(number, repeat))) {
+        point.runs.push_back(read_run(paths.run(number, repeat)));
+      } else {
+        results.is_complete = false;
+      }
+    }
+    for (std::size_t axis = 0; axis < point.coordinates.size(); ++axis)
+      point.labels.push_back(label_of(plan.grid->axes[axis].values[point.coordinates[axis]]));
+    if (!point.runs.empty()) results.points.push_back(std::move(point));
+  }
+  return results;
+}
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/campaign/folder.h"
+
+// What a sweep's folder holds of its runs.
+namespace rdmasim::analysis {
+
+struct SweepRun {
+  std::optional<std::uint64_t> seed;  // none if the point is no valid scenario
+  bool passed = false;
+  std::string reason;
+  std::vector<std::optional<double>> metrics;  // as in kMetrics; empty if it came to no result
+};
+
+// Of the runs that passed.
+struct Estimate {
+  double mean = 0;
+  std::optional<double> error;  // half the width of the 95% confidence interval; none for one run
+};
+
+struct SweepPoint {
+  std::uint64_t number = 0;
+  std::vector<std::size_t> coordinates;
+  std::vector<std::string> labels;  // by axis
+  std::vector<SweepRun> runs;
+
+  std::size_t passed() const;
+  std::optional<Estimate> estimate(std::size_t metric) const;
+};
+
+struct SweepResults {
+  std::vector<SweepPoint> points;  // those with runs
+  bool is_complete = true;
+};
+
+// Whether the plan's shard has that run.
+bool has_run(const Plan& plan, std::uint64_t point, std::uint64_t repeat);
+
+nlohmann::ordered_json run_json(const SweepRun& run);
+// These throw InputError.
+SweepRun read_run(const std::filesystem::path& file);
+SweepResults read_results(const CampaignPaths& paths, const Plan& plan);
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,169 @@
+#include "analysis/sweep/sweep.h"
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "analysis/parallel.h"
+#include "analysis/plots/curves.h"
+#include "analysis/sweep/axis.h"
+#include "analysis/sweep/sweep_outputs.h"
+#include "scenarios/language/loader.h"
+#include "scenarios/yaml/writer.h"
+
+namespace rdmasim::analysis {
+namespace {
+
+using scenarios::InputError;
+
+// Throws InputError.
+scenarios::NodePtr document_at(const Plan& plan, const std::string& file, std::uint64_t point) {
+  const Grid& grid = *plan.grid;
+  std::vector<std::string> overrides = grid.overrides;
+  const std::vector<std::size_t> coordinates = coordinates_of(grid, point);
+  for (std::size_t i = 0; i < grid.axes.size(); ++i)
+    overrides.push_back(grid.axes[i].key + "=" + grid.axes[i].values[coordinates[i]]);
+  return scenarios::resolve_document(plan.scenario, file, overrides);
+}
+
+// The loader takes every override for a --set.
+scenarios::Location as_given(const scenarios::Location& where, const Grid& grid) {
+  for (const Grid::Axis& axis : grid.axes) {
+    if (where.file().starts_with("--set " + axis.key + "="))
+      return scenarios::Location::whole("--vary " + where.file().substr(std::string_view("--set ").size()));
+  }
+  return where;
+}
+
+// With the scenario's name for its path, which is the same on every machine.
+std::string reason_at(const scenarios::Location& where, const std::string& message, const Plan& plan,
+                      const std::string& file) {
+  const std::string place = as_given(where, *plan.grid).text();
+  return fmt::format("{}: {}", where.file() == file ? plan.name + place.substr(file.size()) : place, message);
+}
+
+class Sweep {
+ public:
+  Sweep(const Plan& plan, const std::string& file, const CampaignOptions& options)
+      : plan_(plan), file_(file), options_(options), folder_(options.folder, plan) {}
+
+  nlohmann::ordered_json run() {
+    run_in_parallel(point_count(*plan_.grid) * plan_.seeds, options_.threads, [this](std::size_t index) {
+      if (has_run(plan_, index / plan_.seeds, index % plan_.seeds))
+        serve(index / plan_.seeds, index % plan_.seeds);
+    });
+    return write_sweep_outputs(folder_, plan_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool keeps_going() const {
+    return options_.keep_going() && (!options_.time_budget || Clock::now() - start_ < *options_.time_budget);
+  }
+
+  void serve(std::uint64_t point, std::uint64_t repeat) {
+    const std::filesystem::path path = folder_.run(point, repeat);
+    if (!std::filesystem::exists(path)) {
+      const std::optional<nlohmann::ordered_json> record = keeps_going() ? play(point, repeat) : std::nullopt;
+      if (!record) return;
+      write_campaign_file(path, *record);
+    }
+    const bool passed = read_run(path).passed;
+    const std::scoped_lock lock(counting_);
+    failures_ += passed ? 0 : 1;
+    options_.on_progress(++runs_, failures_);
+  }
+
+  // Nothing if it was interrupted.
+  std::optional<nlohmann::ordered_json> play(std::uint64_t point, std::uint64_t repeat) const {
+    SweepRun run;
+    try {
+      const scenarios::Scenario scenario = scenarios::read_scenario(document_at(plan_, file_, point));
+      run.seed = plan_.grid->first_seed.value_or(scenario.seed) + repeat;
+      const auto keep_going = [this](const backends::Progress& /*progress*/) { return keeps_going(); };
+      const scenarios::RunResult result = backends::simulate(scenario, *run.seed, {.keep_going = keep_going});
+      if (result.interrupted) return std::nullopt;
+      run.passed = result.passed();
+      run.reason = first_complaint(scenario, result);
+      for (const scenarios::MetricInfo& metric : scenarios::kMetrics)
+        run.metrics.emplace_back(metric.of(result.metrics));
+      nlohmann::ordered_json record = run_json(run);
+      if (repeat == 0) record["curves"] = curves_of(scenario, result);
+      return record;
+    } catch (const InputError& error) {
+      run.reason = reason_at(error.where(), error.what(), plan_, file_);
+    } catch (const std::logic_error& defect) {
+      run.reason = fmt::format("internal error: {}", defect.what());
+    }
+    return run_json(run);
+  }
+
+  std::string first_complaint(const scenarios::Scenario& scenario, const scenarios::RunResult& result) const {
+    for (const scenarios::RunResult::Violation& violation : result.violations) {
+      if (!violation.expected)
+        return fmt::format("{} broke rule {}: {}", scenario.name_of(violation.by),
+                           traces::info_of(violation.rule).name, violation.message);
+    }
+    return result.failures.empty()
+               ? ""
+               : reason_at(result.failures[0].where, result.failures[0].message, plan_, file_);
+  }
+
+  const Plan& plan_;
+  const std::string& file_;
+  const CampaignOptions& options_;
+  const CampaignFolder folder_;
+  const Clock::time_point start_ = Clock::now();
+  std::mutex counting_;  // guards the rest
+  std::uint64_t runs_ = 0;
+  std::size_t failures_ = 0;
+};
+
+void check_size(const Plan& plan, const scenarios::Location& where) {
+  if (plan.seeds > kMostSweepRuns || point_count(*plan.grid) * plan.seeds > kMostSweepRuns)
+    throw InputError(where, fmt::format("the grid and the seeds make more than {} runs", kMostSweepRuns));
+}
+
+}  // namespace
+
+void check_points(Plan& plan, const std::string& file) {
+  check_size(plan, scenarios::Location::whole("--vary"));
+  if (plan.grid->first_seed && std::ranges::count(plan.grid->axes, "seed", &Grid::Axis::key) > 0)
+    throw InputError(scenarios::Location::whole("--seed"), "it would override the seeds of --vary");
+  sim::Hash digest;
+  std::optional<InputError> first_error;
+  bool has_valid_point = false;
+  for (std::uint64_t point = 0; point < point_count(*plan.grid); ++point) {
+    try {
+      const scenarios::NodePtr document = document_at(plan, file, point);
+      digest.add(scenarios::write_value(*document));
+      if (!has_valid_point) scenarios::read_scenario(document);
+      has_valid_point = true;
+    } catch (const InputError& error) {
+      if (!first_error) first_error = error;
+    }
+  }
+  if (!has_valid_point) throw InputError(as_given(first_error->where(), *plan.grid), first_error->what());
+  plan.grid->files_digest = digest.value();
+}
+
+nlohmann::ordered_json run_sweep(const Plan& plan, const std::string& file, const CampaignOptions& options) {
+  return Sweep(plan, file, options).run();
+}
+
+nlohmann::ordered_json merge_sweep(const std::vector<ShardFolder>& parts, const std::string& folder) {
+  Plan plan = parts.front().plan;
+  plan.shard = {};
+  check_size(plan, scenarios::Location::whole(parts.front().paths.plan()));
+  const CampaignFolder merged(folder, plan);
+  for (std::uint64_t index = 0; index < point_count(*plan.grid) * plan.seeds; ++index) {
+    const std::filesystem::path source =
+        parts[index % parts.size()].paths.run(index / plan.seeds, index % plan.seeds);
+    read_run(source);
+    copy_campaign_file(source, merged.run(index / plan.seeds, index % plan.seeds));
+  }
+  return write_sweep_outputs(merged, plan);
+}
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/fabric/fabric.h"
+#include "scenarios/run/journal.h"
+#include "scenarios/scenario.h"
+
+namespace rdmasim::backends {
+
+// Records the watched ports from the first post on. It stops the queue to look, and schedules nothing, so the
+// run is the same without it. When the series is full, neighbours merge and the interval doubles.
+class Sampler {
+ public:
+  Sampler(const scenarios::Watch& watch, sim::EventQueue& queue, fabric::Fabric& fabric,
+          scenarios::Journal& journal);
+
+  // As EventQueue::run.
+  std::uint64_t run(sim::Time limit, std::uint64_t budget);
+
+ private:
+  using Series = scenarios::RunResult::Series;
+
+  // Parallel links count as one.
+  struct Watched {
+    std::vector<fabric::Port*> ports;
+    fabric::Reading at_last_sample;
+    std::uint64_t deepest = 0;
+  };
+
+  static fabric::Reading read(const Watched& watched);
+  void begin();
+  void look();
+  void merge_neighbours();
+
+  sim::Time duration_;
+  sim::EventQueue& queue_;
+  const scenarios::Journal& journal_;
+  Series& series_;
+  std::vector<Watched> watched_;
+  bool has_begun_ = false;
+  sim::Time next_look_ = sim::kNever;
+  unsigned looks_ = 0;
+};
+
+}  // namespace rdmasim::backends

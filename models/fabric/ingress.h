@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "models/fabric/port.h"
+
+namespace rdmasim::fabric {
+
+// The packet memory of a switch or an adapter.
+struct SharedBuffer {
+  std::uint64_t size = 0;
+  std::uint64_t alpha = 0;  // as in SwitchConfig
+  std::uint64_t used = 0;   // not counted where every lane has a fixed share
+
+  std::uint64_t free() const { return size - std::min(size, used); }
+  // What one queue may hold now.
+  std::uint64_t dynamic_limit() const { return free() * alpha / SwitchConfig::kAlphaOfOne; }
+};
+
+// The account of what a port's neighbour has sent that still waits in the buffer. It stops the neighbour
+// before that outgrows its limit.
+class alignas(64) Ingress : sim::Pinned {
+ public:
+  Ingress(Port& port, Medium& medium, SharedBuffer& buffer);
+
+  // Works out the thresholds from the port's share of the buffer. A pause takes `reaction` to have its
+  // effect, beyond the round trip of the cable.
+  void reserve(std::uint64_t share, sim::Time reaction);
+  void link_changed();
+  Port& port() const { return port_; }
+
+  // The frame need not wait.
+  void let_pass(Frame frame);
+  // It must, behind `queued` bytes. False if there is no room.
+  bool admit(Frame frame, std::uint64_t queued);
+  // It has left the buffer.
+  void release(Frame frame);
+
+ private:
+  // The last stands for any other Ethernet: some lanes are lossy, or limits follow the free buffer.
+  enum class Scheme : std::uint8_t { kFixedPfc, kCredits, kShared };
+
+  bool is_pausing(unsigned lane) const { return (pausing_ & lane_bit(lane)) != 0; }
+  bool is_lossless(unsigned lane) const { return (medium_.config.pfc & lane_bit(lane)) != 0; }
+  std::uint64_t resume_threshold(std::uint64_t limit) const { return limit - std::min(headroom_, limit / 2); }
+  [[gnu::noinline]] bool admit_to_shared(Frame frame, std::uint64_t queued);
+  [[gnu::noinline]] void release_from_shared(Frame frame);
+  [[gnu::noinline]] void pause(unsigned lane);
+  [[gnu::noinline]] void resume(unsigned lane);
+  void send_pause(unsigned lane, std::uint16_t quanta);
+  void refresh_pauses();
+
+  Scheme scheme_ = Scheme::kShared;
+  LaneSet pausing_ = 0;
+  std::uint64_t pause_above_ = 0;
+  std::uint64_t resume_below_ = 0;
+  std::uint64_t headroom_ = 0;
+  std::array<std::uint64_t, kLanes> buffered_{};  // bytes; counted under PFC only
+  Medium& medium_;
+  Port& port_;
+  SharedBuffer& buffer_;
+  std::array<std::uint64_t, kLanes> paused_at_{};  // bytes
+  std::uint32_t credit_batch_ = 0;
+  std::array<std::uint32_t, kLanes> credits_owed_{};
+  sim::Timer refresh_;
+};
+
+}  // namespace rdmasim::fabric

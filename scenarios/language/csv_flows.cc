@@ -1,0 +1,126 @@
+#include "scenarios/language/csv_flows.h"
+
+#include <csv.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/text.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+struct Column {
+  std::string_view name;
+  std::string_view key;  // empty for the results that `run --flows` writes
+  std::string_view unit = {};
+};
+
+constexpr Column kColumns[] = {{"from", "from"},
+                               {"to", "to"},
+                               {"size", "size"},
+                               {"op", "op"},
+                               {"count", "count"},
+                               {"depth", "depth"},
+                               {"priority", "priority"},
+                               {"start", "start"},
+                               {"start_ns", "start", "ns"},
+                               {"start_us", "start", "us"},
+                               {"start_ms", "start", "ms"},
+                               {"start_s", "start", "s"},
+                               {"outcome", ""},
+                               {"fct_ns", ""},
+                               {"slowdown", ""},
+                               {"goodput_gbps", ""}};
+
+std::string trimmed(std::string text) {
+  for (std::size_t at = text.find("\u00a0"); at != std::string::npos; at = text.find("\u00a0"))
+    text.replace(at, 2, " ");
+  text.erase(text.find_last_not_of(" \t") + 1);
+  return text.erase(0, text.find_first_not_of(" \t"));
+}
+
+Cells split_cells(std::string_view line, char separator, const Location& where) {
+  Cells cells;
+  const auto take = [](void* text, std::size_t size, void* into) {
+    static_cast<Cells*>(into)->push_back(trimmed(std::string(static_cast<const char*>(text), size)));
+  };
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+  csv_set_delim(&parser, static_cast<unsigned char>(separator));
+  const bool is_sound = csv_parse(&parser, line.data(), line.size(), take, nullptr, &cells) == line.size() &&
+                        csv_fini(&parser, take, nullptr, &cells) == 0;
+  csv_free(&parser);
+  if (!is_sound) throw InputError(where, "a quotation mark in this line is out of place");
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+// Spreadsheets use a semicolon where the comma is the decimal mark.
+char separator_of(std::string_view header) {
+  const std::size_t first = header.find_first_of(",;\t");
+  return first == std::string_view::npos ? ',' : header[first];
+}
+
+std::vector<const Column*> read_header(const Cells& cells, const Location& where) {
+  std::vector<const Column*> columns;
+  for (const std::string& cell : cells) {
+    const Column* const column = std::ranges::find(kColumns, base::lower_case(cell), &Column::name);
+    if (column == std::end(kColumns)) {
+      std::vector<std::string> known;
+      for (const Column& one : kColumns) {
+        if (!one.key.empty()) known.emplace_back(one.name);
+      }
+      throw InputError(where, "the first line names the columns: " + unknown_name("column", cell, known));
+    }
+    if (!column->key.empty() && std::ranges::count(columns, column->key, &Column::key) > 0)
+      throw InputError(where, fmt::format("two columns give '{}'", column->key));
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+NodePtr read_row(const Cells& cells, const std::vector<const Column*>& columns, char separator,
+                 const Location& where) {
+  if (cells.size() > columns.size())
+    throw InputError(
+        where, fmt::format("this row has {} cells, but the first has {}", cells.size(), columns.size()));
+  Node row{.kind = Node::Kind::kMap, .where = where};
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const Column& column = *columns[i];
+    if (column.key.empty() || cells[i].empty()) continue;
+    std::string value = cells[i] + std::string(column.unit);
+    if (separator == ';' && column.key == "start") std::ranges::replace(value, ',', '.');
+    row.entries.push_back(
+        {make_scalar(std::string(column.key), where), make_scalar(std::move(value), where)});
+  }
+  return make_node(std::move(row));
+}
+
+}  // namespace
+
+std::vector<NodePtr> csv_flows(const IncludedFile& file) {
+  SourceText source = file.lines();
+  std::vector<const Column*> columns;
+  std::vector<NodePtr> rows;
+  char separator = ',';
+  for (int index = 0; index < source.line_count(); ++index) {
+    const std::string_view line = source.line(index);
+    if (line.starts_with('#') || (columns.empty() && line.starts_with("sep="))) continue;
+    if (columns.empty()) separator = separator_of(line);
+    const Location where = source.locate(index, 0);
+    const Cells cells = split_cells(line, separator, where);
+    if (cells.empty()) continue;
+    if (columns.empty()) {
+      columns = read_header(cells, where);
+    } else {
+      rows.push_back(read_row(cells, columns, separator, where));
+    }
+  }
+  if (rows.empty()) throw InputError(Location::whole(file.name), "it has no flows");
+  return rows;
+}
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,146 @@
+#include "scenarios/language/hpcc_files.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "scenarios/language/network_plan.h"
+#include "scenarios/language/scalars.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+// HPCC reads words, and cares neither for lines nor for what follows the last that it needs.
+class Words {
+ public:
+  explicit Words(const IncludedFile& file) : source_(file.lines()) {}
+
+  bool at_end() {
+    for (; line_ < source_.line_count(); ++line_, column_ = 0) {
+      column_ = source_.line(line_).find_first_not_of(kSeparators, column_);
+      if (column_ != std::string_view::npos) return false;
+    }
+    return true;
+  }
+
+  NodePtr next(std::string_view what) {
+    if (at_end())
+      throw InputError(source_.locate(source_.line_count() - 1, 0),
+                       fmt::format("the file ends before {}", what));
+    const std::string_view line = source_.line(line_);
+    const std::size_t start =
+        std::exchange(column_, std::min(line.size(), line.find_first_of(kSeparators, column_)));
+    return make_scalar(std::string(line.substr(start, column_ - start)),
+                       source_.locate(line_, static_cast<int>(start)));
+  }
+
+  std::uint64_t number(std::string_view what, std::uint64_t most) {
+    return number_in(*next(what), what, most);
+  }
+
+  static std::uint64_t number_in(const Node& word, std::string_view what, std::uint64_t most) {
+    try {
+      return integer(0, most).read(word, {});
+    } catch (const InputError& error) {
+      throw error.under_key(std::string(what));
+    }
+  }
+
+ private:
+  static constexpr std::string_view kSeparators = " \t";
+
+  SourceText source_;
+  int line_ = 0;
+  std::size_t column_ = 0;
+};
+
+NodePtr list_node(std::vector<NodePtr> items, const Location& where) {
+  return make_node({.kind = Node::Kind::kList, .where = where, .items = std::move(items)});
+}
+
+NodePtr map_node(std::initializer_list<std::pair<const char*, NodePtr>> entries) {
+  Node map{.kind = Node::Kind::kMap, .where = entries.begin()->second->where};
+  for (const auto& [key, value] : entries) map.entries.push_back({make_scalar(key, value->where), value});
+  return make_node(std::move(map));
+}
+
+NodePtr node_name(char kind, std::uint64_t id, const Location& where) {
+  return make_scalar(fmt::format("{}{}", kind, id), where);
+}
+
+}  // namespace
+
+NodePtr hpcc_topology(const IncludedFile& file) {
+  Words words(file);
+  const std::uint64_t nodes = words.number("the number of nodes", kMostHosts + kMostSwitches);
+  const std::uint64_t switch_count = words.number("the number of switches", nodes);
+  const std::uint64_t link_count = words.number("the number of links", kMostLinks);
+  const std::uint64_t last_id = std::max<std::uint64_t>(nodes, 1) - 1;
+  std::set<std::uint64_t> switch_ids;
+  std::vector<NodePtr> switches;
+  while (switches.size() < switch_count) {
+    const NodePtr word = words.next("the last switch's ID");
+    const std::uint64_t id = Words::number_in(*word, "a switch's ID", last_id);
+    switch_ids.insert(id);
+    switches.push_back(node_name('s', id, word->where));
+  }
+  const auto next_end = [&] {
+    const NodePtr word = words.next("the last link's ends");
+    const std::uint64_t id = Words::number_in(*word, "a node's ID", last_id);
+    return node_name(switch_ids.contains(id) ? 's' : 'h', id, word->where);
+  };
+  std::vector<NodePtr> links;
+  while (links.size() < link_count) {
+    const std::vector<NodePtr> ends{next_end(), next_end()};
+    links.push_back(map_node({{"between", list_node(ends, ends[0]->where)},
+                              {"rate", words.next("a link's rate")},
+                              {"delay", words.next("a link's delay")}}));
+    const NodePtr error_rate = words.next("a link's error rate");
+    if (probability().read(*error_rate, {}) != 0)
+      error_rate->fail(
+          "links have no error rate of their own; write 0 here, and add a 'drop' fault with a probability");
+  }
+  const Location whole = Location::whole(file.name);
+  return map_node({{"switches", list_node(switches, whole)}, {"links", list_node(links, whole)}});
+}
+
+std::vector<NodePtr> hpcc_flows(const IncludedFile& file) {
+  Words words(file);
+  const auto next_host = [&words] {
+    const NodePtr word = words.next("the last flow's hosts");
+    return node_name('h', Words::number_in(*word, "a host's ID", UINT32_MAX), word->where);
+  };
+  std::vector<NodePtr> flows;
+  for (const std::uint64_t count = words.number("the number of flows", kMostFlows); flows.size() < count;) {
+    const NodePtr from = next_host();
+    const NodePtr to = next_host();
+    const NodePtr priority = words.next("a flow's priority");
+    words.number("a flow's port", UINT16_MAX);
+    const NodePtr size = words.next("a flow's size");
+    const NodePtr seconds = words.next("a flow's start");
+    // A generator's floating point may have more digits than the clock has.
+    std::string start = seconds->text;
+    if (const std::size_t point = start.find('.');
+        point != std::string::npos && start.find_first_of("eE") == std::string::npos)
+      start.resize(std::min(start.size(), point + 13));
+    flows.push_back(map_node({{"from", from},
+                              {"to", to},
+                              {"priority", priority},
+                              {"size", size},
+                              {"start", make_scalar(start + "s", seconds->where)}}));
+  }
+  return flows;
+}
+
+NodePtr hpcc_flow_sizes(const IncludedFile& file) {
+  Words words(file);
+  std::vector<NodePtr> points;
+  while (!words.at_end()) {
+    const NodePtr size = words.next("a size");
+    points.push_back(list_node({size, words.next("the last size's share")}, size->where));
+  }
+  return list_node(points, Location::whole(file.name));
+}
+
+}  // namespace rdmasim::scenarios

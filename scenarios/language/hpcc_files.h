@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "scenarios/language/included_files.h"
+
+// The text files of the HPCC ns-3 simulator, turned into what a scenario would say. Values keep their places.
+namespace rdmasim::scenarios {
+
+// {switches, links}.
+NodePtr hpcc_topology(const IncludedFile& file);
+// Entries of `traffic`.
+std::vector<NodePtr> hpcc_flows(const IncludedFile& file);
+// A list of [size, cumulative share].
+NodePtr hpcc_flow_sizes(const IncludedFile& file);
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,96 @@
+#include "scenarios/language/included_files.h"
+
+#include <filesystem>
+#include <functional>
+
+#include "scenarios/language/scalars.h"
+#include "scenarios/yaml/document.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using Change = std::function<NodePtr(const NodePtr&)>;
+
+std::string path_in(const Node& given) {
+  // Without a line it comes from the command line.
+  if (given.where.line == 0) return given.text;
+  return std::filesystem::path(given.where.file()).parent_path() / given.text;
+}
+
+NodePtr with_text_of_file(const NodePtr& path) {
+  if (!path->is_scalar()) return path;
+  const std::string name = path_in(*path);
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(name, ignored))
+    path->fail("there is no file " + scenarios::quoted(name));
+  const auto scalar = [&path](std::string text) { return make_scalar(std::move(text), path->where); };
+  // It keeps the name as it was written, which is the same on every machine.
+  const NodePtr named = with_entry({.where = path->where}, scalar("file"), path);
+  return with_entry(*named, scalar("text"), scalar(SourceText(read_file(name), name, true).text()));
+}
+
+Change at_key(std::string key, Change change) {
+  return [key = std::move(key), change = std::move(change)](const NodePtr& map) {
+    const NodePtr value = map->find(key);
+    const NodePtr changed = value ? change(value) : nullptr;
+    if (changed == value) return map;
+    Node copy = *map;
+    for (Node::Entry& entry : copy.entries) {
+      if (entry.key->text == key) entry.value = changed;
+    }
+    return make_node(std::move(copy));
+  };
+}
+
+Change at_each(Change change) {
+  return [change = std::move(change)](const NodePtr& node) {
+    Node copy = *node;
+    for (NodePtr& item : copy.items) item = change(item);
+    for (Node::Entry& entry : copy.entries) entry.value = change(entry.value);
+    return make_node(std::move(copy));
+  };
+}
+
+// At each key that may name a file.
+NodePtr at_files(NodePtr document, const Change& change) {
+  const Change unless_name = [&change](const NodePtr& value) {
+    const bool is_name = value->is_scalar() && value->text.find_first_of("./") == std::string::npos;
+    return is_name ? value : change(value);
+  };
+  const Change profile = at_key("profile", unless_name);
+  for (const Change& place :
+       {at_key("defaults", profile), at_key("hosts", at_each(profile)),
+        at_key("network", at_key("topology", at_key("hpcc", change))),
+        at_key("traffic", at_each(at_key("csv", change))), at_key("traffic", at_each(at_key("hpcc", change))),
+        at_key("traffic", at_each(at_key("sizes", unless_name)))})
+    document = place(document);
+  return document;
+}
+
+}  // namespace
+
+NodePtr include_files(const NodePtr& document) {
+  return at_files(document, with_text_of_file);
+}
+
+std::vector<std::string> included_paths(const NodePtr& resolved) {
+  std::vector<std::string> paths;
+  at_files(resolved, [&paths](const NodePtr& file) {
+    if (const NodePtr name = file->find("file")) paths.push_back(path_in(*name));
+    return file;
+  });
+  return paths;
+}
+
+Type<IncludedFile> included_file() {
+  static const Type<IncludedFile> whole =
+      Record<IncludedFile>("included file")
+          .key("file", &IncludedFile::name, text(), "Its name, for messages")
+          .by_default("the text")
+          .key("text", &IncludedFile::text, text(), "What it holds")
+          .required()
+          .type();
+  return {choice_of({make_shape({.kind = Shape::Kind::kText, .label = "path"}), whole.shape}), whole.read};
+}
+
+}  // namespace rdmasim::scenarios

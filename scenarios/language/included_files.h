@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scenarios/language/shape.h"
+#include "scenarios/yaml/source_text.h"
+
+// A scenario may name other files: profiles, flows, flow sizes and a topology. Their text is put into the
+// document, so that a campaign or a saved failure that is made from it needs none of them.
+namespace rdmasim::scenarios {
+
+struct IncludedFile {
+  std::string name;
+  std::string text;
+
+  SourceText lines() const { return {text, name, true}; }
+};
+
+// Turns each such path into {file, text}. A path starts from the folder of the file that it is written in.
+// Where a key also takes names, a path has a dot or a slash.
+NodePtr include_files(const NodePtr& document);
+
+// Of the files that include_files has read for it.
+std::vector<std::string> included_paths(const NodePtr& resolved);
+
+// A path as a user writes it, and as it is read: {file, text}.
+Type<IncludedFile> included_file();
+
+}  // namespace rdmasim::scenarios

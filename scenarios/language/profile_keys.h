@@ -1,0 +1,16 @@
+#pragma once
+
+#include "scenarios/language/shape.h"
+#include "scenarios/profiles.h"
+
+// A profile is a file of host keys: `timing`, `limits` and `firmware`. A host's own go over them.
+namespace rdmasim::scenarios {
+
+// It only describes the key; the two below read it.
+Type<bool> profile_key();
+
+NodePtr with_profile_keys(const Node& host);
+// The ideal one, if the host names none or a file.
+const Profile& profile_named_in(const Node& host);
+
+}  // namespace rdmasim::scenarios

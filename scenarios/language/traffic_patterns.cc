@@ -1,0 +1,158 @@
+#include "scenarios/language/traffic_patterns.h"
+
+#include <fmt/core.h>
+
+#include "scenarios/language/scalars.h"
+
+namespace rdmasim::scenarios {
+namespace {
+
+using fabric::NodeId;
+
+class PatternExpander {
+ public:
+  PatternExpander(const TrafficEntry& entry, const Scope& scope, TrafficPlan& plan)
+      : entry_(entry),
+        scope_(scope),
+        plan_(plan),
+        hosts_(entry.hosts.value_or(scope.network->topology.host_count())),
+        shape_(std::make_shared<FlowShape>(entry)) {}
+
+  void expand(const Node& node) {
+    switch (entry_.pattern) {
+      case FlowPattern::kFlow: add_flow(entry_.from, *entry_.to); break;
+      case FlowPattern::kPermutation:
+        add_shift(static_cast<NodeId>(entry_.shift.value_or(hosts_ / 2) % hosts_));
+        break;
+      case FlowPattern::kIncast:
+        for (const NodeId from : senders()) add_flow(from, *entry_.to);
+        break;
+      case FlowPattern::kAllToAll:
+        for (NodeId shift = 1; shift < hosts_; ++shift) add_shift(shift);
+        break;
+      case FlowPattern::kRingAllReduce: add_ring(); break;
+      case FlowPattern::kPingPong: add_ping_pong(); break;
+      case FlowPattern::kPoisson: add_arrivals(); break;
+      case FlowPattern::kNvme: add_nvme_load(node); break;
+      case FlowPattern::kStorm: add_storm(); break;
+    }
+  }
+
+ private:
+  // The first so many hosts other than the entry's `to`.
+  std::vector<NodeId> senders() const {
+    std::vector<NodeId> all;
+    for (NodeId host = 0; host < hosts_ && all.size() < entry_.senders.value_or(hosts_); ++host) {
+      if (host != entry_.to) all.push_back(host);
+    }
+    return all;
+  }
+
+  void check_room(double more_flows) const {
+    if (static_cast<double>(plan_.flows.size()) + more_flows > kMostFlows)
+      throw InputError(entry_.where, fmt::format("traffic exceeds the limit of {} flows", kMostFlows));
+  }
+
+  Flow& add_flow(NodeId from, NodeId to) {
+    check_room(1);
+    if (next_start_ > kLongestTime)
+      throw InputError(entry_.where,
+                       "with this interval the last flow would start after the end of the clock");
+    return plan_.flows.emplace_back(
+        Flow{from, to, shape_, std::exchange(next_start_, next_start_ + entry_.interval)});
+  }
+
+  void add_shift(NodeId shift) {
+    for (NodeId from = 0; from < hosts_; ++from) add_flow(from, (from + shift) % hosts_);
+  }
+
+  // A reduce-scatter and an all-gather: in each round a host passes on a piece once it has the last one.
+  void add_ring() {
+    const std::uint64_t rounds = 2 * (std::uint64_t{hosts_} - 1);
+    shape_->size = (entry_.size - 1) / hosts_ + 1;
+    shape_->count = entry_.count * rounds;
+    const std::size_t first = plan_.flows.size();
+    for (NodeId from = 0; from < hosts_; ++from) {
+      Flow& flow = add_flow(from, (from + 1) % hosts_);
+      flow.follows = first + (from + hosts_ - 1) % hosts_;
+      flow.goes_first = true;
+    }
+  }
+
+  void add_ping_pong() {
+    const std::size_t first = plan_.flows.size();
+    add_flow(entry_.from, *entry_.to).follows = first + 1;
+    add_flow(*entry_.to, entry_.from).follows = first;
+    plan_.flows[first].goes_first = true;
+  }
+
+  void add_arrivals() {
+    std::vector<std::uint64_t> rates(scope_.network->topology.node_count());
+    for (const fabric::Link& link : scope_.network->topology.links()) {
+      for (const fabric::LinkEnd& end : {link.a, link.b}) {
+        if (end.port == 1) rates[end.node] = link.cable.bits_per_second;
+      }
+    }
+    Arrivals arrivals{*shape_, entry_.sizes, {}, hosts_, entry_.to, entry_.start, entry_.duration};
+    if (arrivals.sizes.points.empty()) arrivals.sizes.points = {{entry_.size, 1}};
+    const double bits = 8 * arrivals.sizes.mean() * static_cast<double>(entry_.count);
+    const std::vector<NodeId> sources = senders();
+    for (const NodeId host : sources) {
+      const double full_rate = static_cast<double>(rates[entry_.to.value_or(host)]) /
+                               (entry_.to ? static_cast<double>(sources.size()) : 1);
+      arrivals.sources.push_back({host, bits * sim::kSecond / (entry_.load * full_rate)});
+    }
+    plan_.arrivals.push_back(std::move(arrivals));
+    double expected = 0;
+    for (const Arrivals& some : plan_.arrivals) {
+      for (const Arrivals::Source& source : some.sources)
+        expected += static_cast<double>(some.duration) / source.mean_gap;
+    }
+    check_room(expected);
+  }
+
+  // As the steps that a user would write, so that they are checked like those.
+  void add_nvme_load(const Node& node) {
+    const auto word = [&node](const char* text) { return make_scalar(text, node.where); };
+    const auto step = [&](const char* keyword, std::initializer_list<const char*> keys) {
+      NodePtr given = make_node({.kind = Node::Kind::kMap, .where = node.where});
+      for (const char* key : keys) {
+        if (const NodePtr value = node.find(key)) given = with_entry(*given, word(key), value);
+      }
+      return with_entry({.where = node.where}, word(keyword), given);
+    };
+    Node steps{.kind = Node::Kind::kList, .where = node.where};
+    steps.items.push_back(step("nvme_connect", {"to", "io_queues", "queue_size"}));
+    if (const NodePtr start = node.find("start"))
+      steps.items.push_back(with_entry({.where = node.where}, word("sleep"), start));
+    steps.items.push_back(
+        step(entry_.verb == PostStep::Verb::kRead ? "nvme_read" : "nvme_write", {"size", "count", "depth"}));
+    plan_.nvme_loads.push_back({entry_.where, *entry_.to, senders(),
+                                std::make_shared<const std::vector<Step>>(step_list().read(steps, scope_))});
+  }
+
+  void add_storm() {
+    StormShape& storm = plan_.storms.emplace_back(entry_.storm);
+    storm.where = entry_.where;
+    storm.to = *entry_.to;
+    storm.clients = senders();
+    storm.start = entry_.start;
+    storm.interval = entry_.interval;
+    storm.tolerates_failures = entry_.expect.is_any();
+  }
+
+  const TrafficEntry& entry_;
+  const Scope& scope_;
+  TrafficPlan& plan_;
+  const NodeId hosts_;
+  const std::shared_ptr<FlowShape> shape_;
+  sim::Time next_start_ = entry_.start;
+};
+
+}  // namespace
+
+void add_to_plan(const TrafficEntry& entry, const Node& node, const Scope& scope, TrafficPlan& plan) {
+  PatternExpander(entry, scope, plan).expand(node);
+}
+
+}  // namespace rdmasim::scenarios

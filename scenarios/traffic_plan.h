@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "scenarios/steps/verbs.h"
+
+// A scenario's `traffic`, as data.
+namespace rdmasim::scenarios {
+
+inline constexpr std::size_t kMostFlows = 500'000;
+
+inline constexpr base::Named<PostStep::Verb> kFlowOperations[] = {{PostStep::Verb::kWrite, "write"},
+                                                                  {PostStep::Verb::kRead, "read"},
+                                                                  {PostStep::Verb::kSend, "send"},
+                                                                  {PostStep::Verb::kFetchAdd, "fetch_add"},
+                                                                  {PostStep::Verb::kCmpSwap, "cmp_swap"}};
+
+// What the flows of one entry have in common.
+struct FlowShape {
+  Location where;
+  PostStep::Verb verb = PostStep::Verb::kWrite;
+  std::uint32_t size = 0;
+  std::uint64_t count = 1;
+  std::uint32_t depth = 1;
+  std::optional<std::uint8_t> priority;
+  QpSettings settings;
+  Expected expect;
+};
+
+struct Flow {
+  fabric::NodeId from = 0;
+  fabric::NodeId to = 0;
+  std::shared_ptr<const FlowShape> shape;
+  sim::Time start = 0;  // from when all flows are connected
+  // It posts a request for each message of that flow that has arrived, and if it goes first, one ahead.
+  std::optional<std::size_t> follows;
+  bool goes_first = false;
+};
+
+// A cumulative distribution, straight between its points. The last has a share of 1.
+struct FlowSizes {
+  struct Point {
+    std::uint32_t size = 0;
+    double share = 0;
+  };
+
+  std::vector<Point> points;
+
+  double mean() const;
+  // The size that this share of flows does not exceed; at least 1.
+  std::uint32_t at(double share) const;
+};
+
+// Flows that start at random. A run draws them, since they depend on its seed.
+struct Arrivals {
+  struct Source {
+    fabric::NodeId host = 0;
+    double mean_gap = 0;  // in picoseconds
+  };
+
+  FlowShape shape;  // but for its size
+  FlowSizes sizes;
+  std::vector<Source> sources;
+  fabric::NodeId hosts = 0;  // without `to`, each flow goes to another of the first so many
+  std::optional<fabric::NodeId> to;
+  sim::Time start = 0;
+  sim::Time duration = 0;
+};
+
+struct StormShape {
+  Location where;
+  fabric::NodeId to = 0;
+  std::vector<fabric::NodeId> clients;
+  std::uint16_t port = 0;
+  std::uint64_t connections = 0;
+  std::uint32_t backlog = 0;
+  sim::Time start = 0;
+  sim::Time interval = 0;
+  std::optional<sim::Time> hold;
+  bool tolerates_failures = false;
+};
+
+}  // namespace rdmasim::scenarios
