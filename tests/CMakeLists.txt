@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 include(GoogleTest)
 
 add_executable(rdmasim_tests
+  backends/congestion_test.cc
   backends/control_messages_test.cc
   backends/departures_test.cc
   backends/fabric_test.cc
@@ -11,6 +12,7 @@ add_executable(rdmasim_tests
   backends/oracles_test.cc
   backends/simulation_test.cc
   backends/siw_agreement_test.cc
+  backends/timing_test.cc
   fuzz/finds_test.cc
   fuzz/targets.cc
   models/base/base_test.cc
@@ -18,6 +20,7 @@ add_executable(rdmasim_tests
   models/cm/random_input_test.cc
   models/cm/state_table_test.cc
   models/cm/timers_test.cc
+  models/congestion/control_test.cc
   models/driver/data_path_test.cc
   models/driver/modify_qp_test.cc
   models/hca/commands_test.cc
@@ -35,6 +38,7 @@ add_executable(rdmasim_tests
   scenarios/library_test.cc
   scenarios/loader_test.cc
   scenarios/verdict_test.cc
+  scenarios/workloads_test.cc
   sim/calendar_test.cc
   sim/engine_test.cc
   sim/semaphore_test.cc

@@ -21,7 +21,8 @@ double goodput(const RunResult& result) {
 }
 
 std::uint64_t deepest_queue(const RunResult& result) {
-  return std::ranges::max(result.series.ports.at(0), {}, &RunResult::Series::Sample::queued_bytes).queued_bytes;
+  return std::ranges::max(result.series.ports.at(0), {}, &RunResult::Series::Sample::queued_bytes)
+      .queued_bytes;
 }
 
 constexpr const char* kIncast = R"(
@@ -66,14 +67,17 @@ expect: {packets: [{packet: cnp, from: h0}], metrics: {pfc_pauses: 0}}
 }
 
 TEST(Congestion, ACappedRateIsKeptOnTheWire) {
-  const RunResult result = run(kIncast, {"network.congestion=dcqcn", "network.dcqcn.rpg_max_rate=10Gbps", "traffic.0.size=2MB"});
+  const RunResult result =
+      run(kIncast, {"network.congestion=dcqcn", "network.dcqcn.rpg_max_rate=10Gbps", "traffic.0.size=2MB"});
   EXPECT_NEAR(goodput(result), 0.4 * kPayloadRate, 0.2);
 }
 
 TEST(Congestion, MarksFollowTheirProbability) {
   // Senders that never slow down fill the queue steadily to 3 MB, and it drains steadily.
-  const RunResult result = run(kIncast, {"network.congestion=dcqcn", "network.dcqcn.rpg_min_dec_fac=100", "network.pfc=false",
-                                         "network.path_mtu=256", "network.ecn={min: 0, max: 4MB, probability: 80%}", "traffic.0.size=757396"});
+  const RunResult result =
+      run(kIncast, {"network.congestion=dcqcn", "network.dcqcn.rpg_min_dec_fac=100", "network.pfc=false",
+                    "network.path_mtu=256", "network.ecn={min: 0, max: 4MB, probability: 80%}",
+                    "traffic.0.size=757396"});
   const double packets = 4 * 757396.0 / 256;
   const double expected = packets * 0.8 * 1.5 / 4;
   EXPECT_NEAR(static_cast<double>(result.metrics.ecn_marks), expected, 0.05 * expected);
@@ -81,7 +85,8 @@ TEST(Congestion, MarksFollowTheirProbability) {
 
 TEST(SharedBuffer, FourPausedSendersEachHoldAlphaTimesWhatIsFree) {
   for (const double alpha : {0.125, 1.0}) {
-    const RunResult result = run(kIncast, {"network.buffer=8MB", fmt::format("network.switch.alpha={}", alpha)});
+    const RunResult result =
+        run(kIncast, {"network.buffer=8MB", fmt::format("network.switch.alpha={}", alpha)});
     const double held = 8e6 * 4 * alpha / (1 + 4 * alpha);
     EXPECT_NEAR(static_cast<double>(deepest_queue(result)), held, 0.04 * held);
     EXPECT_EQ(result.metrics.drops, 0);
@@ -90,7 +95,8 @@ TEST(SharedBuffer, FourPausedSendersEachHoldAlphaTimesWhatIsFree) {
 }
 
 TEST(SharedBuffer, ALossyQueueHoldsAlphaTimesWhatIsFree) {
-  const RunResult result = run(kIncast, {"network.buffer=3MB", "network.switch.alpha=0.5", "network.pfc=false", "traffic.0.size=1MB"});
+  const RunResult result = run(
+      kIncast, {"network.buffer=3MB", "network.switch.alpha=0.5", "network.pfc=false", "traffic.0.size=1MB"});
   EXPECT_NEAR(static_cast<double>(deepest_queue(result)), 1e6, 1e4);
   EXPECT_GT(result.metrics.drops, 0);
 }
@@ -98,7 +104,8 @@ TEST(SharedBuffer, ALossyQueueHoldsAlphaTimesWhatIsFree) {
 TEST(SharedBuffer, OnlyTheListedPrioritiesAreLossless) {
   for (const char* tagging : {"network.ip_version=4", "network.vlan=7"}) {
     const auto at_priority = [tagging](const char* priority) {
-      return run(kIncast, {tagging, "network.buffer=1MB", "network.pfc=[3]", "traffic.0.size=1MB", priority}).metrics;
+      return run(kIncast, {tagging, "network.buffer=1MB", "network.pfc=[3]", "traffic.0.size=1MB", priority})
+          .metrics;
     };
     EXPECT_EQ(at_priority("traffic.0.priority=3").drops, 0);
     EXPECT_GT(at_priority("traffic.0.priority=3").pfc_pauses, 0);
@@ -108,9 +115,11 @@ TEST(SharedBuffer, OnlyTheListedPrioritiesAreLossless) {
 }
 
 TEST(SharedBuffer, PfcStaysLosslessWithSlowAndCutThroughSwitches) {
-  for (const char* keys : {"latency: 20us", "cut_through: true", "cut_through: true, latency: 1us, alpha: 0.01"}) {
-    const RunResult result = run("network: {topology: {fat_tree: {k: 4}}, buffer: 1MB, delay: 10ns, switch: {" + std::string(keys) +
-                                 "}}\ntraffic: [{pattern: incast, to: h0, size: 500KB}]");
+  for (const char* keys :
+       {"latency: 20us", "cut_through: true", "cut_through: true, latency: 1us, alpha: 0.01"}) {
+    const RunResult result =
+        run("network: {topology: {fat_tree: {k: 4}}, buffer: 1MB, delay: 10ns, switch: {" +
+            std::string(keys) + "}}\ntraffic: [{pattern: incast, to: h0, size: 500KB}]");
     EXPECT_EQ(complaints(result), "");
     EXPECT_EQ(result.metrics.drops, 0) << keys;
     EXPECT_GT(result.metrics.pfc_pauses, 0) << keys;
@@ -140,8 +149,8 @@ TEST(RandomLoss, SelectiveRepeatPaysOnlyForWhatWasLost) {
 
 TEST(RandomLoss, GoBackZeroKeepsTheLinkBusyAndDeliversNothing) {
   // A message of 4096 packets gets through with a chance of e^-20.
-  const RunResult result = run(kLossy, {"defaults.quirks=[rc.go-back-0]", "time_limit=5ms", "traffic.0.qp.timeout=14",
-                                        "faults.0.drop.part=middle"});
+  const RunResult result = run(kLossy, {"defaults.quirks=[rc.go-back-0]", "time_limit=5ms",
+                                        "traffic.0.qp.timeout=14", "faults.0.drop.part=middle"});
   EXPECT_THAT(complaints(result), testing::HasSubstr("the time limit of 5 ms was reached"));
   EXPECT_GT(static_cast<double>(result.metrics.packets_sent), 0.95 * 5e6 / 88.5);
   EXPECT_EQ(result.latencies.count(), 0);
@@ -169,15 +178,21 @@ faults:
   - duplicate: {packet: any, probability: 2%}
   - delay: {packet: any, probability: 2%, by: 3us}
 )";
-  for (int seed = 1; seed <= 20; ++seed) EXPECT_EQ(complaints(run(kHostile, {fmt::format("seed={}", seed)})), "") << seed;
+  for (int seed = 1; seed <= 20; ++seed)
+    EXPECT_EQ(complaints(run(kHostile, {fmt::format("seed={}", seed)})), "") << seed;
 }
 
 TEST(SelectiveRepeat, RepairsABurstInLogarithmicallyManyRoundTrips) {
   const auto duration = [](const std::string& faults) {
-    return run("network: {delay: 50us, recovery: selective_repeat}\ntraffic: [{from: h0, to: h1, size: 400KiB, qp: {sq_psn: 0}}]\nfaults: " + faults).metrics.fct_max_ns;
+    return run("network: {delay: 50us, recovery: selective_repeat}\ntraffic: [{from: h0, to: h1, size: "
+               "400KiB, qp: {sq_psn: 0}}]\nfaults: " +
+               faults)
+        .metrics.fct_max_ns;
   };
   // 1, 2, 4 and 8 packets.
-  const std::uint64_t repairs = duration("[{drop: {packet: rc.WRITE, nth: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]}}]") - duration("[]");
+  const std::uint64_t repairs =
+      duration("[{drop: {packet: rc.WRITE, nth: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]}}]") -
+      duration("[]");
   EXPECT_NEAR(static_cast<double>(repairs), 4 * 100'000, 35'000);
 }
 

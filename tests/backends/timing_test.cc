@@ -21,8 +21,10 @@ Metrics metrics_with(const std::vector<std::string>& overrides) {
 }
 
 std::int64_t added_latency(const std::string& op, const std::string& change) {
-  const std::string request = "traffic.0={from: h0, to: h1, op: " + op + (op == "fetch_add" ? "}" : ", size: 1000}");
-  return static_cast<std::int64_t>(metrics_with({request, change}).latency_p50_ns - metrics_with({request}).latency_p50_ns);
+  const std::string request =
+      "traffic.0={from: h0, to: h1, op: " + op + (op == "fetch_add" ? "}" : ", size: 1000}");
+  return static_cast<std::int64_t>(metrics_with({request, change}).latency_p50_ns -
+                                   metrics_with({request}).latency_p50_ns);
 }
 
 TEST(CardTiming, EachTimeAddsToLatencyAsOftenAsARequestMeetsIt) {
@@ -30,16 +32,17 @@ TEST(CardTiming, EachTimeAddsToLatencyAsOftenAsARequestMeetsIt) {
     const char* timing;
     std::int64_t write, send, read;
   };
-  for (const Case& one : {Case{"posting: 100ns", 100, 100, 100},
-                          {"doorbell: 100ns", 100, 100, 100},
-                          {"pcie_latency: 100ns", 100, 100, 100},
-                          {"pcie_latency: 100ns, inline_threshold: 1000", 0, 0, 100},
-                          {"inline_rate: 8Gbps, inline_threshold: 1000", 1000, 1000, 0},
-                          {"inline_rate: 8Gbps, inline_threshold: 999", 0, 0, 0},
-                          {"pcie_rate: 8Gbps", 2000, 2000, 2000},
-                          {"receive: 100ns", 200, 200, 200},
-                          {"completion: 100ns", 100, 200, 100},
-                          {"per_packet: 100ns, per_write: 100ns, per_send: 100ns, per_read: 100ns", 0, 0, 0}}) {
+  for (const Case& one :
+       {Case{"posting: 100ns", 100, 100, 100},
+        {"doorbell: 100ns", 100, 100, 100},
+        {"pcie_latency: 100ns", 100, 100, 100},
+        {"pcie_latency: 100ns, inline_threshold: 1000", 0, 0, 100},
+        {"inline_rate: 8Gbps, inline_threshold: 1000", 1000, 1000, 0},
+        {"inline_rate: 8Gbps, inline_threshold: 999", 0, 0, 0},
+        {"pcie_rate: 8Gbps", 2000, 2000, 2000},
+        {"receive: 100ns", 200, 200, 200},
+        {"completion: 100ns", 100, 200, 100},
+        {"per_packet: 100ns, per_write: 100ns, per_send: 100ns, per_read: 100ns", 0, 0, 0}}) {
     const std::string timing = "defaults.timing={" + std::string(one.timing) + "}";
     EXPECT_EQ(added_latency("write", timing), one.write) << one.timing;
     EXPECT_EQ(added_latency("send", timing), one.send) << one.timing;
@@ -62,7 +65,8 @@ TEST(CardTiming, TheSlowestStageSetsTheRate) {
 }
 
 TEST(CardTiming, ASlowReceiverPushesBackOrDrops) {
-  const std::vector<std::string> slow{"network.rate=100Gbps", "traffic.0.size=4MB", "hosts.h1.timing={pcie_rate: 10Gbps, receive_buffer: 64KiB}"};
+  const std::vector<std::string> slow{"network.rate=100Gbps", "traffic.0.size=4MB",
+                                      "hosts.h1.timing={pcie_rate: 10Gbps, receive_buffer: 64KiB}"};
   const auto on = [&slow](const std::vector<std::string>& network) {
     std::vector<std::string> overrides = slow;
     overrides.insert(overrides.end(), network.begin(), network.end());
@@ -78,17 +82,22 @@ TEST(CardTiming, ASlowReceiverPushesBackOrDrops) {
 
 TEST(CardTiming, QpsBeyondTheCacheEachCostAMiss) {
   const auto duration = [](const char* cache) {
-    return test::run("network: {rate: 8Gbps, topology: {star: {hosts: 5}}}\ntraffic: [{pattern: incast, to: h0, size: 8, count: 100, depth: 1}]",
-                     {std::string("hosts.h0.timing={context_miss: 10us, context_cache: ") + cache + "}"}).metrics.fct_max_ns;
+    return test::run(
+               "network: {rate: 8Gbps, topology: {star: {hosts: 5}}}\ntraffic: [{pattern: incast, to: h0, "
+               "size: 8, count: 100, depth: 1}]",
+               {std::string("hosts.h0.timing={context_miss: 10us, context_cache: ") + cache + "}"})
+        .metrics.fct_max_ns;
   };
   EXPECT_EQ(duration("4"), duration("0"));
   EXPECT_GT(duration("2"), duration("0") + 100 * 10'000);
 }
 
 TEST(CardTiming, TheAckTimeoutHasAFloor) {
-  const std::vector<std::string> lost{"faults=[{drop: {packet: rc.WRITE, nth: 1}}]", "traffic.0.qp.timeout=8"};
+  const std::vector<std::string> lost{"faults=[{drop: {packet: rc.WRITE, nth: 1}}]",
+                                      "traffic.0.qp.timeout=8"};
   EXPECT_NEAR(static_cast<double>(metrics_with(lost).fct_max_ns), 4096 << 8, 10'000);
-  EXPECT_NEAR(static_cast<double>(metrics_with({lost[0], lost[1], "defaults.profile=connectx3"}).fct_max_ns), 537e6, 20'000);
+  EXPECT_NEAR(static_cast<double>(metrics_with({lost[0], lost[1], "defaults.profile=connectx3"}).fct_max_ns),
+              537e6, 20'000);
 }
 
 TEST(CardTiming, RequestsOnTheirWayAreFlushedInOrder) {
@@ -106,12 +115,14 @@ hosts:
       - poll: {wr_id: 3, status: WR_FLUSH_ERR}
   b: {steps: [pair: a]}
 expect: {count: {rc.SEND: 0}, metrics: {sim_time_ns: {max: 1000000}}}
-)")), "");
+)")),
+            "");
 }
 
 TEST(CardTiming, NewerCardsTakeDeeperQueues) {
   constexpr const char* kDeep = "hosts: {a: {steps: [qp: {sq_depth: 32735}]}}";
-  EXPECT_THAT(test::complaints(test::run(kDeep, {"defaults.profile=connectx3"})), testing::HasSubstr("16351"));
+  EXPECT_THAT(test::complaints(test::run(kDeep, {"defaults.profile=connectx3"})),
+              testing::HasSubstr("16351"));
   EXPECT_EQ(test::complaints(test::run(kDeep, {"defaults.profile=connectx5"})), "");
 }
 
@@ -121,8 +132,10 @@ TEST(SwitchTiming, LatencyAddsEachWayAndCuttingThroughSavesAllButTheHeaders) {
 }
 
 TEST(SwitchTiming, APacketIsStoredBeforeItGoesOntoAFasterLink) {
-  const std::string uneven = "network.topology={switches: [s], links: [[h0, s], {between: [s, h1], rate: 16Gbps}]}";
-  EXPECT_EQ(metrics_with({uneven, "network.switch.cut_through=true"}).latency_p50_ns, metrics_with({uneven}).latency_p50_ns);
+  const std::string uneven =
+      "network.topology={switches: [s], links: [[h0, s], {between: [s, h1], rate: 16Gbps}]}";
+  EXPECT_EQ(metrics_with({uneven, "network.switch.cut_through=true"}).latency_p50_ns,
+            metrics_with({uneven}).latency_p50_ns);
 }
 
 }  // namespace

@@ -53,7 +53,9 @@ TEST(Dcqcn, AlphaDecaysWhileNoCnpComes) {
 }
 
 TEST(Dcqcn, RecoversHalfwayToItsTargetAndThenRaisesThat) {
-  const auto dcqcn = control_of("dcqcn", "rate_to_set_on_first_cnp: 40Gbps, rpg_ai_rate: 1Gbps, rpg_hai_rate: 8Gbps, rpg_byte_reset: 1000");
+  const auto dcqcn = control_of(
+      "dcqcn",
+      "rate_to_set_on_first_cnp: 40Gbps, rpg_ai_rate: 1Gbps, rpg_hai_rate: 8Gbps, rpg_byte_reset: 1000");
   dcqcn->on_cnp(0);
   double rate = 40 * kFirstCut;
   const auto expect_step_towards = [&](double target, sim::Time now) {
@@ -71,7 +73,8 @@ TEST(Dcqcn, RecoversHalfwayToItsTargetAndThenRaisesThat) {
 
 TEST(Dcqcn, ACutAfterAnIncreaseLowersTheTargetUnlessThatIsSwitchedOff) {
   for (const bool clamps : {true, false}) {
-    const auto dcqcn = control_of("dcqcn", std::string("clamp_tgt_rate_after_time_inc: ") + (clamps ? "true" : "false"));
+    const auto dcqcn =
+        control_of("dcqcn", std::string("clamp_tgt_rate_after_time_inc: ") + (clamps ? "true" : "false"));
     dcqcn->on_cnp(0);
     const double before = gbps(*dcqcn, 300 * kMicrosecond);
     dcqcn->on_cnp(300 * kMicrosecond);
