@@ -20,7 +20,7 @@ set_source_files_properties(${language_sources} ${cold_step_sources}
 rdmasim_library(scenarios
   SOURCES ${language_sources} ${cold_step_sources}
     run/control_steps.cc run/data_check.cc run/disk.cc run/event_log.cc run/expectations.cc run/host_state.cc
-    run/journal.cc run/nvme_steps.cc run/percentiles.cc run/qp_setup.cc run/storm.cc run/traffic.cc
+    run/journal.cc run/nvme_steps.cc percentiles.cc run/qp_setup.cc run/storm.cc run/traffic.cc
     run/transfer_steps.cc run/transfers.cc
   USES rdmasim::judge rdmasim::nvme PkgConfig::yaml nlohmann_json::nlohmann_json ${csv_library})
 

@@ -16,7 +16,7 @@
 #include "models/hca/qp_context.h"
 #include "models/wire/packet_kind.h"
 #include "scenarios/metrics.h"
-#include "scenarios/run/percentiles.h"
+#include "scenarios/percentiles.h"
 #include "scenarios/steps/verbs.h"
 #include "scenarios/traffic_plan.h"
 #include "scenarios/yaml/location.h"

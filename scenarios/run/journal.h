@@ -5,8 +5,8 @@
 #include <string>
 
 #include "models/driver/rdma_cm.h"
+#include "scenarios/percentiles.h"
 #include "scenarios/result.h"
-#include "scenarios/run/percentiles.h"
 #include "sim/event_queue.h"
 #include "sim/hash.h"
 #include "traces/rules/judge.h"

@@ -9,7 +9,7 @@
 #include "models/driver/completion.h"
 #include "models/hca/command.h"
 #include "models/wire/layout.h"
-#include "scenarios/qp_settings.h"
+#include "scenarios/steps/qp_settings.h"
 #include "scenarios/yaml/location.h"
 
 namespace rdmasim::scenarios {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "scenarios/run/percentiles.h"
+#include "scenarios/percentiles.h"
 #include "tests/support/run.h"
 
 namespace rdmasim::scenarios {

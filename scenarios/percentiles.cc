@@ -1,4 +1,4 @@
-#include "scenarios/run/percentiles.h"
+#include "scenarios/percentiles.h"
 
 #include <algorithm>
 #include <bit>
