@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(rdmasim VERSION 0.1.0 LANGUAGES CXX)
+project(rdmasim VERSION 1.0.0 LANGUAGES CXX
+  DESCRIPTION "deterministic simulator of RDMA adapters, connections and fabrics")
+include(GNUInstallDirs)
 
 option(RDMASIM_TESTS "Build the tests" OFF)
 option(RDMASIM_BENCHMARKS "Build the benchmarks" OFF)
@@ -74,7 +76,7 @@ function(rdmasim_embed library header)
   target_include_directories(rdmasim_${library} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
-# Each folder uses only those above it.
+# Each folder uses only those above it; tools/layers.py reads the order here.
 add_subdirectory(sim)
 add_subdirectory(models/base)
 add_subdirectory(models/wire)
@@ -92,6 +94,8 @@ add_subdirectory(scenarios)
 add_subdirectory(backends)
 add_subdirectory(analysis)
 add_subdirectory(cli)
+
+add_subdirectory(packaging)
 
 if(RDMASIM_TESTS)
   enable_testing()

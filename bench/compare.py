@@ -22,7 +22,7 @@ class Workload:
     name: str
     k: int
     size: int
-    ack_every_packet: bool = False
+    settings: tuple[str, ...] = ()
 
     @property
     def hosts(self) -> int:
@@ -32,8 +32,10 @@ class Workload:
 COMPARED = [
     Workload("permutation-128", 8, 20_000_000),
     Workload("permutation-1024", 16, 2_000_000),
-    Workload("permutation-128, ACK per packet", 8, 20_000_000, True),
-    Workload("permutation-1024, ACK per packet", 16, 2_000_000, True),
+    Workload("permutation-128, ACK per packet", 8, 20_000_000, ("ack_req_freq=0",)),
+    Workload("permutation-1024, ACK per packet", 16, 2_000_000, ("ack_req_freq=0",)),
+    Workload("permutation-128, DCQCN", 8, 20_000_000, ("network.congestion=dcqcn",)),
+    Workload("permutation-1024, DCQCN", 16, 2_000_000, ("network.congestion=dcqcn",)),
 ]
 SCALED = [
     Workload("128 hosts, 20 MB each", 8, 20_000_000),
@@ -44,9 +46,7 @@ STORMS = [25_000, 100_000]
 
 
 def run_rdmasim(build: Path, workload: Workload) -> tuple[float, Usage]:
-    settings = [f"k={workload.k}", f"size={workload.size}"]
-    if workload.ack_every_packet:
-        settings.append("ack_req_freq=0")
+    settings = [f"k={workload.k}", f"size={workload.size}", *workload.settings]
     usage = measure([str(build / "rdmasim"), "run", str(SCENARIOS / "permutation.yaml"), "--json",
                      *(f"--set={setting}" for setting in settings)])
     return json.loads(usage.output)["metrics"]["data_packet_hops"] / usage.seconds, usage

@@ -3,12 +3,15 @@ rdmasim_library(cli
   SOURCES capture_output.cc catalogue.cc check_command.cc console.cc devices_command.cc diff_command.cc files.cc
           html_report.cc import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc
           run_command.cc show_command.cc tables_page.cc test_command.cc text_report.cc validate_command.cc
-          campaign_commands.cc run_files.cc slurm.cc sweep_command.cc
+          campaign_commands.cc library.cc run_files.cc slurm.cc sweep_command.cc
   USES rdmasim::campaigns)
 target_compile_definitions(rdmasim_cli PUBLIC RDMASIM_VERSION="${PROJECT_VERSION}")
+file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/rdmasim)
+target_compile_definitions(rdmasim_cli PRIVATE RDMASIM_DATA_FROM_PROGRAM="${data_from_program}")
 
 # CLI11 is slow to compile, so those that include it share one unit.
-add_executable(rdmasim allocator.cc campaign_flags.cc capture_flags.cc command_line.cc main.cc scenario_flags.cc)
+add_executable(rdmasim allocator.cc bash_completion.cc campaign_flags.cc capture_flags.cc command_line.cc main.cc
+  man_page.cc scenario_flags.cc)
 if(NOT RDMASIM_LINT)
   set_target_properties(rdmasim PROPERTIES UNITY_BUILD ON)
 endif()

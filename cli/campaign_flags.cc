@@ -9,7 +9,7 @@ namespace {
 constexpr char kClusterGroup[] = "On several machines";
 
 void add_campaign_options(CLI::App& command, CampaignArguments& given) {
-  command.add_option("FILE", given.run.file, "The scenario")->required();
+  add_scenario_file(command, given.run.file);
   add_set(command, given.run.overrides);
   add_output(command, "--out", given.out, "The campaign's folder; if it is there, the campaign goes on")
       ->type_name("DIR")
@@ -55,7 +55,7 @@ void add_fuzz(CommandLine& line) {
   const auto given = std::make_shared<CampaignArguments>();
   CLI::App& command =
       add_search(line, "fuzz", "Search at random for faults that break a rule, and shrink them",
-                 "connect.yaml --runs 100000 --mutate --out campaign", given);
+                 "rc/tour --runs 100000 --mutate --out campaign", given);
   add_number(
       command, "--runs", [given](std::uint64_t runs) { given->runs = runs; }, 1, INT64_MAX,
       "How many in all; by default 10000, or 100 on the wire, unless --time is given");
@@ -79,7 +79,7 @@ void add_fuzz(CommandLine& line) {
 void add_explore(CommandLine& line) {
   const auto given = std::make_shared<CampaignArguments>(CampaignArguments{.is_exhaustive = true});
   CLI::App& command = add_search(line, "explore", "Try every placement of a few drops, duplicates and delays",
-                                 "connect.yaml --max-faults 2 --out campaign", given);
+                                 "cm/lost-rtu --max-faults 2 --out campaign", given);
   add_number(
       command, "--max-faults",
       [given](std::uint64_t most) { given->max_faults = static_cast<std::uint32_t>(most); }, 0, 16,
@@ -95,7 +95,7 @@ void add_sweep(CommandLine& line) {
   const auto given = std::make_shared<CampaignArguments>(CampaignArguments{.lanes = 4096});
   CLI::App& command = line.add_command(
       "sweep", "Run a scenario over a grid of values, and plot the results",
-      "incast.yaml --vary network.congestion=none,dcqcn --vary 'size=64KiB..4MiB*2' --seeds 5 --out study",
+      "studies/incast --vary network.congestion=none,dcqcn --vary 'size=64KiB..4MiB*2' --seeds 5 --out study",
       [given](bool json) {
         given->run.json = json;
         return sweep(*given);

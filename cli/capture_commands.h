@@ -44,6 +44,7 @@ struct TestArguments {
   std::vector<std::string> paths;
   std::string junit;
   bool update = false;
+  bool library = false;
   unsigned threads = 0;  // for all cores
 };
 

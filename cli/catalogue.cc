@@ -5,15 +5,18 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/library.h"
 #include "models/base/text.h"
 #include "models/wire/nvme_capsules.h"
 #include "scenarios/profiles.h"
 #include "scenarios/scenario.h"
 #include "traces/rules/rules.h"
 
-// `list` and `explain`: the models' tables of names.
+// `list` and `explain`: the models' tables of names, and the library.
 namespace rdmasim::cli {
 namespace {
+
+constexpr char kScenarios[] = "scenarios";
 
 struct Listed {
   std::string subject;
@@ -21,6 +24,7 @@ struct Listed {
   std::string meaning;
   std::string_view rule = {};  // that a quirk breaks
   std::string details = {};    // for `explain`
+  std::string file = {};       // of a scenario
 };
 
 template <class Table>
@@ -87,12 +91,23 @@ std::vector<Listed> all_items() {
   return items;
 }
 
+std::vector<Listed> library_items() {
+  std::vector<Listed> items;
+  for (const LibraryScenario& scenario : library_scenarios())
+    items.push_back({.subject = kScenarios,
+                     .name = base::printable(scenario.name),
+                     .meaning = base::printable(scenario.description()),
+                     .file = scenario.path});
+  return items;
+}
+
 Exit print_items(const std::vector<Listed>& items, const std::string& json_key, bool json) {
   Json entries = Json::array();
   std::size_t width = 0;
   for (const Listed& item : items) {
     entries.push_back({{"name", item.name}, {"subject", item.subject}, {"meaning", item.meaning}});
     if (!item.rule.empty()) entries.back()["rule"] = item.rule;
+    if (!item.file.empty()) entries.back()["file"] = item.file;
     width = std::max(width, item.name.size());
   }
   if (json) {
@@ -106,14 +121,14 @@ Exit print_items(const std::vector<Listed>& items, const std::string& json_key, 
 }  // namespace
 
 std::vector<std::string> list_subjects() {
-  std::vector<std::string> subjects;
+  std::vector<std::string> subjects{kScenarios};
   for (const Listed& item : all_items()) subjects.push_back(item.subject);
   subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
   return subjects;
 }
 
 Exit list(const std::string& subject, bool json) {
-  std::vector<Listed> items = all_items();
+  std::vector<Listed> items = subject == kScenarios ? library_items() : all_items();
   std::erase_if(items, [&subject](const Listed& item) { return item.subject != subject; });
   if (items.empty())
     throw scenarios::InputError({}, scenarios::unknown_name("subject", subject, list_subjects()));

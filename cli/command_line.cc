@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "cli/console.h"
+#include "cli/library.h"
+#include "cli/shell_help.h"
 #include "scenarios/yaml/location.h"
 
 namespace rdmasim::cli {
@@ -10,7 +13,19 @@ namespace rdmasim::cli {
 CommandLine::CommandLine() {
   app_.set_version_flag("--version", "rdmasim " RDMASIM_VERSION);
   app_.require_subcommand(0, 1);
+  const auto add_printer = [this](const std::string& flag, std::string (*text_of)(const CLI::App&),
+                                  const std::string& about) {
+    const auto print_text = [this, text_of](bool /*json*/) {
+      print(text_of(app_));
+      return Exit::kHeld;
+    };
+    app_.add_flag_callback(
+        flag, [this, print_text] { action_ = print_text; }, about);
+  };
+  add_printer("--man-page", man_page, "Print the man page");
+  add_printer("--bash-completion", bash_completion, "Print the script that completes commands in bash");
   app_.footer(
+      "Example: rdmasim run cm/lost-rtu --pcap out.pcapng\n"
       "Exit status: 0 all held, 1 something failed or differs, 2 bad input, 3 the environment failed.");
 }
 
@@ -43,6 +58,12 @@ Exit CommandLine::execute(int argc, char** argv) {
   } catch (const std::exception& error) {
     return report_error(error, json);
   }
+}
+
+void add_scenario_file(CLI::App& command, std::string& path, const std::string& about) {
+  command.add_option("FILE", path, about + ", or a name from 'rdmasim list scenarios'")
+      ->required()
+      ->transform(path_of_scenario);
 }
 
 CLI::Option* add_output(CLI::App& command, const std::string& flag, std::string& path,

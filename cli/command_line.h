@@ -26,6 +26,7 @@ class CommandLine {
   std::function<Exit(bool json)> action_;
 };
 
+void add_scenario_file(CLI::App& command, std::string& path, const std::string& about = "A scenario");
 // A flag that names a file to write.
 CLI::Option* add_output(CLI::App& command, const std::string& flag, std::string& path,
                         const std::string& about);

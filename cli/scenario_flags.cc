@@ -7,7 +7,7 @@ namespace rdmasim::cli {
 namespace {
 
 void add_scenario(CLI::App& command, RunArguments& given, const std::string& about) {
-  command.add_option("FILE", given.file, about)->required();
+  add_scenario_file(command, given.file, about);
   add_number(
       command, "--seed", [&given](std::uint64_t seed) { given.seed = seed; }, 0, UINT64_MAX,
       "In place of the scenario's seed");
@@ -47,11 +47,11 @@ void add_run(CommandLine& line) {
   const auto given = std::make_shared<RunArguments>();
   CLI::App& command =
       line.add_command("run", "Run a scenario: print its ladder and its verdict",
-                       "lost-rtu.yaml --set network.delay=5us --pcap out.pcapng", [given](bool json) {
+                       "cm/lost-rtu --set network.delay=5us --pcap out.pcapng", [given](bool json) {
                          given->json = json;
                          return run(*given);
                        });
-  add_scenario(command, *given, "The scenario");
+  add_scenario(command, *given, "A scenario");
   CLI::Option* const pcap = add_output(command, "--pcap", given->pcap, "Write a pcapng capture");
   add_output(command, "--tap", given->tap, "Capture what this host sent and received")
       ->type_name("HOST")
@@ -87,11 +87,11 @@ void add_hardware(CommandLine& line) {
   const auto given = std::make_shared<RunArguments>();
   CLI::App& command =
       line.add_command("replay", "Run a scenario on the simulator and on a real device, and compare",
-                       "tour.yaml --device mlx5_0 --save tour.json", [given](bool json) {
+                       "rc/tour --device mlx5_0 --save tour.json", [given](bool json) {
                          given->json = json;
                          return replay(*given);
                        });
-  add_scenario(command, *given, "The scenario, or a saved replay");
+  add_scenario(command, *given, "A scenario, a saved replay");
   add_device_options(command, *given);
   add_output(command, "--save", given->save, "Keep the device's run, to compare elsewhere")
       ->type_name("OUT.json");
@@ -156,7 +156,7 @@ void add_catalogue_commands(CommandLine& line) {
   };
   const auto given = std::make_shared<Given>();
   const std::string subjects = CLI::detail::join(list_subjects(), ", ");
-  CLI::App& listing = line.add_command("list", "Say what exists", "quirks", [given, subjects](bool json) {
+  CLI::App& listing = line.add_command("list", "Say what exists", "scenarios", [given, subjects](bool json) {
     if (given->markdown) return print_tables_page();
     if (given->name.empty()) throw scenarios::InputError({}, "list needs a subject: " + subjects);
     return list(given->name, json);

@@ -8,6 +8,7 @@
 #include "cli/capture_commands.h"
 #include "cli/console.h"
 #include "cli/files.h"
+#include "cli/library.h"
 #include "cli/progress.h"
 #include "models/base/text.h"
 #include "traces/output_file.h"
@@ -105,7 +106,10 @@ Results run_with_progress(const std::vector<std::string>& files, const TestArgum
 }  // namespace
 
 Exit test(const TestArguments& arguments, bool json) {
-  const std::vector<std::string> files = analysis::find_scenarios(arguments.paths);
+  std::vector<std::string> paths = arguments.paths;
+  if (arguments.library) paths.push_back(library_folder());
+  if (paths.empty()) throw scenarios::InputError({}, "test needs scenarios, folders of them, or --library");
+  const std::vector<std::string> files = analysis::find_scenarios(paths);
   std::optional<traces::OutputFile> junit;
   if (!arguments.junit.empty()) {
     check_output_path("--junit", arguments.junit, files);

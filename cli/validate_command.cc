@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/library.h"
 #include "scenarios/language/loader.h"
 #include "scenarios/language/schema.h"
 
@@ -13,7 +14,7 @@ Exit validate(const std::vector<std::string>& files, const std::vector<std::stri
   for (const std::string& file : files) {
     Json entry = {{"file", file}, {"valid", true}};
     try {
-      scenarios::load_scenario(file, overrides);
+      scenarios::load_scenario(path_of_scenario(file), overrides);
       if (!json) print(located(scenarios::Location::whole(file), "ok") + "\n");
     } catch (const scenarios::InputError& error) {
       all_valid = false;

@@ -1,3 +1,4 @@
+#include "models/base/text.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
 

@@ -28,9 +28,9 @@ NodePtr read_profile(const Node& host) {
     const IncludedFile file = included_file().read(*given, {});
     return parse_yaml(file.text, file.name);
   }
-  for (const auto& [text, name] : kProfileTexts) {
-    if (name == profile_named_in(host).name)
-      return parse_yaml(std::string(text), "profile " + std::string(name), false);
+  for (const auto& text : kProfileTexts) {
+    if (text.name == profile_named_in(host).name)
+      return parse_yaml(std::string(text.value), "profile " + std::string(text.name), false);
   }
   return nullptr;
 }
