@@ -4,6 +4,9 @@ rdmasim_library(check
   USES rdmasim::reading)
 
 add_compile_options(${RDMASIM_COLD_OPTIONS})
+# What every run of a search passes through.
+set_source_files_properties(fuzz/coverage.cc fuzz/generator.cc fuzz/history.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 rdmasim_library(analysis
   SOURCES csv.cc markup.cc
           import/conversation_writer.cc import/draft.cc import/handshake_writer.cc import/import.cc

@@ -10,7 +10,7 @@ set(language_sources
   language/flow_sizes.cc language/hpcc_files.cc language/included_files.cc language/profile_keys.cc
   language/traffic_patterns.cc language/watch_keys.cc)
 set(cold_step_sources
-  run/await_packet.cc run/connection_steps.cc run/execution.cc run/firmware_step.cc run/listeners.cc
+  run/await_packet.cc run/firmware_step.cc
   run/nvme_programs.cc run/resource_steps.cc run/script.cc run/send_packet.cc run/usual_packets.cc
   run/byte_ledger.cc run/publication.cc run/script_stream.cc run/stream_pairing.cc run/audit.cc
   run/arrivals.cc run/unloaded_time.cc)
@@ -21,7 +21,7 @@ rdmasim_library(scenarios
   SOURCES ${language_sources} ${cold_step_sources}
     run/control_steps.cc run/data_check.cc run/disk.cc run/event_log.cc run/expectations.cc run/host_state.cc
     run/journal.cc run/nvme_steps.cc percentiles.cc run/qp_setup.cc run/storm.cc run/traffic.cc
-    run/transfer_steps.cc run/transfers.cc
+    run/transfer_steps.cc run/transfers.cc run/connection_steps.cc run/execution.cc run/listeners.cc
   USES rdmasim::judge rdmasim::nvme PkgConfig::yaml nlohmann_json::nlohmann_json ${csv_library})
 
 rdmasim_embed(scenarios profile_texts.h

@@ -11,11 +11,17 @@ namespace rdmasim::analysis {
 namespace {
 
 constexpr std::size_t kMostTimes = 256;
+constexpr std::size_t kUsualCount = 32;
 
 class Recorder final : public fabric::Tap, public backends::Probe {
  public:
   Recorder(History& history, std::size_t hosts, Stage::Details details)
-      : history_(history), details_(details), hosts_(hosts) {}
+      : history_(history), details_(details), hosts_(hosts) {
+    for (Host& host : hosts_) host.command_places.reserve(kUsualCount);
+    history.packets.reserve(kUsualCount);
+    history.commands.reserve(kUsualCount);
+    history.times.reserve(kUsualCount);
+  }
 
  private:
   struct Host {
@@ -56,11 +62,11 @@ class Recorder final : public fabric::Tap, public backends::Probe {
   void command_done(fabric::NodeId host, const hca::Command& command, sim::Time time) override {
     if (command.status == hca::Status::kOk && hca::find_qp_transition(command.opcode) != nullptr)
       history_.features.set(transition_feature(command.opcode));
-    if (!base::has_name(hca::kOpcodes, command.opcode)) return;
     std::vector<std::size_t>& places = hosts_[host].command_places;
     auto place = std::ranges::find(places, command.opcode,
                                    [this](std::size_t i) { return history_.commands[i].opcode; });
     if (place == places.end()) {
+      if (!base::has_name(hca::kOpcodes, command.opcode)) return;
       place = places.insert(place, history_.commands.size());
       history_.commands.push_back({host, command.opcode});
     }

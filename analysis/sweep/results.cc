@@ -26,7 +26,10 @@ std::optional<Estimate> SweepPoint::estimate(std::size_t metric) const {
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  const double factor = boost::math::quantile(boost::math::students_t(count - 1), 0.975);
+  // Without long double, which differs between processors and makes Boost's start-up throw under Valgrind.
+  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const boost::math::students_t_distribution<double, InDoubles> students(count - 1);
+  const double factor = boost::math::quantile(students, 0.975);
   return Estimate{mean, factor * std::sqrt(squares / (count - 1) / count)};
 }
 

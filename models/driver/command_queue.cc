@@ -28,7 +28,7 @@ hca::Command CommandQueue::read_register() const {
   return wire::decode<hca::Command>(words);
 }
 
-bool CommandQueue::register_is_free() const {
+[[gnu::flatten]] bool CommandQueue::register_is_free() const {
   const hca::Command content = read_register();
   return !content.go && content.toggle == toggle_;
 }

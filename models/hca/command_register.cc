@@ -72,7 +72,7 @@ void CommandRegister::finish(Slot& slot) {
   take_posted_command();
 }
 
-void CommandRegister::free_register(Status status) {
+[[gnu::flatten]] void CommandRegister::free_register(Status status) {
   auto command = wire::decode<Command>(words_);
   command.go = false;
   command.status = status;

@@ -34,23 +34,33 @@ std::string describe(const HostEvent& event) {
 }
 
 // `sent` is the event that carried the peer's data and depths.
-void check_event(const Expected& expected, const HostEvent& event, const driver::CmEvent& sent) {
+std::optional<std::string> mismatch_of(const Expected& expected, const HostEvent& event,
+                                       const driver::CmEvent& sent) {
   if ((!expected.is_any() && expected.name != event.name) ||
       expected.status.value_or(event.cm.status) != event.cm.status) {
     const std::string status = expected.status ? fmt::format(" with status {}", *expected.status) : "";
-    throw StepFailure(fmt::format("expected {}{}, got {}", expected.name, status, describe(event)));
+    return fmt::format("expected {}{}, got {}", expected.name, status, describe(event));
   }
   if (expected.private_data &&
       wire::without_padding(*expected.private_data) != wire::without_padding(sent.private_data)) {
-    throw StepFailure(fmt::format("expected private data {}, got {}", describe_bytes(*expected.private_data),
-                                  describe_bytes(sent.private_data)));
+    return fmt::format("expected private data {}, got {}", describe_bytes(*expected.private_data),
+                       describe_bytes(sent.private_data));
   }
-  const auto check_depth = [](std::string_view name, std::optional<std::uint8_t> wanted, std::uint8_t got) {
-    if (wanted.value_or(got) != got)
-      throw StepFailure(fmt::format("expected {} {}, got {}", name, *wanted, got));
-  };
-  check_depth("responder_resources", expected.responder_resources, sent.responder_resources);
-  check_depth("initiator_depth", expected.initiator_depth, sent.initiator_depth);
+  if (expected.responder_resources.value_or(sent.responder_resources) != sent.responder_resources)
+    return fmt::format("expected responder_resources {}, got {}", *expected.responder_resources,
+                       sent.responder_resources);
+  if (expected.initiator_depth.value_or(sent.initiator_depth) != sent.initiator_depth)
+    return fmt::format("expected initiator_depth {}, got {}", *expected.initiator_depth,
+                       sent.initiator_depth);
+  return std::nullopt;
+}
+
+void end_with(Strand& strand, const Expected& expected, const HostEvent& event, const driver::CmEvent& sent) {
+  strand.failure = mismatch_of(expected, event, sent);
+}
+
+void end_with(Strand& strand, const Expected& expected, const Outcome& outcome) {
+  strand.failure = scenarios::mismatch_of(expected, outcome);
 }
 
 // Neither ended by an event nor destroyed.
@@ -176,14 +186,14 @@ sim::Task<> perform(Strand& strand, const ConnectStep& step) {
     host.world.journal.add_connection_attempt(
         attempt.event != nullptr && attempt.event->is(CmEventType::kEstablished), started);
   }
-  if (attempt.event == nullptr) co_return check_outcome(step.expect, attempt.outcome);
-  check_event(step.expect, *attempt.event, attempt.event->cm);
+  if (attempt.event == nullptr) co_return end_with(strand, step.expect, attempt.outcome);
+  end_with(strand, step.expect, *attempt.event, attempt.event->cm);
 }
 
 sim::Task<> perform(Strand& strand, const AnswerStep& step) {
   HostState& host = strand.host;
   const driver::Result<Listeners::Listener*> listener = host.listeners().listener_for(step);
-  if (!listener.ok()) co_return check_outcome(step.expect, listener);
+  if (!listener.ok()) co_return end_with(strand, step.expect, listener);
   strand.waiting_for = fmt::format("a connection request on port {}", step.port);
   while (listener.value->requests.empty()) co_await host.events.arrival().wait();
   const driver::CmEvent request = host.listeners().take_request(*listener.value, step);
@@ -201,7 +211,7 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
     param.initiator_depth = step.param.initiator_depth;
     outcome = host.app().cm.reject(id, param);
     const HostEvent seen{base::name_of(driver::kCmEvents, request.type), request};
-    if (outcome.ok()) co_return check_event(step.expect, seen, request);
+    if (outcome.ok()) co_return end_with(strand, step.expect, seen, request);
     host.app().cm.reject(id, {});
   } else if (is_open(host, id)) {
     outcome = co_await accept(strand, step, request);
@@ -209,17 +219,17 @@ sim::Task<> perform(Strand& strand, const AnswerStep& step) {
   // A call that failed because the request was withdrawn is best explained by that event.
   const HostEvent* result = host.events.end_of(id);
   if (!outcome.ok() && result == nullptr)
-    co_return check_outcome(step.expect, host.events.is_destroyed(id) ? cancelled() : outcome);
+    co_return end_with(strand, step.expect, host.events.is_destroyed(id) ? cancelled() : outcome);
   strand.has_answered = true;
   strand.waiting_for = host.world.scenario.network.iwarp ? "the RTR" : "the RTU";
   const HostEvent* const next = co_await await_result(host, id);
   result = next != nullptr ? next : result;
-  if (result == nullptr) co_return check_outcome(step.expect, cancelled());
-  check_event(step.expect, *result, request);
+  if (result == nullptr) co_return end_with(strand, step.expect, cancelled());
+  end_with(strand, step.expect, *result, request);
 }
 
 sim::Task<> perform(Strand& strand, const ListenStep& step) {
-  check_outcome(step.expect, strand.host.listeners().listen(step.param));
+  end_with(strand, step.expect, strand.host.listeners().listen(step.param));
   co_return;
 }
 
@@ -227,9 +237,9 @@ sim::Task<> perform(Strand& strand, const SidrListenStep& step) {
   HostState& host = strand.host;
   const driver::Result<Listeners::Listener*> listener =
       host.listeners().listen({driver::QpType::kUd, step.port, step.port});
-  if (!listener.ok()) co_return check_outcome(step.expect, listener);
+  if (!listener.ok()) co_return end_with(strand, step.expect, listener);
   const Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, listener.value->id);
-  check_outcome(step.expect, outcome);
+  end_with(strand, step.expect, outcome);
   if (outcome.ok()) host.listeners().serve(*listener.value, step, strand.latest->qpn);
 }
 
@@ -237,13 +247,13 @@ sim::Task<> perform(Strand& strand, const DisconnectStep& step) {
   HostState& host = strand.host;
   const CmId id = connection_of(strand, step.qp);
   const Outcome outcome = co_await host.app().cm.disconnect(id);
-  if (!outcome.ok()) co_return check_outcome(step.expect, outcome);
+  if (!outcome.ok()) co_return end_with(strand, step.expect, outcome);
   strand.waiting_for = host.world.scenario.network.iwarp ? "the peer's FIN" : "the DREP";
   while (is_open(host, id)) co_await host.events.arrival().wait();
   const HostEvent* const end = host.events.end_of(id);
-  if (end == nullptr) co_return check_outcome(step.expect, cancelled());
+  if (end == nullptr) co_return end_with(strand, step.expect, cancelled());
   while (!end->consumed) host.events.take_next_of(id);
-  check_event(step.expect, *end, end->cm);
+  end_with(strand, step.expect, *end, end->cm);
 }
 
 sim::Task<> perform(Strand& strand, const AbortStep& step) {
@@ -256,7 +266,7 @@ sim::Task<> perform(Strand& strand, const AltPathStep& step) {
   strand.waiting_for = "the APR";
   const driver::Result<wire::AprStatus> status =
       co_await strand.host.app().cm.load_alternate_path(id, step.ports);
-  if (!status.ok()) co_return check_outcome(step.expect, status);
+  if (!status.ok()) co_return end_with(strand, step.expect, status);
   const std::string_view got = base::name_of(wire::kAprStatuses, status.value);
   if (step.expect.is_any() || step.expect.name == got) co_return;
   throw StepFailure(fmt::format("expected {}, got an APR with status {} ({})", step.expect.name,
@@ -273,7 +283,7 @@ sim::Task<> perform(Strand& strand, const WaitStep& step) {
     co_await events.arrival().wait();
     event = events.take_up_to(name, strand.host.strands.size() > 1);
   }
-  check_event(step.event, *event, event->cm);
+  end_with(strand, step.event, *event, event->cm);
 }
 
 }  // namespace rdmasim::scenarios

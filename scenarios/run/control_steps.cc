@@ -19,6 +19,7 @@ sim::Task<> perform(Strand& strand, const RepeatStep& step) {
   constexpr std::uint64_t kRoundsBetweenBreaks = 1 << 16;
   for (std::uint64_t round = 0; round < step.times && !step.steps.empty(); ++round) {
     co_await perform_all(strand, step.steps);
+    if (strand.failure) break;
     if (++strand.host.rounds % kRoundsBetweenBreaks == 0) co_await sim::Sleep(strand.host.world.queue, 0);
   }
 }
@@ -66,15 +67,17 @@ sim::Task<> perform_all(Strand& strand, const std::vector<Step>& steps) {
     strand.waiting_for = "a firmware command";
     try {
       co_await std::visit(perform_action, step.action);
+    } catch (const NothingToActOn& failure) {
+      if (!takes_any_outcome(step)) strand.failure = failure.what();
     } catch (const StepFailure& failure) {
-      // It may come from a step inside this one.
-      if (strand.step != &step) throw;
-      if (dynamic_cast<const NothingToActOn*>(&failure) != nullptr && takes_any_outcome(step)) continue;
-      World& world = strand.host.world;
-      if (!world.scenario.goes_on_after_failures) throw;
-      world.journal.result().mishaps.push_back(
-          {strand.host.id, step.where.line, step.keyword, failure.what()});
+      strand.failure = failure.what();
     }
+    if (!strand.failure) continue;
+    World& world = strand.host.world;
+    if (!world.scenario.goes_on_after_failures) break;
+    world.journal.result().mishaps.push_back(
+        {strand.host.id, step.where.line, step.keyword, *strand.failure});
+    strand.failure.reset();
   }
 }
 
@@ -82,18 +85,16 @@ sim::Task<> perform_all(Strand& strand, const std::vector<Step>& steps) {
 
 sim::Task<> run_strand(HostState& host, const std::vector<Step>& steps, HostQp* latest_qp) {
   Strand strand(host, latest_qp);
+  co_await perform_all(strand, steps);
+  if (!strand.failure) co_return;
   World& world = host.world;
-  try {
-    co_await perform_all(strand, steps);
-  } catch (const StepFailure& failure) {
-    const std::string why =
-        strand.latest != nullptr && host.is_alive() ? host.app().verbs.why_failed(strand.latest->qpn) : "";
-    world.journal.fail(
-        strand.step->where,
-        fmt::format("{}: {} at {}: {}{}{}", host.name(), strand.step->keyword,
-                    base::format_time(world.queue.now()), failure.what(), why.empty() ? "" : "; ", why));
-    world.queue.stop();
-  }
+  const std::string why =
+      strand.latest != nullptr && host.is_alive() ? host.app().verbs.why_failed(strand.latest->qpn) : "";
+  world.journal.fail(
+      strand.step->where,
+      fmt::format("{}: {} at {}: {}{}{}", host.name(), strand.step->keyword,
+                  base::format_time(world.queue.now()), *strand.failure, why.empty() ? "" : "; ", why));
+  world.queue.stop();
 }
 
 }  // namespace rdmasim::scenarios

@@ -12,11 +12,15 @@
 
 namespace rdmasim::scenarios {
 
-void check_outcome(const Expected& expected, const driver::Outcome& outcome) {
+std::optional<std::string> mismatch_of(const Expected& expected, const driver::Outcome& outcome) {
   const std::string_view got = base::name_of(driver::kErrors, outcome.error);
-  if (expected.is_any() || expected.name == got) return;
-  throw StepFailure(
-      fmt::format("expected {}, got {}{}{}", expected.name, got, outcome.ok() ? "" : ": ", outcome.why));
+  if (expected.is_any() || expected.name == got) return std::nullopt;
+  return fmt::format("expected {}, got {}{}{}", expected.name, got, outcome.ok() ? "" : ": ", outcome.why);
+}
+
+void check_outcome(const Expected& expected, const driver::Outcome& outcome) {
+  if (const std::optional<std::string> mismatch = mismatch_of(expected, outcome))
+    throw StepFailure(*mismatch);
 }
 
 HostState::HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node)

@@ -30,7 +30,9 @@ class NothingToActOn : public StepFailure {
   using StepFailure::StepFailure;
 };
 
-// Throws StepFailure unless the call ended as expected.
+// Nothing if the call ended as expected.
+std::optional<std::string> mismatch_of(const Expected& expected, const driver::Outcome& outcome);
+// Throws that as a StepFailure.
 void check_outcome(const Expected& expected, const driver::Outcome& outcome);
 
 struct HostQp {

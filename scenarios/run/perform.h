@@ -1,4 +1,4 @@
-// Each of these carries out one kind of step, and throws StepFailure at an outcome that was not expected.
+// Each of these carries out one kind of step, and fails it at an outcome that was not expected: see Strand.
 #pragma once
 
 #include <vector>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <optional>
 #include <string>
 
 #include "scenarios/run/host_state.h"
@@ -20,6 +21,10 @@ class Strand : sim::Pinned {
   sim::Time step_began = 0;
   bool has_answered = false;  // the step is an accept, and now waits for the peer
   std::string waiting_for;    // by that step, when it last had to wait
+
+  // Why the step failed. Most steps throw StepFailure; those that a search fails in most runs set this and
+  // return, which is far cheaper.
+  std::optional<std::string> failure;
 
   // The latest if the name is empty.
   HostQp& qp(const Name& name) const {

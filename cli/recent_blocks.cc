@@ -1,0 +1,69 @@
+// mimalloc goes through all of a page before it reuses a freed block. A short run, which makes hundreds of
+// coroutine frames and small vectors, would therefore always get cold memory. So each thread keeps the few
+// blocks of each size that it freed last. They stay mimalloc's, and any of them may be given to mi_free.
+#include <mimalloc.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace {
+
+constexpr std::size_t kGrain = 16;
+constexpr std::size_t kLargestKept = 2048;
+constexpr std::uint32_t kMostKeptOfASize = 32;
+
+struct FreeBlock {
+  FreeBlock* next;
+  std::uint32_t depth;  // of the stack, with this block on top
+};
+
+constinit thread_local std::array<FreeBlock*, kLargestKept / kGrain + 1> recent_blocks{};
+
+// Rounded as mimalloc does, to four sizes between two powers of two.
+constexpr std::size_t block_size_for(std::size_t size) {
+  std::size_t step = kGrain;
+  while (size > 8 * step) step *= 2;
+  return size == 0 ? kGrain : (size + step - 1) & ~(step - 1);
+}
+
+constexpr auto kStackOfGrains = [] {
+  std::array<std::uint8_t, kLargestKept / kGrain + 1> stacks{};
+  for (std::size_t i = 0; i < stacks.size(); ++i)
+    stacks[i] = static_cast<std::uint8_t>(block_size_for(i * kGrain) / kGrain);
+  return stacks;
+}();
+
+std::size_t stack_for(std::size_t size) {
+  return kStackOfGrains[(size + kGrain - 1) / kGrain];
+}
+
+void keep_or_free(void* block, std::size_t stack) {
+  FreeBlock*& top = recent_blocks[stack];
+  const std::uint32_t depth = top == nullptr ? 0 : top->depth;
+  if (depth == kMostKeptOfASize) return mi_free(block);
+  *static_cast<FreeBlock*>(block) = {top, depth + 1};
+  top = static_cast<FreeBlock*>(block);
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  if (size > kLargestKept) return mi_new(size);
+  const std::size_t stack = stack_for(size);
+  FreeBlock* const block = recent_blocks[stack];
+  if (block == nullptr) return mi_new(stack * kGrain);
+  recent_blocks[stack] = block->next;
+  return block;
+}
+
+// The size that a caller gives is not used: a block from a nothrow new may be smaller than its stack's.
+void operator delete(void* block) noexcept {
+  const std::size_t size = mi_usable_size(block);
+  if (size < kGrain || size > kLargestKept) return mi_free(block);
+  keep_or_free(block, size / kGrain);
+}
+
+void operator delete(void* block, std::size_t /*size*/) noexcept {
+  operator delete(block);
+}
