@@ -66,7 +66,9 @@
     canvas.setAttribute("role", "img");
     canvas.setAttribute("aria-label", `${chart.title}: ${chart.y.label} against ${chart.x.label}`);
     const figure = document.createElement("figure");
-    figure.style.cssText = "position: relative; height: 300px; min-width: 0; margin: 0";
+    // At worst the legend has a row for each line.
+    const height = 300 + 22 * Math.max(0, chart.lines.length - 2);
+    figure.style.cssText = `position: relative; height: ${height}px; min-width: 0; margin: 0`;
     figure.append(canvas);
     document.getElementById("charts").append(figure);
 

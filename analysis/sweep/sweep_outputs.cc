@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "analysis/csv.h"
 #include "analysis/markup.h"
 #include "analysis/sweep/sweep.h"
@@ -124,7 +126,8 @@ std::string estimate_text(const SweepSummary& metrics, const std::string& name) 
   if (!metrics.contains(name)) return "-";
   const double mean = metrics[name]["mean"];
   const auto rounded = [mean](double value, int digits) {
-    return mean >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
+    return mean >= 1000 || value >= std::pow(10, digits) - 0.5 ? fmt::format("{:.0f}", value)
+                                                               : fmt::format("{:.{}g}", value, digits);
   };
   const SweepSummary& error = metrics[name]["ci95"];
   return error.is_null() || error == 0 ? rounded(mean, 4)

@@ -8,6 +8,8 @@ RELEASE = ROOT / "build/release/rdmasim"
 SANITIZE = ROOT / "build/sanitize/rdmasim"
 LIBRARY = ROOT / "scenarios/library"
 SCENARIOS = sorted(LIBRARY.rglob("*.yaml"))
+# Written by version 1.0, for every later one to read. They are never rewritten.
+FROZEN = ROOT / "tests/cli/frozen"
 TOUR = LIBRARY / "rc/tour.yaml"
 SHOWCASE = LIBRARY / "iwarp/rtr-bug.yaml"
 

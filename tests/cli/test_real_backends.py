@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from program import LIBRARY, PATIENCE, RELEASE, ROOT, SANITIZE, document, rdmasim
+from program import FROZEN, LIBRARY, PATIENCE, RELEASE, SANITIZE, document, rdmasim
 
-# Recorded in the lab, in format 1, which every later version must read.
-REPLAYS = ROOT / "tests/cli/replays"
+# Recorded in the lab.
+REPLAYS = FROZEN / "replays"
 RPING = LIBRARY / "peers/rping.yaml"
 NO_DEVICE = ["--backend", "verbs", "--device", "none0"]
 LOOPBACK = ["--backend", "wire", "--set", "network.transport=iwarp", "--peer", "127.0.0.1"]

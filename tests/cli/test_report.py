@@ -8,7 +8,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 import pcap_files as files
-from program import LIBRARY, SHOWCASE, rdmasim
+from program import LIBRARY, SHOWCASE, document, rdmasim
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
 
@@ -129,3 +129,40 @@ def test_a_campaigns_page_links_its_failure_and_keeps_text_as_text(browser, scen
     assert "Never reached" not in page.text("body")
     page.all("summary")[0].click()
     assert "Never reached" in page.text("body")
+
+
+def charts_of(page):
+    """By title, as Chart.js has drawn them."""
+    return {chart["title"]: chart for chart in page.driver.execute_script("""
+        return Object.values(Chart.instances).map(({options, data, chartArea}) => ({
+          title: options.plugins.title.text, x: options.scales.x.title.text, y: options.scales.y.title.text,
+          height: chartArea.height, lines: data.datasets.map(({label, data}) => ({label, data}))}))""")}
+
+
+def test_a_sweep_plots_its_means_with_units_and_intervals(browser, tmp_path):
+    summary = document("sweep", "studies/loss-recovery", "--vary", "loss=0.001%..1%*10", "--seeds", "2",
+                       "--vary", "network.recovery=go_back_n,selective_repeat", "--out", tmp_path)
+    charts = charts_of(Page(browser, tmp_path / "report.html"))
+    goodput = charts["Goodput"]
+    assert (goodput["x"], goodput["y"]) == ("loss", "Goodput (Gb/s)")
+    means = [point["metrics"]["goodput_gbps"] for point in summary["points"]]
+    for index, line in enumerate(goodput["lines"]):
+        assert [point["x"] for point in line["data"]] == pytest.approx([1e-5, 1e-4, 1e-3, 1e-2])
+        for drawn, mean in zip(line["data"], means[index::2], strict=True):
+            assert (drawn["y"], drawn["error"]) == pytest.approx((mean["mean"], mean["ci95"]), rel=1e-3)
+    assert len(charts["Latency, cumulative"]["lines"]) == 8
+    assert min(chart["height"] for chart in charts.values()) > 150
+
+
+def test_a_sweeps_values_stay_text(browser, tmp_path):
+    rdmasim("sweep", "ping-pong", "--vary", f"description=plain,'{HOSTILE}'", "--out", tmp_path)
+    page = Page(browser, tmp_path / "report.html")
+    assert HOSTILE in page.text("td") and not page.all("img") and charts_of(page)
+
+
+def test_a_run_plots_its_watched_ports_and_distributions(report):
+    charts = charts_of(report("run", "studies/incast", "--set", "size=1MB"))
+    assert charts["Queue depth"]["y"].startswith("Queue (") and "Flow completion time, cumulative" in charts
+    uplink = charts["Rate on the wire"]["lines"][0]
+    assert uplink["label"] == "leaf0 to spine0"
+    assert uplink["data"][len(uplink["data"]) // 10]["y"] == pytest.approx(100, rel=0.1)

@@ -7,12 +7,10 @@ import subprocess
 import pytest
 
 from campaigns import FLAWED, RULE, SOUND, contents
-from program import PATIENCE, RELEASE, ROOT, SANITIZE, document, rdmasim
+from program import FROZEN, PATIENCE, RELEASE, SANITIZE, document, rdmasim
 
 FUZZ = ["fuzz", *FLAWED, "--runs", "301", "--lanes", "7", "--mutate"]
 EXPLORE = ["explore", *FLAWED, "--max-faults", "2", "--delays", "1ms,5s"]
-# Written in format 1, which every later version must read.
-FROZEN = ROOT / "tests/cli/frozen_campaign"
 
 
 def run_shard(search, shard, folder):
@@ -103,7 +101,7 @@ def test_a_merge_does_not_overwrite_a_campaign_that_has_got_further(tmp_path, sh
 
 
 def test_a_frozen_campaign_merges_and_goes_on_and_its_failure_still_fails(tmp_path):
-    frozen = shutil.copytree(FROZEN, tmp_path / "frozen")
+    frozen = shutil.copytree(FROZEN / "campaign", tmp_path / "frozen")
     failure, = document("merge", frozen, "--out", tmp_path / "merged", status=1)["failures"]
     assert failure["rule"] == RULE
     assert RULE in rdmasim("run", frozen / failure["file"], status=1).stdout

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from campaigns import contents
-from program import PATIENCE, RELEASE, ROOT, document, rdmasim
+from program import FROZEN, PATIENCE, RELEASE, document, rdmasim
 
 LOSSY = """
     params: {size: 256KiB, loss: 2%, connections: 0}
@@ -153,7 +153,7 @@ def test_it_goes_on_from_where_it_was_stopped(sweep, scenario, tmp_path, how):
 
 
 def test_a_stored_folder_still_opens(tmp_path):
-    stored = ROOT / "tests/cli/frozen_sweep"
+    stored = FROZEN / "sweep"
     summary = document("merge", shutil.copytree(stored, tmp_path / "stored"), "--out", tmp_path / "out")
     for now, then in zip(summary["points"], json.loads((stored / "summary.json").read_text())["points"], strict=True):
         assert now["values"] == then["values"]

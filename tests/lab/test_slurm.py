@@ -51,6 +51,15 @@ def test_the_cluster_writes_what_one_machine_does(cluster, tmp_path, search):
     assert alone.returncode == 1 and results(out) == results(tmp_path / "alone")
 
 
+def test_the_cluster_sweeps_as_one_machine_does(cluster, tmp_path):
+    sweep = ["sweep", "flows-from-a-table", "--vary", "network.delay=1us..4us+1us", "--seeds", "2"]
+    submit(cluster, *sweep, "--shards", "3", "--out", tmp_path / "cluster")
+    cluster.finish_jobs()
+    assert "PASS: 8 runs passed" in (tmp_path / "cluster/slurm/merge.log").read_text()
+    subprocess.run([RDMASIM, *sweep, "--out", tmp_path / "alone"], capture_output=True, check=True)
+    assert results(tmp_path / "cluster") == results(tmp_path / "alone")
+
+
 def test_a_cancelled_shard_is_named_and_submitting_again_finishes_the_campaign(cluster, tmp_path):
     arguments = ["fuzz", *FLAWED, "--runs", "200", "--shards", "2", "--out", tmp_path]
     jobs = submit(cluster, *arguments, "--sbatch=--hold")

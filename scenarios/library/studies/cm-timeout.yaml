@@ -1,4 +1,4 @@
-description: Study - a storm of connections with 1% loss, by the CM's response timeout
+description: Study - a storm of connections with 2% loss, by the CM's response timeout
 params: {timeout: 16}
 network: {topology: {star: {hosts: 5}}}
 defaults:
@@ -7,4 +7,4 @@ defaults:
 traffic:
   - {pattern: connection_storm, to: h0, connections: 400, expect: any}
 faults:
-  - drop: {packet: any, probability: 1%}
+  - drop: {packet: any, probability: 2%}
