@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/commands.h"
 #include "cli/shell_help.h"
 
@@ -39,16 +37,6 @@ _rdmasim() {{
 complete -o default -F _rdmasim rdmasim
 )script";
 
-// CLI11 names the type of a choice TEXT:{a,b}.
-std::string choices_of(const CLI::Option& option) {
-  const std::string type = option.get_type_name();
-  const std::size_t open = type.find('{');
-  if (open == std::string::npos) return "";
-  std::string choices = type.substr(open + 1, type.find('}') - open - 1);
-  std::ranges::replace(choices, ',', ' ');
-  return choices;
-}
-
 std::string operands_of(const CLI::App& command) {
   if (command.get_option_no_throw("FILE") != nullptr) return "library";
   if (command.get_option_no_throw("SUBJECT") == nullptr) return "";
@@ -68,8 +56,8 @@ std::string bash_completion(const CLI::App& program) {
       for (const std::string& name : option->get_lnames()) {
         flags.push_back("--" + name);
         if (option->get_expected_min() > 0)
-          value_cases +=
-              fmt::format("      '{} --{}') names='{}' ;;\n", commands.back(), name, choices_of(*option));
+          value_cases += fmt::format("      '{} --{}') names='{}' ;;\n", commands.back(), name,
+                                     fmt::join(choices_of(*option), " "));
       }
     }
     flag_cases += fmt::format("          {}) flags='{}' names='{}' ;;\n", commands.back(),

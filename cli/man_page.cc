@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/shell_help.h"
+#include "models/base/text.h"
 
 namespace rdmasim::cli {
 namespace {
@@ -76,8 +77,11 @@ std::string roff_line(std::string_view text, std::string_view font = "R") {
 
 std::string option_entry(const CLI::Option& option) {
   std::string name = option.get_name(option.get_positional(), true);
-  if (!option.get_positional() && option.get_expected_min() > 0) name += " " + option.get_type_name();
-  return ".TP\n" + roff_line(name, "B") + roff_line(option.get_description());
+  const std::string type = option.get_type_name();
+  if (!option.get_positional() && option.get_expected_min() > 0) name += " " + type.substr(0, type.find(':'));
+  const std::vector<std::string> choices = choices_of(option);
+  const std::string values = choices.empty() ? "" : " (" + base::join_words(choices, "or") + ")";
+  return ".TP\n" + roff_line(name, "B") + roff_line(option.get_description() + values);
 }
 
 std::string command_section(const CLI::App& command) {

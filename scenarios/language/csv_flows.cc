@@ -82,6 +82,13 @@ std::vector<const Column*> read_header(const Cells& cells, const Location& where
   return columns;
 }
 
+// Where commas are decimal marks, 1.500 may well be 1500.
+bool may_group_thousands(std::string_view cell) {
+  const std::string_view number = cell.substr(0, cell.find_first_not_of("0123456789."));
+  const std::size_t point = number.find('.');
+  return point >= 1 && point <= 3 && number[0] != '0' && number.size() == point + 4;
+}
+
 NodePtr read_row(const Cells& cells, const std::vector<const Column*>& columns, char separator,
                  const Location& where) {
   if (cells.size() > columns.size())
@@ -91,8 +98,14 @@ NodePtr read_row(const Cells& cells, const std::vector<const Column*>& columns, 
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const Column& column = *columns[i];
     if (column.key.empty() || cells[i].empty()) continue;
+    if (separator == ';' && may_group_thousands(cells[i]))
+      throw InputError(where,
+                       fmt::format("{}: the point in {} may group thousands; write it without grouping, "
+                                   "or with a decimal comma",
+                                   column.key, quoted(cells[i])));
     std::string value = cells[i] + std::string(column.unit);
-    if (separator == ';' && column.key == "start") std::ranges::replace(value, ',', '.');
+    if (separator == ';' && (column.key == "start" || column.key == "size"))
+      std::ranges::replace(value, ',', '.');
     row.entries.push_back(
         {make_scalar(std::string(column.key), where), make_scalar(std::move(value), where)});
   }

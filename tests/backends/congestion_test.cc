@@ -144,7 +144,9 @@ TEST(RandomLoss, GoBackNPaysARoundTripForEachLoss) {
 TEST(RandomLoss, SelectiveRepeatPaysOnlyForWhatWasLost) {
   const RunResult result = run(kLossy, {"network.recovery=selective_repeat"});
   EXPECT_NEAR(goodput(result), kSmallPayloadRate * 0.995, 0.5);
-  EXPECT_EQ(result.metrics.retransmits, result.metrics.drops);
+  // The 0.5% of losses that follow another at once are repaired with a packet to spare.
+  EXPECT_GE(result.metrics.retransmits, result.metrics.drops);
+  EXPECT_LE(result.metrics.retransmits, result.metrics.drops * 102 / 100);
 }
 
 TEST(RandomLoss, GoBackZeroKeepsTheLinkBusyAndDeliversNothing) {

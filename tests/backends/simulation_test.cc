@@ -67,8 +67,8 @@ TEST(Simulation, RecordingChangesNoResult) {
   for (const std::string transport : {"roce", "ib"}) {
     const scenarios::Scenario scenario = lossy_scenario({"network.transport=" + transport});
     traces::OutputFile file("/dev/null");
-    traces::Capture everything(file, scenario.network, scenario.faults, std::nullopt);
-    traces::Capture one_host(file, scenario.network, scenario.faults, 1);
+    traces::Capture everything(file, scenario.network, scenario.faults, {});
+    traces::Capture one_host(file, scenario.network, scenario.faults, {.host = 1});
     traces::Ladder ladder([&scenario](fabric::NodeId node) { return scenario.name_of(node); },
                           {.full = true, .firmware = true, .cqes = true, .events = true, .states = true});
     const scenarios::RunResult recorded =

@@ -1,4 +1,4 @@
-"""What version 1.0 took and wrote, later ones take and write. Folders and replays are tested with their commands."""
+"""What version 1.0 took and wrote, later ones take and write. Folders and replays are tested elsewhere."""
 import csv
 import json
 
@@ -35,7 +35,8 @@ def test_a_result_keeps_its_fields(name):
 
 
 def test_tables_grow_only_at_the_end(tmp_path):
-    rdmasim("run", SUITE / "traffic.yaml", "--flows", tmp_path / "flows.csv", "--series", tmp_path / "series.csv")
+    rdmasim("run", SUITE / "traffic.yaml", "--flows", tmp_path / "flows.csv",
+            "--series", tmp_path / "series.csv")
     rdmasim("sweep", SUITE / "traffic.yaml", "--vary", "size=1KiB,8KiB", "--out", tmp_path / "sweep")
     for stored, now in [("results/flows.csv", "flows.csv"), ("results/series.csv", "series.csv"),
                         ("sweep/results.csv", "sweep/results.csv"), ("sweep/means.csv", "sweep/means.csv")]:
@@ -44,8 +45,9 @@ def test_tables_grow_only_at_the_end(tmp_path):
 
 
 def test_a_stored_table_of_flows_can_be_played(scenario):
-    played = scenario(f"{{network: {{topology: {{star: {{hosts: 3}}}}}}, traffic: [csv: '{FROZEN}/results/flows.csv']}}")
-    assert document("run", played)["metrics"]["flows_completed"] == 4
+    played = scenario("network: {topology: {star: {hosts: 3}}}")
+    result = document("run", played, "--set", "traffic=[csv: flows.csv]", cwd=FROZEN / "results")
+    assert result["metrics"]["flows_completed"] == 4
 
 
 def test_no_command_or_flag_goes_away():

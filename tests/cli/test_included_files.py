@@ -7,7 +7,8 @@ from program import ROOT, document, rdmasim
 
 STAR = "network: {topology: {star: {hosts: 3}}}\n"
 FLOWS = "from,to,size,start_us\nh0,h1,1000,0\nh2,h1,2KiB,1.5\n"
-HPCC_TOPOLOGY = "4 1 3\n1\n0 1 100Gbps 0.001ms 0\n2 1 25Gbps 1000ns 0.000000\n3 1 100Gbps 0.001ms 0\n\nNotes follow\n"
+HPCC_TOPOLOGY = ("4 1 3\n1\n0 1 100Gbps 0.001ms 0\n2 1 25Gbps 1000ns 0.000000\n3 1 100Gbps 0.001ms 0\n"
+                 "\nNotes follow\n")
 HPCC_FLOWS = "2 \n0 2 3 100 1000000 2.000000437\n3 0 1 100 5000 2.5\n0 3 3 100 1 3\n"
 HPCC = "network: {topology: {hpcc: topology.txt}}\ntraffic: [{hpcc: flow.txt}]"
 
@@ -21,7 +22,8 @@ HPCC = "network: {topology: {hpcc: topology.txt}}\ntraffic: [{hpcc: flow.txt}]"
 ])
 def test_a_table_means_the_same_however_it_was_saved(scenario, tmp_path, content):
     (tmp_path / "flows.csv").write_bytes(content)
-    written = "traffic: [{from: h0, to: h1, size: 1000, op: send}, {from: h2, to: h1, size: 2048, start: 1.5us, op: send}]"
+    written = ("traffic: [{from: h0, to: h1, size: 1000, op: send},"
+               " {from: h2, to: h1, size: 2048, start: 1.5us, op: send}]")
     assert (document("run", scenario(STAR + "traffic: [{csv: flows.csv, op: send}]"))
             == document("run", scenario(STAR + written)))
 
@@ -34,7 +36,7 @@ def test_a_table_means_the_same_however_it_was_saved(scenario, tmp_path, content
     ('from,to,size\nh0,"h1,1\n', "flows.csv:2:1: a quotation mark"),
     ("from,to,size,start\nh0,h1,1,5\n", "flows.csv:2:1: start: "),
     ("from,to,size,start,start_us\n", "two columns give 'start'"),
-    ("from;to;size\nh0;h1;1.000\n", "flows.csv:2:1: size: "),
+    ("from;to;size\nh0;h1;1.000\n", "flows.csv:2:1: size: the point in '1.000' may group thousands"),
     ("from,to,size\n", "flows.csv: it has no flows"),
 ])
 def test_a_bad_table(scenario, tmp_path, content, message):
@@ -44,7 +46,8 @@ def test_a_bad_table(scenario, tmp_path, content, message):
 
 def test_an_output_does_not_overwrite_a_file_that_was_read(scenario, tmp_path):
     (tmp_path / "flows.csv").write_text(FLOWS)
-    rdmasim("run", scenario(STAR + "traffic: [{csv: flows.csv}]"), "--flows", tmp_path / "flows.csv", status=2)
+    rdmasim("run", scenario(STAR + "traffic: [{csv: flows.csv}]"), "--flows", tmp_path / "flows.csv",
+            status=2)
     assert (tmp_path / "flows.csv").read_text() == FLOWS
 
 
@@ -64,7 +67,8 @@ def test_hpccs_topology_and_flows(scenario, tmp_path):
 
 
 @pytest.mark.parametrize("topology, flows, message", [
-    ("4 1 3\n1\n0 1 100Gbps 1us 0\n", HPCC_FLOWS, "topology.txt:3:1: the file ends before the last link's ends"),
+    ("4 1 3\n1\n0 1 100Gbps 1us 0\n", HPCC_FLOWS,
+     "topology.txt:3:1: the file ends before the last link's ends"),
     (HPCC_TOPOLOGY.replace("2 1 25", "9 1 25"), HPCC_FLOWS, "topology.txt:4:1: a node's ID: "),
     (HPCC_TOPOLOGY.replace("0.000000", "0.001"), HPCC_FLOWS, "topology.txt:4:19: links have no error rate"),
     (HPCC_TOPOLOGY, "1\n1 2 3 100 5 2\n", "flow.txt:2:1: from: unknown host 'h1'"),
@@ -78,7 +82,8 @@ def test_bad_files_of_hpcc(scenario, tmp_path, topology, flows, message):
 def test_a_file_of_flow_sizes(scenario, tmp_path):
     (tmp_path / "sizes.txt").write_text("0 0\n1000 40\n90000 100\n")
     path = scenario(STAR + "traffic: [{pattern: poisson, load: 0.3, duration: 100us, sizes: sizes.txt}]")
-    assert document("run", path) == document("run", path, "--set", "traffic.0.sizes=[[0, 0], [1KB, 40%], [90KB, 1]]")
+    pairs = "traffic.0.sizes=[[0, 0], [1KB, 40%], [90KB, 1]]"
+    assert document("run", path) == document("run", path, "--set", pairs)
 
 
 READ = "traffic: [{from: h0, to: h1, op: read, size: 8}]\n"

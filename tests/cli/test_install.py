@@ -52,7 +52,7 @@ def test_without_its_library_the_program_still_runs_files(tmp_path):
 
 
 def test_the_package_depends_on_what_the_program_links(tmp_path):
-    output_of("cpack", "--config", RELEASE.parent / "CPackConfig.cmake", "-B", tmp_path)
+    subprocess.run(["cpack", "--config", RELEASE.parent / "CPackConfig.cmake", "-B", tmp_path], check=True)
     package, = tmp_path.glob("*.deb")
     assert package.name.split("_")[:2] == rdmasim("--version").stdout.split()
     depends = output_of("dpkg-deb", "--field", package, "Depends")

@@ -18,6 +18,7 @@ def test_layers(tmp_path, includes, problem):
     for name, included in includes.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f'#include "{included}"\n')
-    done = subprocess.run([sys.executable, ROOT / "tools/layers.py", tmp_path], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, ROOT / "tools/layers.py", tmp_path], capture_output=True,
+                          text=True)
     assert done.returncode == bool(problem)
     assert problem in done.stderr

@@ -25,7 +25,7 @@ def test_a_file_comes_before_the_library_and_a_folder_after(scenario, tmp_path):
 def test_an_unknown_or_ambiguous_name_is_explained(tmp_path):
     assert "did you mean 'cm/lost-rtu'?" in rdmasim("run", "cm/lost-rut", status=2, cwd=tmp_path).stderr
     message = rdmasim("run", "incast", status=2, cwd=tmp_path).stderr
-    assert "fabric/incast" in message and "studies/incast" in message
+    assert "iwarp/incast" in message and "studies/incast" in message
 
 
 def test_test_needs_to_be_told_what_to_test():

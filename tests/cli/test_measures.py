@@ -75,11 +75,13 @@ def test_the_series_stay_short_and_can_be_cut(scenario, tmp_path):
                                      "defaults.profile=connectx5"])
 def test_watching_and_capturing_change_nothing(scenario, capture, setting):
     command = ["run", scenario(INCAST), "--set", setting]
-    assert document(*command, "--pcap", capture, "--link", "h0,switch0") == document(*command, "--set", "watch=[]")
+    unobserved = document(*command, "--set", "watch=[]")
+    assert document(*command, "--pcap", capture, "--link", "h0,switch0") == unobserved
 
 
 def test_a_link_shows_its_own_frames_with_their_marks(scenario, capture):
-    metrics = document("run", scenario(INCAST), "--set", "network.congestion=dcqcn", "--set", "network.buffer=32MB",
+    metrics = document("run", scenario(INCAST), "--set", "network.congestion=dcqcn",
+                       "--set", "network.buffer=32MB",
                        "--pcap", capture, "--link", "switch0,h0")["metrics"]
     rows = dissect(capture, "ip.dsfield.ecn", "ip.dsfield.dscp", "ip.len", "infiniband.bth.opcode")
     assert numbers(rows, "ip.dsfield.ecn").count(3) == metrics["ecn_marks"] > 0
@@ -92,11 +94,13 @@ def test_a_link_shows_its_own_frames_with_their_marks(scenario, capture):
 
 @pytest.mark.parametrize("transport, wrapping", [("roce", 0), ("ib", 16)])
 def test_a_snap_length_keeps_the_headers(scenario, capture, transport, wrapping):
-    rdmasim("run", scenario(INCAST), "--set", f"network.transport={transport}", "--set", "traffic.0.size=8KiB",
+    rdmasim("run", scenario(INCAST), "--set", f"network.transport={transport}",
+            "--set", "traffic.0.size=8KiB",
             "--pcap", capture, "--snaplen", "96")
     assert capture.stat().st_size < 2000
     assert max(numbers(dissect(capture, "frame.cap_len"), "frame.cap_len")) <= 96 + wrapping
-    sizes = [packet["size"] for packet in document("show", capture)["packets"] if packet["name"] == "rc.WRITE"]
+    sizes = [packet["size"] for packet in document("show", capture)["packets"]
+             if packet["name"] == "rc.WRITE"]
     assert sizes == [4096] * 4
 
 
@@ -109,5 +113,6 @@ def test_a_snap_length_keeps_the_headers(scenario, capture, transport, wrapping)
     (["--flows", "scenario.yaml"], "--flows: it would overwrite"),
 ])
 def test_bad_flags(scenario, capture, tmp_path, flags, message):
-    assert message in rdmasim("run", scenario(INCAST), "--pcap", capture, *flags, status=2, cwd=tmp_path).stderr
+    done = rdmasim("run", scenario(INCAST), "--pcap", capture, *flags, status=2, cwd=tmp_path)
+    assert message in done.stderr
     assert list(capture.parent.iterdir()) == []

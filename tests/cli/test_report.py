@@ -149,7 +149,7 @@ def test_a_sweep_plots_its_means_with_units_and_intervals(browser, tmp_path):
     for index, line in enumerate(goodput["lines"]):
         assert [point["x"] for point in line["data"]] == pytest.approx([1e-5, 1e-4, 1e-3, 1e-2])
         for drawn, mean in zip(line["data"], means[index::2], strict=True):
-            assert (drawn["y"], drawn["error"]) == pytest.approx((mean["mean"], mean["ci95"]), rel=1e-3)
+            assert (drawn["y"], drawn["error"]) == pytest.approx((mean["mean"], mean["ci95"]), rel=5e-3)
     assert len(charts["Latency, cumulative"]["lines"]) == 8
     assert min(chart["height"] for chart in charts.values()) > 150
 

@@ -18,7 +18,8 @@ LOSSY = """
     traffic: [{from: h0, to: h1, size: "${size}", qp: {timeout: 4}}]
     faults: [{drop: {packet: rc.WRITE, probability: "${loss}"}}]
 """
-GRID = ["--vary", "size=64KiB,256KiB", "--vary", "network.recovery=go_back_n,selective_repeat", "--seeds", "3"]
+GRID = ["--vary", "size=64KiB,256KiB", "--vary", "network.recovery=go_back_n,selective_repeat",
+        "--seeds", "3"]
 
 
 @pytest.fixture
@@ -47,7 +48,8 @@ def test_means_have_students_interval(sweep):
     [means] = sweep("--seeds", "5", name="means.csv")
     assert len(set(values)) > 1
     assert float(means["goodput_gbps"]) == pytest.approx(statistics.mean(values))
-    assert float(means["goodput_gbps_ci95"]) == pytest.approx(2.776 * statistics.stdev(values) / 5 ** 0.5, rel=1e-3)
+    interval = 2.776 * statistics.stdev(values) / 5 ** 0.5
+    assert float(means["goodput_gbps_ci95"]) == pytest.approx(interval, rel=1e-3)
 
 
 @pytest.mark.parametrize("key, given, values", [
@@ -73,7 +75,8 @@ def test_a_parameter_does_not_hide_a_metric(sweep):
 def test_a_failed_point_is_a_row_with_its_reason(sweep):
     rows = sweep("--vary", "loss=100%,200%,0", status=1)
     assert [row["verdict"] for row in rows] == ["fail", "fail", "pass"]
-    assert rows[0]["reason"].startswith("scenario.yaml:3:11: the flow from h0 to h1: expected SUCCESS, got RETRY_EXC")
+    assert rows[0]["reason"].startswith(
+        "scenario.yaml:3:11: the flow from h0 to h1: expected SUCCESS, got RETRY_EXC")
     assert "--vary loss=200%: probability: '200%' is out of range" in rows[1]["reason"]
     assert (rows[0]["qp_errors"], rows[1]["qp_errors"], rows[2]["reason"]) == ("1", "", "")
 
@@ -155,6 +158,7 @@ def test_it_goes_on_from_where_it_was_stopped(sweep, scenario, tmp_path, how):
 def test_a_stored_folder_still_opens(tmp_path):
     stored = FROZEN / "sweep"
     summary = document("merge", shutil.copytree(stored, tmp_path / "stored"), "--out", tmp_path / "out")
-    for now, then in zip(summary["points"], json.loads((stored / "summary.json").read_text())["points"], strict=True):
+    stored_points = json.loads((stored / "summary.json").read_text())["points"]
+    for now, then in zip(summary["points"], stored_points, strict=True):
         assert now["values"] == then["values"]
         assert now["metrics"].items() >= then["metrics"].items()
