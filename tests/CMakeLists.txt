@@ -13,8 +13,8 @@ add_executable(rdmasim_tests
   backends/simulation_test.cc
   backends/siw_agreement_test.cc
   backends/timing_test.cc
-  fuzz/finds_test.cc
   fuzz/targets.cc
+  fuzz/targets_test.cc
   models/base/base_test.cc
   models/cm/matching_test.cc
   models/cm/random_input_test.cc
