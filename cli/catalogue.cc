@@ -97,6 +97,7 @@ std::vector<Listed> library_items() {
     items.push_back({.subject = kScenarios,
                      .name = base::printable(scenario.name),
                      .meaning = base::printable(scenario.description()),
+                     .details = fmt::format("({})", base::printable(scenario.path)),
                      .file = scenario.path});
   return items;
 }
@@ -143,7 +144,8 @@ Exit explain(const std::string& name, bool json) {
   }
   std::vector<Listed> matches;
   std::vector<std::string> known;
-  for (const Listed& item : all_items()) {
+  const bool is_scenario = name.find('/') != std::string::npos;
+  for (const Listed& item : is_scenario ? library_items() : all_items()) {
     if (base::lower_case(item.name) == wanted) {
       matches.push_back(item);
       if (!item.details.empty()) matches.back().meaning += " " + item.details;

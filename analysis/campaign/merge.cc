@@ -24,6 +24,7 @@ SavedFailures read_failures(const CampaignPaths& shard) {
 
 nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, const std::string& folder) {
   std::vector<SavedFailures> failures;
+  failures.reserve(parts.size());
   for (const ShardFolder& part : parts) failures.push_back(read_failures(part.paths));
   const auto holder_of = [&parts](std::uint64_t lane) -> const ShardFolder& {
     return parts[lane % parts.size()];

@@ -15,6 +15,7 @@
 #include "analysis/suites/golden.h"
 #include "backends/sim/simulation.h"
 #include "scenarios/language/loader.h"
+#include "scenarios/language/profile_keys.h"
 #include "traces/output_file.h"
 
 namespace rdmasim::analysis {
@@ -36,7 +37,7 @@ std::vector<std::string> scenarios_under(const std::string& folder) {
       if (path.filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if ((path.extension() == ".yaml" || path.extension() == ".yml") && !entry->is_directory()) {
-        files.push_back(path);
+        if (!entry->is_regular_file() || !scenarios::is_profile_file(path)) files.push_back(path);
       }
     }
   } catch (const fs::filesystem_error& error) {

@@ -14,7 +14,6 @@
 namespace rdmasim::congestion {
 
 inline constexpr std::uint64_t kMbps = 1'000'000;
-inline constexpr std::uint64_t kHighestRate = 10'000'000 * kMbps;
 
 // How a CNP is to be sent.
 struct CnpClass {

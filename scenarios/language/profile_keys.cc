@@ -2,6 +2,7 @@
 
 #include <profile_texts.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "scenarios/language/included_files.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr base::Named<std::string_view> kProfileTexts[] = {{embedded::kConnectx3, "connectx3"},
                                                            {embedded::kConnectx5, "connectx5"},
                                                            {embedded::kConnectx6, "connectx6"}};
+
+constexpr std::string_view kProfileSections[] = {"timing", "limits", "firmware"};
 
 const Type<const Profile*>& profile_name() {
   static const Type<const Profile*> type = row_of("profile", kProfiles);
@@ -33,6 +36,13 @@ NodePtr read_profile(const Node& host) {
       return parse_yaml(std::string(text.value), "profile " + std::string(text.name), false);
   }
   return nullptr;
+}
+
+void check_profile_keys(const Node& profile) {
+  Shape allowed{.kind = Shape::Kind::kRecord, .label = "profile"};
+  allowed.keys.push_back({.name = "description"});
+  for (const std::string_view name : kProfileSections) allowed.keys.push_back({.name = std::string(name)});
+  check_keys(profile, allowed);
 }
 
 Type<std::uint64_t> exponent_of_two(std::uint64_t least, std::uint64_t most) {
@@ -62,12 +72,24 @@ NodePtr with_profile_keys(const Node& host) {
   NodePtr own = std::make_shared<const Node>(host);
   const NodePtr profile = read_profile(host);
   if (!profile) return own;
-  Shape allowed{.kind = Shape::Kind::kRecord, .label = "profile"};
-  for (const char* name : {"description", "timing", "limits", "firmware"})
-    allowed.keys.push_back({.name = name});
-  check_keys(*profile, allowed);
+  check_profile_keys(*profile);
   if (profile->is_null()) profile->fail("the profile is empty");
   return merged(without_entry(*profile, "description"), own);
+}
+
+bool is_profile_file(const std::string& path) {
+  try {
+    const std::string text = read_file(path);
+    // It spares a large suite from being parsed twice.
+    const auto is_mentioned = [&text](std::string_view name) { return text.find(name) != std::string::npos; };
+    if (std::ranges::none_of(kProfileSections, is_mentioned)) return false;
+    const NodePtr root = parse_yaml(text, path);
+    check_profile_keys(*root);
+    return std::ranges::any_of(kProfileSections,
+                               [&root](std::string_view name) { return root->find(name) != nullptr; });
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 Type<hca::Timing> timing_keys() {

@@ -13,4 +13,7 @@ NodePtr with_profile_keys(const Node& host);
 // The ideal one, if the host names none or a file.
 const Profile& profile_named_in(const Node& host);
 
+// False for a scenario, and for any file that cannot be read.
+bool is_profile_file(const std::string& path);
+
 }  // namespace rdmasim::scenarios

@@ -25,7 +25,7 @@ std::uint64_t deepest_queue(const RunResult& result) {
       .queued_bytes;
 }
 
-constexpr const char* kIncast = R"(
+constexpr const char* kSharedLink = R"(
 network: {topology: {star: {hosts: 5}}}
 traffic: [{pattern: incast, to: h0, size: 20MB}]
 watch: [{to: h0}]
@@ -33,7 +33,7 @@ watch: [{to: h0}]
 
 TEST(Congestion, ALoneFlowKeepsLineRateUnderEachControl) {
   for (const std::string control : {"none", "dcqcn", "timely"}) {
-    const RunResult result = run(kIncast, {"network.congestion=" + control, "traffic.0.senders=1"});
+    const RunResult result = run(kSharedLink, {"network.congestion=" + control, "traffic.0.senders=1"});
     EXPECT_NEAR(goodput(result), kPayloadRate, 0.4) << control;
     EXPECT_EQ(result.metrics.ecn_marks, 0);
   }
@@ -41,7 +41,7 @@ TEST(Congestion, ALoneFlowKeepsLineRateUnderEachControl) {
 
 TEST(Congestion, EqualFlowsGetFairShares) {
   for (const std::string control : {"none", "dcqcn", "timely"}) {
-    const RunResult result = run(kIncast, {"network.congestion=" + control});
+    const RunResult result = run(kSharedLink, {"network.congestion=" + control});
     // Jain's index.
     double sum = 0;
     double squares = 0;
@@ -67,17 +67,17 @@ expect: {packets: [{packet: cnp, from: h0}], metrics: {pfc_pauses: 0}}
 }
 
 TEST(Congestion, ACappedRateIsKeptOnTheWire) {
-  const RunResult result =
-      run(kIncast, {"network.congestion=dcqcn", "network.dcqcn.rpg_max_rate=10Gbps", "traffic.0.size=2MB"});
+  const RunResult result = run(
+      kSharedLink, {"network.congestion=dcqcn", "network.dcqcn.rpg_max_rate=10Gbps", "traffic.0.size=2MB"});
   EXPECT_NEAR(goodput(result), 0.4 * kPayloadRate, 0.2);
 }
 
 TEST(Congestion, MarksFollowTheirProbability) {
   // Senders that never slow down fill the queue steadily to 3 MB, and it drains steadily.
   const RunResult result =
-      run(kIncast, {"network.congestion=dcqcn", "network.dcqcn.rpg_min_dec_fac=100", "network.pfc=false",
-                    "network.path_mtu=256", "network.ecn={min: 0, max: 4MB, probability: 80%}",
-                    "traffic.0.size=757396"});
+      run(kSharedLink, {"network.congestion=dcqcn", "network.dcqcn.rpg_min_dec_fac=100", "network.pfc=false",
+                        "network.path_mtu=256", "network.ecn={min: 0, max: 4MB, probability: 80%}",
+                        "traffic.0.size=757396"});
   const double packets = 4 * 757396.0 / 256;
   const double expected = packets * 0.8 * 1.5 / 4;
   EXPECT_NEAR(static_cast<double>(result.metrics.ecn_marks), expected, 0.05 * expected);
@@ -86,7 +86,7 @@ TEST(Congestion, MarksFollowTheirProbability) {
 TEST(SharedBuffer, FourPausedSendersEachHoldAlphaTimesWhatIsFree) {
   for (const double alpha : {0.125, 1.0}) {
     const RunResult result =
-        run(kIncast, {"network.buffer=8MB", fmt::format("network.switch.alpha={}", alpha)});
+        run(kSharedLink, {"network.buffer=8MB", fmt::format("network.switch.alpha={}", alpha)});
     const double held = 8e6 * 4 * alpha / (1 + 4 * alpha);
     EXPECT_NEAR(static_cast<double>(deepest_queue(result)), held, 0.04 * held);
     EXPECT_EQ(result.metrics.drops, 0);
@@ -95,8 +95,8 @@ TEST(SharedBuffer, FourPausedSendersEachHoldAlphaTimesWhatIsFree) {
 }
 
 TEST(SharedBuffer, ALossyQueueHoldsAlphaTimesWhatIsFree) {
-  const RunResult result = run(
-      kIncast, {"network.buffer=3MB", "network.switch.alpha=0.5", "network.pfc=false", "traffic.0.size=1MB"});
+  const RunResult result = run(kSharedLink, {"network.buffer=3MB", "network.switch.alpha=0.5",
+                                             "network.pfc=false", "traffic.0.size=1MB"});
   EXPECT_NEAR(static_cast<double>(deepest_queue(result)), 1e6, 1e4);
   EXPECT_GT(result.metrics.drops, 0);
 }
@@ -104,7 +104,8 @@ TEST(SharedBuffer, ALossyQueueHoldsAlphaTimesWhatIsFree) {
 TEST(SharedBuffer, OnlyTheListedPrioritiesAreLossless) {
   for (const char* tagging : {"network.ip_version=4", "network.vlan=7"}) {
     const auto at_priority = [tagging](const char* priority) {
-      return run(kIncast, {tagging, "network.buffer=1MB", "network.pfc=[3]", "traffic.0.size=1MB", priority})
+      return run(kSharedLink,
+                 {tagging, "network.buffer=1MB", "network.pfc=[3]", "traffic.0.size=1MB", priority})
           .metrics;
     };
     EXPECT_EQ(at_priority("traffic.0.priority=3").drops, 0);

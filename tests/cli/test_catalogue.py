@@ -25,6 +25,7 @@ def test_validate_takes_set_and_runs_nothing():
 
 
 @pytest.mark.parametrize("subject, name", [
+    ("scenarios", "cm/lost-rtu"),
     ("quirks", "cqe.reads-length-on-error"),
     ("rules", "cqe.invalid-field-read"),
     ("profiles", "ideal"),

@@ -121,7 +121,7 @@ traffic: [{pattern: poisson, to: h1, size: 2000, load: 60%, duration: 20ms}]
 )");
   double waits = 0;
   for (const RunResult::FlowOutcome& flow : result.flows)
-    waits += static_cast<double>(flow.duration / sim::kNanosecond) - (2044 + 2000 + 32);
+    waits += static_cast<double>(flow.duration) / sim::kNanosecond - (2044 + 2000 + 32);
   const double busy = 0.6 * 2044 / 2000;
   const double expected = 2044 * busy / (2 * (1 - busy));
   EXPECT_NEAR(waits / static_cast<double>(result.flows.size()), expected, 0.12 * expected);
