@@ -26,8 +26,10 @@ void Ingress::reserve(std::uint64_t share, sim::Time reaction) {
       static_cast<std::uint64_t>((2 * port_.cable().delay + reaction) / port_.time_for(kSample) + 1) *
       kSample;
   headroom_ = round_trip + 3 * largest_frame + 2 * kPauseWireSize * kLanes;
-  // A lane gets an eighth of the share, or as much more as it takes to keep the link busy.
-  pause_above_ = std::min(share, std::max(share / kLanes, 2 * headroom_));
+  // A lane gets an eighth of the share, or as much more as it takes to keep the link busy, and to let a queue
+  // grow to where it is marked.
+  const std::uint64_t room_for_marks = config.marking ? 2 * config.marking->min : 0;
+  pause_above_ = std::min(share, std::max({share / kLanes, 2 * headroom_, room_for_marks}));
   resume_below_ = resume_threshold(pause_above_);
   if (config.is_infiniband()) {
     scheme_ = Scheme::kCredits;

@@ -56,6 +56,13 @@ TEST(Congestion, EqualFlowsGetFairShares) {
   }
 }
 
+TEST(Congestion, OnASwitchWithManyPortsMarksStillComeBeforePauses) {
+  const RunResult result = run(kSharedLink, {"network.congestion=dcqcn", "network.topology.star.hosts=65",
+                                             "traffic.0.senders=2", "traffic.0.size=5MB"});
+  EXPECT_GT(result.metrics.cnps, 0);
+  EXPECT_EQ(result.metrics.pfc_pauses, 0);
+}
+
 TEST(Congestion, DcqcnSlowsTheSendersOfReadResponsesToo) {
   constexpr const char* kReads = R"(
 network: {topology: {star: {hosts: 3}}, congestion: dcqcn}
