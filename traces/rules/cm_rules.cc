@@ -98,8 +98,10 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
     }
     case PacketKind::kCmRep: received_rep(sighting, message_in<wire::Rep>(mad)); break;
     case PacketKind::kCmRtu:
-      if (Connection* const connection = find(key);
-          connection != nullptr && !connection->active && connection->their_id == ids.local) {
+      // One that comes long after the latest REP may find that the receiver has given up, which is silent.
+      if (Connection* const connection = find(key); connection != nullptr && !connection->active &&
+                                                    connection->their_id == ids.local &&
+                                                    sighting.time - connection->unanswered_since <= kAtOnce) {
         establish(key, *connection);
       }
       break;
@@ -177,7 +179,8 @@ void CmRules::request_reported() {
 void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction) {
   const HostKey key(sighting.from, rep.ids.local);
   const auto entry = requests_.extract({sighting.from, sighting.to, rep.ids.remote});
-  const Connection* const known = find(key);
+  Connection* const known = find(key);
+  if (known != nullptr && !known->active) known->unanswered_since = sighting.time;
   if (!entry || (known != nullptr && known->their_id == rep.ids.remote)) return;
   const Offer& asked = entry.mapped().offer;
   const Opening& opening = entry.mapped().opening;
@@ -200,7 +203,8 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint
                        .own = {.frame = sighting.serial},
                        .theirs = asked,
                        .opening = opening,
-                       .their_id = rep.ids.remote};
+                       .their_id = rep.ids.remote,
+                       .unanswered_since = sighting.time};
   awaiting_rtu_[{sighting.from, sighting.to, rep.ids.remote}] = rep.ids.local;
   // For taking more than was offered, its REP has been blamed.
   const std::uint8_t reads_allowed = std::max(asked.responder_resources, rep.initiator_depth);
@@ -356,16 +360,15 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
        {refused->frame}});
 }
 
-// Requests stay: one that an application saw before the reset may draw its REJ afterwards.
+// Requests stay: one that an application saw before the reset may draw its REJ afterwards, and a
+// SIDR_REQ the reply that the CM has kept.
 void CmRules::forget(fabric::NodeId host) {
   reset_hosts_.insert(host);
   erase_host(dreqs_, host);
-  erase_host(sidr_requests_, host);
   rtus_owed_.excuse(host);
   dreqs_owed_.excuse(host);
   erase_host(awaiting_rtu_, host);
   erase_host(connections_, host);
-
   erase_host(established_, host);
 }
 
