@@ -22,6 +22,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-subobject-linkage)  # it takes each source of a folder's unit for a header
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # false alarms inside std::string: GCC bug 105651
   add_link_options(-Wno-stringop-overread)  # more of them, at link time
@@ -45,19 +48,35 @@ find_library(csv_library csv REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
-# Code that no packet passes through. Optimising it hard would double the build's time and gain nothing.
-set(RDMASIM_COLD_OPTIONS $<$<CONFIG:Release>:-O1>)
+# rdmasim_compile_by_folder(TARGET) compiles each folder's sources as one unit. Most of a compiler's time goes on
+# the standard headers, so this is several times as quick. The files of a folder cannot share a private name.
+function(rdmasim_compile_by_folder target)
+  if(RDMASIM_LINT)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${target}/${folder}" unit)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+endfunction()
 
-# rdmasim_library(NAME [PER_PACKET] SOURCES files... USES libraries...)
-# PER_PACKET libraries are optimised together at link time, since a packet crosses them all.
+# rdmasim_library(NAME [HOT | COLD] SOURCES files... USES libraries...)
+# HOT libraries are optimised together at link time, since a packet or a run crosses them all.
+# No packet passes through a COLD one, so optimising it hard would double the build's time and gain nothing.
 function(rdmasim_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PER_PACKET" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HOT;COLD" "" "SOURCES;USES")
   add_library(rdmasim_${name} STATIC ${arg_SOURCES})
-  if(arg_PER_PACKET AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  rdmasim_compile_by_folder(rdmasim_${name})
+  if(arg_HOT AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     set_target_properties(rdmasim_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
     target_link_options(rdmasim_${name} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
     # It joins a frame's two words by way of the stack, and the load then waits for both stores.
     target_compile_options(rdmasim_${name} PRIVATE -fno-tree-slp-vectorize)
+  elseif(arg_COLD)
+    target_compile_options(rdmasim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
   add_library(rdmasim::${name} ALIAS rdmasim_${name})
   target_include_directories(rdmasim_${name} PUBLIC ${PROJECT_SOURCE_DIR})

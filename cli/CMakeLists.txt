@@ -1,5 +1,4 @@
-add_compile_options(${RDMASIM_COLD_OPTIONS})
-rdmasim_library(cli
+rdmasim_library(cli COLD
   SOURCES capture_output.cc catalogue.cc check_command.cc console.cc devices_command.cc diff_command.cc files.cc
           html_report.cc import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc
           run_command.cc show_command.cc tables_page.cc test_command.cc text_report.cc validate_command.cc
@@ -9,12 +8,10 @@ target_compile_definitions(rdmasim_cli PUBLIC RDMASIM_VERSION="${PROJECT_VERSION
 file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/rdmasim)
 target_compile_definitions(rdmasim_cli PRIVATE RDMASIM_DATA_FROM_PROGRAM="${data_from_program}")
 
-# CLI11 is slow to compile, so those that include it share one unit.
 add_executable(rdmasim allocator.cc bash_completion.cc campaign_flags.cc capture_flags.cc command_line.cc main.cc
   man_page.cc scenario_flags.cc)
-if(NOT RDMASIM_LINT)
-  set_target_properties(rdmasim PROPERTIES UNITY_BUILD ON)
-endif()
+rdmasim_compile_by_folder(rdmasim)
+target_compile_options(rdmasim PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(rdmasim PRIVATE rdmasim::cli CLI11::CLI11)
 # With thousands of hosts, a run's speed is set by how densely their objects lie in memory.
 if(NOT RDMASIM_SANITIZE)

@@ -1,1 +1,1 @@
-rdmasim_library(sim PER_PACKET SOURCES calendar.cc event_queue.cc random.cc semaphore.cc signal.cc task_group.cc)
+rdmasim_library(sim HOT SOURCES calendar.cc event_queue.cc random.cc semaphore.cc signal.cc task_group.cc)

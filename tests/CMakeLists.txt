@@ -51,6 +51,7 @@ add_executable(rdmasim_tests
   traces/rc_rules_test.cc
   traces/rdmap_rules_test.cc
   traces/sound_hosts_test.cc)
+rdmasim_compile_by_folder(rdmasim_tests)
 target_link_libraries(rdmasim_tests PRIVATE rdmasim::analysis GTest::gtest_main GTest::gmock Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

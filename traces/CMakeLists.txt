@@ -1,12 +1,12 @@
-rdmasim_library(traces
+rdmasim_library(traces HOT
   SOURCES capture.cc describe.cc describe_stream.cc field_text.cc ladder.cc output_file.cc pcapng_writer.cc
           rules/cqe_rules.cc rules/iwarp_rules.cc rules/packet_rules.cc rules/rdmap_rules.cc rules/rules.cc
           rules/stream_watcher.cc
   USES rdmasim::driver rdmasim::iwarp)
-rdmasim_library(judge PER_PACKET
+rdmasim_library(judge HOT
   SOURCES rules/cm_rules.cc rules/judge.cc rules/nvme_rules.cc rules/rc_rules.cc
   USES rdmasim::traces)
-rdmasim_library(reading
+rdmasim_library(reading HOT
   SOURCES reading/addresses.cc reading/byte_source.cc reading/capture_reader.cc reading/connection_progress.cc
           reading/connection_table.cc
           reading/decoder.cc reading/dissect.cc reading/field_values.cc reading/fpdu_skimmer.cc

@@ -1,1 +1,1 @@
-rdmasim_library(base PER_PACKET SOURCES host_memory.cc memory.cc payload.cc text.cc USES rdmasim::sim fmt::fmt)
+rdmasim_library(base HOT SOURCES host_memory.cc memory.cc payload.cc text.cc USES rdmasim::sim fmt::fmt)

@@ -1,1 +1,1 @@
-rdmasim_library(cm PER_PACKET SOURCES agent.cc agent_calls.cc agent_messages.cc timing.cc USES rdmasim::wire)
+rdmasim_library(cm HOT SOURCES agent.cc agent_calls.cc agent_messages.cc timing.cc USES rdmasim::wire)

@@ -1,3 +1,3 @@
-rdmasim_library(transport PER_PACKET
+rdmasim_library(transport HOT
   SOURCES inbound_message.cc rc_requester.cc rc_responder.cc segmentation.cc unreliable.cc
   USES rdmasim::wire)
