@@ -11,6 +11,9 @@
 namespace rdmasim::traces {
 namespace {
 
+constexpr std::string_view kUnfinishedPrefix = ".rdmasim-";
+constexpr std::string_view kUnfinishedSuffix = ".part";
+
 // Also a link whose target does not exist yet.
 std::filesystem::path follow_links(std::filesystem::path path) {
   std::error_code not_a_link;
@@ -43,7 +46,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 void OutputFile::open_temporary() {
   const std::filesystem::path folder = std::filesystem::path(target_).parent_path();
   for (unsigned attempt = 0; file_ == nullptr; ++attempt) {
-    temporary_ = folder / fmt::format(".rdmasim-{}-{}.part", getpid(), attempt);
+    temporary_ = folder / fmt::format("{}{}-{}{}", kUnfinishedPrefix, getpid(), attempt, kUnfinishedSuffix);
     file_ = std::fopen(temporary_.c_str(), "wbxe");
     if (file_ == nullptr && errno != EEXIST) fail(errno);
   }
@@ -69,6 +72,15 @@ void OutputFile::commit() {
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail(errno);
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
+}
+
+void remove_unfinished_files(const std::string& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kUnfinishedPrefix) && name.ends_with(kUnfinishedSuffix))
+      std::filesystem::remove(entry.path(), ignored);
+  }
 }
 
 }  // namespace rdmasim::traces

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdio>
-
 #include <string>
 #include <string_view>
 #include <utility>
@@ -50,5 +49,8 @@ inline void write_file(std::string path, std::string_view text) {
   file.write(text);
   file.commit();
 }
+
+// Those that a killed process had been writing. Nobody else may be writing in the folder.
+void remove_unfinished_files(const std::string& folder);
 
 }  // namespace rdmasim::traces

@@ -15,8 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse_path(const fs::path& path, const std::string& why) {
-  throw scenarios::InputError(scenarios::Location::whole(path), why);
+std::ifstream open_campaign_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || !fs::is_regular_file(path))
+    refuse_path(path, "this file of the campaign is missing or unreadable");
+  return file;
 }
 
 void make_folder(const fs::path& path) {
@@ -24,15 +27,6 @@ void make_folder(const fs::path& path) {
   fs::create_directories(path, error);
   if (error)
     throw traces::OutputError(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
-}
-
-// What a process that was killed had been writing.
-void remove_unfinished_files(const fs::path& folder) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(".rdmasim-") && name.ends_with(".part")) fs::remove(entry.path(), ignored);
-  }
 }
 
 bool is_there(const fs::path& path) {
@@ -50,25 +44,29 @@ fs::path CampaignPaths::run(std::uint64_t point, std::uint64_t repeat) const {
   return runs() / fmt::format("{:05}-{}.json", point, repeat);
 }
 
+void refuse_path(const fs::path& path, const std::string& why) {
+  throw scenarios::InputError(scenarios::Location::whole(path), why);
+}
+
 void copy_campaign_file(const fs::path& from, const fs::path& to) {
-  std::ifstream file(from, std::ios::binary);
-  if (!file || !fs::is_regular_file(from))
-    refuse_path(from, "this file of the campaign is missing or unreadable");
+  std::ifstream file = open_campaign_file(from);
   traces::write_file(to, std::string(std::istreambuf_iterator<char>(file), {}));
 }
 
-void read_campaign_file(const fs::path& path,
-                        const std::function<void(const nlohmann::ordered_json&)>& read) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || !fs::is_regular_file(path))
-    refuse_path(path, "this file of the campaign is missing or unreadable");
+void blame_errors_on(const fs::path& path, const std::function<void()>& use_content) {
   try {
-    read(nlohmann::ordered_json::parse(file));
+    use_content();
   } catch (const nlohmann::json::exception& error) {
     refuse_path(path, fmt::format("this file of the campaign is damaged: {}", error.what()));
   } catch (const std::invalid_argument& error) {
     refuse_path(path, fmt::format("this file of the campaign cannot be used: {}", error.what()));
   }
+}
+
+void read_campaign_file(const fs::path& path,
+                        const std::function<void(const nlohmann::ordered_json&)>& read) {
+  std::ifstream file = open_campaign_file(path);
+  blame_errors_on(path, [&] { read(nlohmann::ordered_json::parse(file)); });
 }
 
 void write_campaign_file(const fs::path& path, const nlohmann::ordered_json& json) {
@@ -134,10 +132,10 @@ void CampaignFolder::begin(const Plan& plan) const {
   std::error_code ignored;
   for (const fs::path& stale : final_files(plan)) fs::remove(stale, ignored);
   write_campaign_file(CampaignPaths::plan(), plan_json(plan));
-  remove_unfinished_files(root);
+  traces::remove_unfinished_files(root);
   for (const fs::path& folder : folders(plan)) {
     make_folder(folder);
-    remove_unfinished_files(folder);
+    traces::remove_unfinished_files(folder);
   }
 }
 

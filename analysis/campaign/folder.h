@@ -29,7 +29,12 @@ struct CampaignPaths {
   std::filesystem::path capture(const std::string& cause) const { return failures() / (cause + ".pcapng"); }
 };
 
-// Hands a campaign's file to `read`. Whatever is wrong with it becomes an InputError that names it.
+// Throws an InputError that names the file or folder.
+[[noreturn]] void refuse_path(const std::filesystem::path& path, const std::string& why);
+// Whatever `use_content` finds wrong with the JSON of a campaign's file becomes an InputError that names it.
+void blame_errors_on(const std::filesystem::path& path, const std::function<void()>& use_content);
+
+// Hands a campaign's file to `read`, whose errors are blamed on the file.
 void read_campaign_file(const std::filesystem::path& path,
                         const std::function<void(const nlohmann::ordered_json&)>& read);
 void write_campaign_file(const std::filesystem::path& path, const nlohmann::ordered_json& json);

@@ -1,23 +1,30 @@
-
-#include <iterator>
-
 #include "analysis/campaign/campaign.h"
 #include "analysis/campaign/summary.h"
 #include "scenarios/language/loader.h"
-#include "traces/output_file.h"
 
 namespace rdmasim::analysis {
 namespace {
 
-SavedFailures read_failures(const CampaignPaths& shard) {
+SavedFailures failures_of(const ShardFolder& shard) {
   SavedFailures failures;
-  read_campaign_file(shard.summary(), [&failures](const nlohmann::ordered_json& summary) {
-    for (const auto& failure : summary.at("failures")) failures[failure.at("cause")] = failure;
+  blame_errors_on(shard.paths.summary(), [&] {
+    for (const auto& failure : shard.summary.at("failures")) failures[failure.at("cause")] = failure;
     // They read every field, and so find those that are damaged.
-    summary_text(summary, {}, true);
-    summary_page(summary);
+    summary_text(shard.summary, {}, true);
+    summary_page(shard.summary);
   });
   return failures;
+}
+
+// Going on in a folder may have taken its lanes further than the shards'.
+void check_is_not_ahead(const CampaignPaths& target, const Plan& plan, const scenarios::Scenario& scenario,
+                        const std::vector<std::uint64_t>& runs_by_lane) {
+  if (!std::filesystem::exists(target.lane(0)) || !read_plan(target).difference_from(plan).empty()) return;
+  for (std::uint32_t lane = 0; lane < plan.lanes && std::filesystem::exists(target.lane(lane)); ++lane) {
+    if (read_harvest(target.lane(lane), scenario).runs > runs_by_lane[lane])
+      refuse_path(target.root,
+                  "this folder holds more runs of the campaign than the shards do; give another --out");
+  }
 }
 
 }  // namespace
@@ -25,7 +32,7 @@ SavedFailures read_failures(const CampaignPaths& shard) {
 nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, const std::string& folder) {
   std::vector<SavedFailures> failures;
   failures.reserve(parts.size());
-  for (const ShardFolder& part : parts) failures.push_back(read_failures(part.paths));
+  for (const ShardFolder& part : parts) failures.push_back(failures_of(part));
   const auto holder_of = [&parts](std::uint64_t lane) -> const ShardFolder& {
     return parts[lane % parts.size()];
   };
@@ -33,18 +40,13 @@ nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, con
   plan.shard = {};
   const scenarios::Scenario scenario = scenarios::parse_scenario(plan.scenario, parts.at(0).paths.plan());
   Harvest harvest;
-  for (std::uint32_t lane = 0; lane < plan.lanes; ++lane)
-    harvest.add(read_harvest(holder_of(lane).paths.lane(lane), scenario));
-
-  // Its lanes may have got further than the shards'.
-  const CampaignPaths target{folder};
-  for (std::uint32_t lane = 0; lane < plan.lanes && std::filesystem::exists(target.lane(lane)); ++lane) {
-    if (read_plan(target).difference_from(plan).empty() &&
-        read_harvest(target.lane(lane), scenario).runs >
-            read_harvest(holder_of(lane).paths.lane(lane), scenario).runs)
-      refuse_shard(target,
-                   "this folder holds more runs of the campaign than the shards do; give another --out");
+  std::vector<std::uint64_t> runs_by_lane;
+  for (std::uint32_t lane = 0; lane < plan.lanes; ++lane) {
+    const Harvest of_lane = read_harvest(holder_of(lane).paths.lane(lane), scenario);
+    harvest.add(of_lane);
+    runs_by_lane.push_back(of_lane.runs);
   }
+  check_is_not_ahead(CampaignPaths{folder}, plan, scenario, runs_by_lane);
 
   const CampaignFolder merged(folder, plan);
   for (std::uint32_t lane = 0; lane < plan.lanes; ++lane)
@@ -53,7 +55,7 @@ nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, con
   for (const auto& [cause, find] : harvest.finds) {
     const ShardFolder& finder = holder_of(find.run % plan.lanes);
     if (!failures[finder.plan.shard.index].contains(cause))
-      refuse_shard(finder.paths, "its summary lacks the failure " + cause);
+      refuse_path(finder.paths.root, "its summary lacks the failure " + cause);
     saved[cause] = failures[finder.plan.shard.index].at(cause);
     if (!saved[cause]["capture"].is_null())
       copy_campaign_file(finder.paths.capture(cause), merged.capture(cause));

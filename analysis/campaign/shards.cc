@@ -3,23 +3,24 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "models/base/text.h"
 
 namespace rdmasim::analysis {
 namespace {
 
-void check_finished(const ShardFolder& shard) {
-  bool is_complete = std::filesystem::exists(shard.paths.summary());
-  if (is_complete) {
-    read_campaign_file(shard.paths.summary(),
-                       [&](const nlohmann::ordered_json& summary) { is_complete = summary.at("complete"); });
+void read_final_summary(ShardFolder& shard) {
+  bool is_complete = false;
+  if (std::filesystem::exists(shard.paths.summary())) {
+    read_campaign_file(shard.paths.summary(), [&](const nlohmann::ordered_json& summary) {
+      is_complete = summary.at("complete");
+      shard.summary = summary;
+    });
   }
   if (!is_complete)
-    refuse_shard(shard.paths,
-                 fmt::format("shard {}/{} has not finished; its command goes on from where it stopped",
-                             shard.plan.shard.index, shard.plan.shard.count));
+    refuse_path(shard.paths.root,
+                fmt::format("shard {}/{} has not finished; its command goes on from where it stopped",
+                            shard.plan.shard.index, shard.plan.shard.count));
 }
 
 void check_belongs(const ShardFolder& shard, const ShardFolder& first) {
@@ -28,15 +29,11 @@ void check_belongs(const ShardFolder& shard, const ShardFolder& first) {
   if (difference.empty() && shard.plan.seeds != first.plan.seeds) difference = "--seeds";
   if (difference.empty() && shard.plan.shard.count != first.plan.shard.count) difference = "number of shards";
   if (difference.empty()) return;
-  refuse_shard(shard.paths, fmt::format("this shard is foreign: it has a different {} than {}", difference,
-                                        first.paths.root.string()));
+  refuse_path(shard.paths.root, fmt::format("this shard is foreign: it has a different {} than {}",
+                                            difference, first.paths.root.string()));
 }
 
 }  // namespace
-
-void refuse_shard(const CampaignPaths& paths, const std::string& why) {
-  throw scenarios::InputError(scenarios::Location::whole(paths.root), why);
-}
 
 std::vector<ShardFolder> read_shards(const std::vector<std::string>& folders) {
   std::map<std::uint32_t, ShardFolder> shards;
@@ -46,8 +43,8 @@ std::vector<ShardFolder> read_shards(const std::vector<std::string>& folders) {
     if (first != nullptr) check_belongs(shard, *first);
     const auto [entry, is_new] = shards.try_emplace(shard.plan.shard.index, shard);
     if (!is_new)
-      refuse_shard(shard.paths, fmt::format("shard {}/{} is given twice, here and as {}", entry->first,
-                                            shard.plan.shard.count, entry->second.paths.root.string()));
+      refuse_path(shard.paths.root, fmt::format("shard {}/{} is given twice, here and as {}", entry->first,
+                                                shard.plan.shard.count, entry->second.paths.root.string()));
     if (first == nullptr) first = &entry->second;
   }
   const std::uint32_t count = shards.begin()->second.plan.shard.count;
@@ -60,7 +57,7 @@ std::vector<ShardFolder> read_shards(const std::vector<std::string>& folders) {
         {}, fmt::format("{} missing: {}", missing.size() == 1 ? "a shard is" : "shards are",
                         base::join_words(missing)));
   std::vector<ShardFolder> in_order;
-  for (const auto& [index, shard] : shards) check_finished(in_order.emplace_back(shard));
+  for (const auto& [index, shard] : shards) read_final_summary(in_order.emplace_back(shard));
   return in_order;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,10 @@ namespace rdmasim::analysis {
 struct ShardFolder {
   CampaignPaths paths;
   Plan plan;
+  nlohmann::ordered_json summary;  // only its "complete" has been checked
 };
 
 // By index. Throws InputError unless they are all the shards of one campaign, and all have finished.
 std::vector<ShardFolder> read_shards(const std::vector<std::string>& folders);
-
-[[noreturn]] void refuse_shard(const CampaignPaths& paths, const std::string& why);
 
 }  // namespace rdmasim::analysis

@@ -16,7 +16,7 @@ nlohmann::ordered_json write_summary(const CampaignPaths& paths, const Plan& pla
                                      const scenarios::Scenario& scenario, const Harvest& harvest,
                                      const SavedFailures& saved, bool was_cut_short);
 
-// Such as "10000 runs with loss and delay".
+// Such as "10000 runs from seed 1, with faults of loss and delay".
 std::string effort_text(const nlohmann::ordered_json& summary);
 // Such as "PASS: no failure".
 std::string verdict_text(const nlohmann::ordered_json& summary);
