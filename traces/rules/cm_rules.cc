@@ -97,32 +97,35 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
       break;
     }
     case PacketKind::kCmRep: received_rep(sighting, message_in<wire::Rep>(mad)); break;
-    case PacketKind::kCmRtu:
-      // One that comes long after the latest REP may find that the receiver has given up, which is silent.
-      if (Connection* const connection = find(key); connection != nullptr && !connection->active &&
-                                                    connection->their_id == ids.local &&
-                                                    sighting.time - connection->unanswered_since <= kAtOnce) {
-        establish(key, *connection);
-      }
-      break;
-    case PacketKind::kCmRej:
-      // One that gives up names the connection by its own ID alone.
-      if (message_in<wire::Rej>(mad).reason == wire::RejectReason::kTimeout) {
-        const auto meant = awaiting_rtu_.find({sighting.to, sighting.from, ids.local});
-        if (meant != awaiting_rtu_.end()) end({sighting.to, meant->second});
-        // So a late one from before a restart ends the connection that has the ID now.
-        if (reset_hosts_.contains(sighting.from)) {
-          for (const HostKey& reused : keys_by_peer_id(connections_, sighting, ids.local)) end(reused);
-        }
-      }
-      end(key);
-      break;
+    case PacketKind::kCmRtu: received_rtu(sighting, ids); break;
+    case PacketKind::kCmRej: received_rej(sighting, message_in<wire::Rej>(mad)); break;
     case PacketKind::kCmDreq:
       ask(dreqs_, sighting, ids.local, wire::transaction_of(mad));
       end(key);
       break;
     default: break;
   }
+}
+
+void CmRules::received_rtu(const Sighting& sighting, CommIds ids) {
+  const HostKey key(sighting.to, ids.remote);
+  Connection* const connection = find(key);
+  if (connection == nullptr || connection->active || connection->their_id != ids.local) return;
+  // One that comes long after the latest REP may find that the receiver has given up, which is silent.
+  if (sighting.time - connection->latest_rep_time <= kAtOnce) establish(key, *connection);
+}
+
+void CmRules::received_rej(const Sighting& sighting, const wire::Rej& rej) {
+  // One that gives up names the connection by its own ID alone.
+  if (rej.reason == wire::RejectReason::kTimeout) {
+    const auto meant = awaiting_rtu_.find({sighting.to, sighting.from, rej.ids.local});
+    if (meant != awaiting_rtu_.end()) end({sighting.to, meant->second});
+    // So a late one from before a restart ends the connection that has the ID now.
+    if (reset_hosts_.contains(sighting.from)) {
+      for (const HostKey& reused : keys_by_peer_id(connections_, sighting, rej.ids.local)) end(reused);
+    }
+  }
+  end({sighting.to, rej.ids.remote});
 }
 
 void CmRules::ask(sim::Lookup<RequestKey, Question>& open, const Sighting& sighting, std::uint32_t id,
@@ -180,7 +183,7 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint
   const HostKey key(sighting.from, rep.ids.local);
   const auto entry = requests_.extract({sighting.from, sighting.to, rep.ids.remote});
   Connection* const known = find(key);
-  if (known != nullptr && !known->active) known->unanswered_since = sighting.time;
+  if (known != nullptr && !known->active) known->latest_rep_time = sighting.time;
   if (!entry || (known != nullptr && known->their_id == rep.ids.remote)) return;
   const Offer& asked = entry.mapped().offer;
   const Opening& opening = entry.mapped().opening;
@@ -204,7 +207,7 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint
                        .theirs = asked,
                        .opening = opening,
                        .their_id = rep.ids.remote,
-                       .unanswered_since = sighting.time};
+                       .latest_rep_time = sighting.time};
   awaiting_rtu_[{sighting.from, sighting.to, rep.ids.remote}] = rep.ids.local;
   // For taking more than was offered, its REP has been blamed.
   const std::uint8_t reads_allowed = std::max(asked.responder_resources, rep.initiator_depth);
@@ -334,13 +337,10 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
     refused = request.offer;
     if (rej.reason == wire::RejectReason::kConsumer && rej.ids.local != 0 && request.is_sound &&
         !request.reported) {
-      report_({Rule::kRejectedUnseen,
-               sighting.from,
-               sighting.serial,
-               sighting.time,
-               fmt::format("it rejected the REQ in frame {} in the name of an application that never saw it",
-                           request.offer.frame),
-               {request.offer.frame}});
+      blame(sighting, Rule::kRejectedUnseen,
+            fmt::format("it rejected the REQ in frame {} in the name of an application that never saw it",
+                        request.offer.frame),
+            {request.offer.frame});
     }
   } else if (const Connection* const connection = find(key)) {
     refused = connection->theirs;

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-
 #include <optional>
 #include <set>
 #include <tuple>
@@ -88,9 +87,10 @@ class CmRules {
     std::uint8_t requests = 0;
     std::uint32_t request_psn = 0;
     std::uint64_t rtu_frame = 0;
-    // The first repeated REP that has had no MRA.
+    // The first repeated REP that an active side has received and sent no MRA for.
     std::uint64_t unanswered_frame = 0;
     sim::Time unanswered_since = 0;
+    sim::Time latest_rep_time = 0;  // of those that a passive side has sent
   };
 
   // The receiver, the sender and the sender's ID.
@@ -102,6 +102,8 @@ class CmRules {
   void sent_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction);
   void received_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction);
   void received_rep(const Sighting& sighting, const wire::Rep& rep);
+  void received_rtu(const Sighting& sighting, wire::CommIds ids);
+  void received_rej(const Sighting& sighting, const wire::Rej& rej);
   void sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction);
   void sent_dreq(const Sighting& sighting, const wire::Dreq& dreq);
   void sent_drep(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);

@@ -1,7 +1,8 @@
 #include "traces/rules/judge.h"
-#include "traces/rules/packet_rules.h"
 
 #include <utility>
+
+#include "traces/rules/packet_rules.h"
 
 namespace rdmasim::traces {
 namespace {

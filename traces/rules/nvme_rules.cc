@@ -49,8 +49,8 @@ void NvmeRules::sent(const Sighting& sighting, const wire::Mad& mad) {
 
 void NvmeRules::judge_depth(const Sighting& request, std::uint16_t qid, unsigned initiator_depth) {
   if (initiator_depth == 0) return;
-  report_({Rule::kHostInitiatorDepth, request.from, request.serial, request.time,
-           fmt::format("its REQ for queue {} asks for an initiator depth of {}", qid, initiator_depth)});
+  blame(request, Rule::kHostInitiatorDepth,
+        fmt::format("its REQ for queue {} asks for an initiator depth of {}", qid, initiator_depth), {});
 }
 
 void NvmeRules::stream_opened(const HostKey& qp, std::uint16_t port) {

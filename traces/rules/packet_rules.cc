@@ -8,7 +8,6 @@
 
 #include "models/base/text.h"
 #include "models/wire/cm_messages.h"
-#include "models/wire/fields.h"
 
 namespace rdmasim::traces {
 namespace {
