@@ -1,9 +1,9 @@
 #include "traces/capture.h"
+
 #include "models/fabric/directory.h"
 #include "traces/capture_format.h"
 
 namespace rdmasim::traces {
-
 namespace {
 
 std::string vantage_of(const fabric::Config& network, const CaptureScope& scope) {

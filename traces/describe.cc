@@ -3,14 +3,11 @@
 #include <fmt/core.h>
 
 #include "models/base/text.h"
-#include "models/driver/completion.h"
 #include "models/hca/qp_transitions.h"
 #include "models/transport/timers.h"
-
 #include "models/wire/cm_other_messages.h"
 #include "models/wire/fields.h"
 #include "models/wire/ip_cm.h"
-
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/nvme_cm.h"
 #include "traces/describe_stream.h"

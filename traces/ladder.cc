@@ -6,9 +6,6 @@
 #include <utility>
 
 #include "models/base/text.h"
-#include "models/wire/nvme_capsules.h"
-#include "traces/describe.h"
-#include "traces/field_text.h"
 
 namespace rdmasim::traces {
 namespace {

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "models/fabric/tap.h"
 #include "traces/describe.h"
 #include "traces/timeline.h"
 
@@ -35,7 +34,6 @@ class Ladder final : public Timeline {
   // A packet that has been described elsewhere.
   void add(const fabric::SentPacket& sent, std::string text, bool was_lost);
 
-  bool is_abridged() const;
   std::string render() const;
 
  private:
@@ -50,6 +48,7 @@ class Ladder final : public Timeline {
     bool lost = false;
   };
 
+  bool is_abridged() const;
   bool keeps_next(bool notable);
   std::vector<const Row*> rows_to_show() const;
   std::string render_losses() const;
@@ -60,8 +59,8 @@ class Ladder final : public Timeline {
   std::uint64_t row_count_ = 0;
   PacketDescriber describer_;
   std::map<std::uint64_t, std::size_t> row_of_frame_;
-  std::map<std::pair<bool, std::string_view>, std::uint64_t>
-      losses_;  // by whether the receiver refused it, and why
+  // By whether the receiver refused the packet, and why.
+  std::map<std::pair<bool, std::string_view>, std::uint64_t> losses_;
 };
 
 }  // namespace rdmasim::traces

@@ -1,29 +1,29 @@
 #include "traces/pcapng_writer.h"
-#include "traces/capture_format.h"
 
 #include <algorithm>
 
+#include "traces/capture_format.h"
+
 namespace rdmasim::traces {
-using namespace pcapng;
 
 PcapngWriter::PcapngWriter(OutputFile& file, wire::LinkLayer link, std::string_view description,
                            std::uint16_t snap_length)
     : file_(file), erf_(link == wire::LinkLayer::kInfiniband), snap_length_(snap_length) {
-  begin_block(kSectionHeader);
-  put(kByteOrderMagic, 4);
+  begin_block(pcapng::kSectionHeader);
+  put(pcapng::kByteOrderMagic, 4);
   put(1, 2);  // version 1.0
   put(0, 2);
   put(UINT64_MAX, 8);  // the section's length is not known
-  put_option(kApplication, "rdmasim");
-  put_option(kEndOfOptions, "");
+  put_option(pcapng::kApplication, "rdmasim");
+  put_option(pcapng::kEndOfOptions, "");
   end_block();
 
-  begin_block(kInterfaceDescription);
+  begin_block(pcapng::kInterfaceDescription);
   put(static_cast<std::uint16_t>(erf_ ? LinkType::kErf : LinkType::kEthernet), 4);
   put(std::min<std::size_t>(snap_length + (erf_ ? erf::kHeaderSize : 0), UINT16_MAX), 4);
-  put_option(kDescription, description);
-  put_option(kTimeResolution, "\x09");
-  put_option(kEndOfOptions, "");
+  put_option(pcapng::kDescription, description);
+  put_option(pcapng::kTimeResolution, "\x09");
+  put_option(pcapng::kEndOfOptions, "");
   end_block();
 }
 
@@ -75,12 +75,12 @@ void PcapngWriter::begin_timed_block(std::uint32_t type, std::uint64_t nanosecon
 }
 
 void PcapngWriter::close(sim::Time time, std::string_view comment) {
-  begin_timed_block(kStatistics, static_cast<std::uint64_t>(time / sim::kNanosecond));
-  if (!comment.empty()) put_option(kComment, comment);
-  put(kFramesReceived, 2);
+  begin_timed_block(pcapng::kStatistics, static_cast<std::uint64_t>(time / sim::kNanosecond));
+  if (!comment.empty()) put_option(pcapng::kComment, comment);
+  put(pcapng::kFramesReceived, 2);
   put(sizeof(frames_), 2);
   put(frames_, sizeof(frames_));
-  put_option(kEndOfOptions, "");
+  put_option(pcapng::kEndOfOptions, "");
   end_block();
 }
 
@@ -89,14 +89,14 @@ void PcapngWriter::write(sim::Time time, base::ByteView frame, std::string_view 
   const std::size_t header = erf_ ? erf::kHeaderSize : 0;
   const std::size_t kept = std::min<std::size_t>(frame.size(), snap_length_);
   ++frames_;
-  begin_timed_block(kEnhancedPacket, nanoseconds);
+  begin_timed_block(pcapng::kEnhancedPacket, nanoseconds);
   put(header + kept, 4);
   put(header + frame.size(), 4);
   if (erf_) put_erf_header(nanoseconds, kept, frame.size());
   put_padded(frame.first(kept));
   if (!comment.empty()) {
-    put_option(kComment, comment);
-    put_option(kEndOfOptions, "");
+    put_option(pcapng::kComment, comment);
+    put_option(pcapng::kEndOfOptions, "");
   }
   end_block();
 }
