@@ -57,13 +57,15 @@ void ConversationWriter::add(std::size_t side, DraftStep step) {
 void ConversationWriter::take(const Located& located) {
   if (!std::exchange(has_begun_, true)) {
     open();
-    if (is_open_) add_regions();
-    if (is_open_) add_faulty_receives();
+    if (is_open_) {
+      add_regions();
+      add_faulty_receives();
+    }
   }
   if (!is_open_) return;
   const Event& event = *located.event;
   if (located.lane == Lane::kRequests) {
-    const auto index = static_cast<std::size_t>(&event - plans_[located.side].requests.data());
+    const std::size_t index = located.index_in_lane();
     if (index >= plans_[located.side].first) post(located.side, index);
   } else if (event.is(PacketKind::kCmDreq) || event.name == kCloseEvent) {
     close(located.side);

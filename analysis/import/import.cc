@@ -26,16 +26,12 @@ constexpr std::size_t kMostConversations = 200;
 // The search for losses and quirks ends when its runs have had this many packets and steps.
 constexpr std::uint64_t kSearchBudget = 3'000'000;
 
-class ViewTap final : public fabric::Tap {
+class ViewTap final : public DecodingTap {
  public:
-  void sent(const fabric::SentPacket& sent, std::string_view fault_note) override {
-    decoder_.take(sent, fault_note);
-  }
-
-  Views views{true, false};
+  Views views{/*from_every_place=*/true, /*with_acks=*/false};
 
  private:
-  traces::Decoder decoder_{[this](const traces::Captured& item) { views.take(item); }};
+  void take(const traces::Captured& item) override { views.take(item); }
 };
 
 // How a draft's run compares with the capture.
@@ -55,15 +51,16 @@ struct Trial {
 
 class Importer {
  public:
-  Importer(Outline outline, const std::string& name) : outline_(std::move(outline)) {
+  Importer(traces::CaptureReader& reader, const std::string& name)
+      : capture_(outline_capture(reader, /*from_every_place=*/false, /*with_acks=*/true)) {
     draft_.description = "Imported from " + name;
   }
 
   Imported run() {
     choose_conversations();
-    if (chosen_.empty()) throw traces::BadCapture("it holds no RDMA exchange to import");
+    if (chosen_.conversations.empty()) throw traces::BadCapture("it holds no RDMA exchange to import");
     write_steps();
-    add_data_losses(chosen_, draft_, [this](const Draft& draft, fabric::Tap& tap) {
+    add_data_losses(chosen_.conversations, draft_, [this](const Draft& draft, fabric::Tap& tap) {
       return work_ < kSearchBudget && simulate(draft, tap).is_valid;
     });
     Trial trial = try_out(draft_);
@@ -74,10 +71,13 @@ class Importer {
     if (trial.divergence)
       draft_.remark("Its run differs from the capture, first in " + trial.divergence->text() + ".");
     if (!trial.failure.empty()) draft_.remark("Its run fails: " + trial.failure);
-    return {draft_.yaml(), chosen_.size(), draft_.remarks, trial.is_exact() && leniency_.ignored.empty()};
+    return {draft_.yaml(), chosen_.conversations.size(), draft_.remarks,
+            trial.is_exact() && leniency_.ignored.empty()};
   }
 
  private:
+  const Outline& outline() const { return capture_.front(); }
+
   // RoCEv1 has the same packets inside.
   static Transport modelled(Transport transport) {
     return transport == Transport::kRoceV1 ? Transport::kRoce : transport;
@@ -89,20 +89,21 @@ class Importer {
       return "Multicast is left out.";
     if (conversation.type == traces::Connection::Type::kUd && qpn <= wire::kGsiQpn)
       return "Management datagrams other than the CM's are left out.";
-    if (!chosen_.empty() && modelled(conversation.transport) != modelled(chosen_.front()->transport))
+    if (!chosen_.conversations.empty() &&
+        modelled(conversation.transport) != modelled(chosen_.conversations.front().transport))
       return "A scenario has one transport, so connections on others are left out.";
-    if (chosen_.size() == kMostConversations) return "Only the first 200 connections are here.";
+    if (chosen_.conversations.size() == kMostConversations) return "Only the first 200 connections are here.";
     return {};
   }
 
   void choose_conversations() {
     std::size_t requests = 0;
-    for (const Conversation& conversation : outline_.conversations) {
+    for (const Conversation& conversation : outline().conversations) {
       if (const std::string_view why = why_left_out(conversation); !why.empty()) {
         draft_.remark(std::string(why));
         continue;
       }
-      Conversation& kept = kept_.emplace_back(conversation);
+      Conversation& kept = chosen_.conversations.emplace_back(conversation);
       for (Conversation::Side& side : kept.sides) {
         std::vector<Event>& events = side[Lane::kRequests];
         if (events.size() > kMostRequests - requests) {
@@ -111,11 +112,10 @@ class Importer {
         }
         requests += events.size();
       }
-      chosen_.push_back(&kept);
     }
-    if (outline_.packets_left_out > 0)
+    if (outline().packets_left_out > 0)
       draft_.remark(fmt::format("It leaves out {} that cannot be read.",
-                                base::counted(outline_.packets_left_out, "packet")));
+                                base::counted(outline().packets_left_out, "packet")));
   }
 
   std::size_t host_for(fabric::NodeId node) {
@@ -125,25 +125,24 @@ class Importer {
       draft_.hosts.push_back({index == 0   ? "client"
                               : index == 1 ? "server"
                                            : fmt::format("host{}", index + 1),
-                              outline_.hosts[node]});
+                              outline().hosts[node]});
     return index;
   }
 
   void write_steps() {
-    const Transport transport = chosen_.front()->transport;
+    const Transport transport = chosen_.conversations.front().transport;
     if (transport == Transport::kRoceV1) draft_.remark("RoCEv1 is run as RoCEv2.");
     if (modelled(transport) != Transport::kRoce)
       draft_.network.push_back(
           fmt::format("transport: {}", base::name_of(traces::kTransportNames, transport)));
-    DraftContext context{.draft = draft_, .has_many_qps = chosen_.size() > 1};
-    const Outline part{.conversations = {kept_.begin(), kept_.end()}};
+    DraftContext context{.draft = draft_, .has_many_qps = chosen_.conversations.size() > 1};
     std::deque<ConversationWriter> writers;
-    for (const Conversation& conversation : part.conversations) {
+    for (const Conversation& conversation : chosen_.conversations) {
       const std::size_t first = host_for(conversation.sides[0].host);
       writers.emplace_back(context, conversation, std::array{first, host_for(conversation.sides[1].host)});
     }
-    for (const Located& located : in_order_of_frames(part))
-      writers[static_cast<std::size_t>(located.conversation - part.conversations.data())].take(located);
+    for (const Located& located : in_order_of_frames(chosen_))
+      writers[static_cast<std::size_t>(located.conversation - chosen_.conversations.data())].take(located);
     for (ConversationWriter& writer : writers) writer.finish();
     if (!context.has_lowered_depths) return;
     draft_.remark(
@@ -177,15 +176,10 @@ class Importer {
   Trial try_out(const Draft& draft) {
     ViewTap tap;
     Trial trial = simulate(draft, tap);
+    if (!trial.is_valid) return trial;
     std::vector<std::string> names;
     for (const DraftHost& host : draft.hosts) names.push_back(host.name);
-    if (!trial.is_valid) return trial;
-    for (const Outline& view : tap.views.finish(names)) {
-      std::optional<Divergence> found = first_divergence(outline_, view, leniency_);
-      if (!found) return {std::nullopt, trial.failure, trial.violations};
-      if (!trial.divergence || found->frame_in_a() > trial.divergence->frame_in_a())
-        trial.divergence = std::move(found);
-    }
+    trial.divergence = first_divergence(capture_, tap.views.finish(names), leniency_);
     return trial;
   }
 
@@ -206,9 +200,8 @@ class Importer {
     return false;
   }
 
-  Outline outline_;
-  std::deque<Conversation> kept_;
-  std::vector<const Conversation*> chosen_;
+  const std::vector<Outline> capture_;  // its one view
+  Outline chosen_;                      // what of it the scenario is to play
   std::map<fabric::NodeId, std::size_t> hosts_;
   Draft draft_;
   DiffOptions leniency_;
@@ -218,7 +211,7 @@ class Importer {
 }  // namespace
 
 Imported import_capture(traces::CaptureReader& reader, const std::string& name) {
-  return Importer(std::move(outline_capture(reader, false, true).front()), name).run();
+  return Importer(reader, name).run();
 }
 
 }  // namespace rdmasim::analysis

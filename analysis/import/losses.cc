@@ -4,8 +4,8 @@
 #include <map>
 
 #include "analysis/import/transfer_plan.h"
+#include "analysis/outline/decoding_tap.h"
 #include "traces/reading/connection_table.h"
-#include "traces/reading/decoder.h"
 
 namespace rdmasim::analysis {
 namespace {
@@ -24,12 +24,12 @@ struct Resend {
   std::uint64_t frame = 0;
 };
 
-std::vector<Resend> resends_by_loss(const std::vector<const Conversation*>& conversations) {
+std::vector<Resend> resends_by_loss(const std::vector<Conversation>& conversations) {
   std::vector<Resend> resends;
   for (std::size_t i = 0; i < conversations.size(); ++i) {
     for (const std::size_t side : {0U, 1U}) {
-      const std::vector<Event>& events = conversations[i]->sides[side][Lane::kResends];
-      const std::vector<Event>& naks = conversations[i]->sides[1 - side][Lane::kRefusals];
+      const std::vector<Event>& events = conversations[i].sides[side][Lane::kResends];
+      const std::vector<Event>& naks = conversations[i].sides[1 - side][Lane::kRefusals];
       for (std::size_t round = 0; round < events.size(); ++round) {
         const auto nak = std::ranges::find_if(naks, [&](const Event& each) {
           return each.position <= events[round].position && each.frame < events[round].frame &&
@@ -44,7 +44,7 @@ std::vector<Resend> resends_by_loss(const std::vector<const Conversation*>& conv
           resends.push_back({i, side, round + 1, lost, true, events[round].frame});
       }
       // The last try has no answer either.
-      const std::optional<TransferPlan::Failure> failure = TransferPlan(*conversations[i], side).failure;
+      const std::optional<TransferPlan::Failure> failure = TransferPlan(conversations[i], side).failure;
       if (failure && failure->cause == TransferPlan::Cause::kNoAnswer)
         resends.push_back({i, side, events.size(), events.back().position, false, events.back().frame + 1});
     }
@@ -54,13 +54,9 @@ std::vector<Resend> resends_by_loss(const std::vector<const Conversation*>& conv
 }
 
 // Finds the next packet to drop for a resend to come about.
-class Hunter final : public fabric::Tap {
+class Hunter final : public DecodingTap {
  public:
   explicit Hunter(const Resend& wanted) : wanted_(wanted) {}
-
-  void sent(const fabric::SentPacket& sent, std::string_view fault_note) override {
-    decoder_.take(sent, fault_note);
-  }
 
   struct Prey {
     PacketKind kind{};
@@ -70,7 +66,7 @@ class Hunter final : public fabric::Tap {
   std::optional<Prey> prey;
 
  private:
-  void take(const traces::Captured& item) {
+  void take(const traces::Captured& item) override {
     const std::uint64_t nth = ++counts_[{item.kind, item.from}];
     const traces::Place place = table_.take(item);
     if (place.connection == nullptr || wire::is_cm(item.kind) || prey) return;
@@ -88,13 +84,11 @@ class Hunter final : public fabric::Tap {
   std::size_t rounds_ = 0;
   std::map<std::pair<PacketKind, fabric::NodeId>, std::uint64_t> counts_;
   traces::ConnectionTable table_{[](const traces::Connection& /*unheard*/) {}};
-  traces::Decoder decoder_{[this](const traces::Captured& item) { take(item); }};
 };
 
 }  // namespace
 
-void add_data_losses(const std::vector<const Conversation*>& conversations, Draft& draft,
-                     const DraftRunner& run) {
+void add_data_losses(const std::vector<Conversation>& conversations, Draft& draft, const DraftRunner& run) {
   for (const Resend& resend : resends_by_loss(conversations)) {
     while (true) {
       Hunter hunter(resend);

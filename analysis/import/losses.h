@@ -14,7 +14,6 @@ using DraftRunner = std::function<bool(const Draft&, fabric::Tap&)>;
 
 // Adds drops until a run goes back where the conversations do. A fault counts retransmissions too, so which
 // packet to drop next is found by running what there is so far.
-void add_data_losses(const std::vector<const Conversation*>& conversations, Draft& draft,
-                     const DraftRunner& run);
+void add_data_losses(const std::vector<Conversation>& conversations, Draft& draft, const DraftRunner& run);
 
 }  // namespace rdmasim::analysis

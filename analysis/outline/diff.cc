@@ -23,9 +23,9 @@ struct Pairing {
   std::size_t flip = 0;
 };
 
-class Comparison {
+class OutlineDiff {
  public:
-  Comparison(const Outline& a, const Outline& b, const DiffOptions& options)
+  OutlineDiff(const Outline& a, const Outline& b, const DiffOptions& options)
       : a_(a), b_(b), options_(options) {}
 
   std::optional<Divergence> run() {
@@ -90,8 +90,11 @@ class Comparison {
       if (!counts(conversation)) continue;
       const std::optional<Pairing> match =
           unmatched.size() < kFarthestMatch ? take_match(conversation, rest, true) : std::nullopt;
-      if (match) pairings.push_back(*match);
-      if (!match) unmatched.push_back(&conversation);
+      if (match) {
+        pairings.push_back(*match);
+      } else {
+        unmatched.push_back(&conversation);
+      }
     }
     for (const Conversation* conversation : unmatched)
       pairings.push_back(take_match(*conversation, rest, false).value_or(Pairing{conversation}));
@@ -150,9 +153,8 @@ class Comparison {
     std::optional<Divergence> first;
     for (const std::size_t side : {0U, 1U}) {
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        std::optional<Divergence> found = counts(static_cast<Lane>(lane))
-                                              ? compare_lane(pairing, side, static_cast<Lane>(lane))
-                                              : std::nullopt;
+        if (!counts(static_cast<Lane>(lane))) continue;
+        std::optional<Divergence> found = compare_lane(pairing, side, static_cast<Lane>(lane));
         if (found && (!first || comes_before(*found, *first))) first = std::move(found);
       }
     }
@@ -174,15 +176,12 @@ class Comparison {
     for (std::vector<Located>* events : {&a, &b})
       std::erase_if(*events, [this](const Located& each) { return !counts(each.lane); });
     const auto at = [](const Outline& outline, const Located& place, std::string_view field) {
-      const auto index =
-          static_cast<std::size_t>(place.event - place.conversation->sides[place.side][place.lane].data());
-      return excerpt(outline, place.conversation, place.side, place.lane, index, field);
+      return excerpt(outline, place.conversation, place.side, place.lane, place.index_in_lane(), field);
     };
     for (std::size_t i = 0; i < a.size(); ++i) {
       const Pairing& pairing = pairing_of.at(a[i].conversation);
       Located twin{pairing.b, a[i].side ^ pairing.flip, a[i].lane};
-      twin.event = pairing.b->sides[twin.side][twin.lane].data() +
-                   (a[i].event - pairing.a->sides[a[i].side][twin.lane].data());
+      twin.event = &pairing.b->sides[twin.side][twin.lane][a[i].index_in_lane()];
       if (options_.order && b[i].event != twin.event)
         return Divergence{"order", at(a_, a[i], "order"), at(b_, b[i], "order")};
       const sim::Time in_a = a[i].event->time - a.front().event->time;
@@ -220,7 +219,7 @@ std::string Divergence::text() const {
 }
 
 std::optional<Divergence> first_divergence(const Outline& a, const Outline& b, const DiffOptions& options) {
-  return Comparison(a, b, options).run();
+  return OutlineDiff(a, b, options).run();
 }
 
 std::optional<Divergence> first_divergence(const std::vector<Outline>& a, const std::vector<Outline>& b,

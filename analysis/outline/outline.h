@@ -78,6 +78,10 @@ struct Located {
   std::size_t side = 0;
   Lane lane{};
   const Event* event = nullptr;
+
+  std::size_t index_in_lane() const {
+    return static_cast<std::size_t>(event - conversation->sides[side][lane].data());
+  }
 };
 
 // Each lane keeps its own order, even where loss has mixed up its frames.

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/outline/decoding_tap.h"
 #include "analysis/outline/outline.h"
-#include "models/fabric/tap.h"
 #include "traces/reading/connection_table.h"
 #include "traces/reading/decoder.h"
 
@@ -46,16 +46,14 @@ class Outliner : sim::Pinned {
 };
 
 // Outlines a run as it goes.
-class RunOutliner final : public fabric::Tap {
+class RunOutliner final : public DecodingTap {
  public:
-  void sent(const fabric::SentPacket& sent, std::string_view fault_note) override {
-    decoder_.take(sent, fault_note);
-  }
   Outline finish(std::vector<std::string> hosts) { return outliner_.finish(std::move(hosts)); }
 
  private:
+  void take(const traces::Captured& item) override { outliner_.take(item); }
+
   Outliner outliner_;
-  traces::Decoder decoder_{[this](const traces::Captured& item) { outliner_.take(item); }};
 };
 
 // A capture at every sender holds lost packets that one at a host would not. To be compared with such a
