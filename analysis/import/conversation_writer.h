@@ -49,8 +49,10 @@ class ConversationWriter {
   void open_by_mpa(const Event& request);
   void open_by_sidr(const Event& request);
   void open_by_pairing();
+  void add_pairing(std::size_t side);
   void answer(const std::string& keyword, Keys keys, const Event& message);
   void add_qp_keys(std::size_t side, Keys& keys) const;
+  void add_recv_key(std::size_t side, Keys& keys) const;
   void add_cm_keys(Keys& keys, const Event& message);
   void drop_first(std::size_t side, wire::PacketKind kind, std::uint64_t count);
   void add_handshake_losses();

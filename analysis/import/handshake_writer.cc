@@ -6,6 +6,7 @@
 #include "analysis/import/conversation_writer.h"
 #include "models/driver/stack.h"
 #include "models/transport/timers.h"
+#include "models/wire/cm_codes.h"
 
 namespace rdmasim::analysis {
 namespace {
@@ -14,7 +15,20 @@ using wire::PacketKind;
 using Type = traces::Connection::Type;
 
 constexpr std::uint16_t kUsualPort = 7471;
-constexpr std::uint64_t kUsualDepth = 256;
+
+// What a scenario has where it leaves the key out.
+constexpr std::uint64_t kUsualRqDepth = 256;
+constexpr std::int64_t kUsualReadDepth = 16;
+constexpr std::int64_t kUsualRetries = 7;
+constexpr std::int64_t kUsualCmResponseTimeout = 20;
+constexpr std::int64_t kUsualCmRetries = 15;
+constexpr std::int64_t kUsualTimeoutOnInfiniband = 19;
+constexpr std::int64_t kUsualTimeoutOnRoce = 17;
+constexpr std::int64_t kUsualRnrTimerByCm = 0;
+constexpr std::int64_t kUsualRnrTimerByPairing = 12;
+
+constexpr auto kNobodyListens = static_cast<std::int64_t>(wire::RejectReason::kInvalidServiceId);
+constexpr auto kRefusedByApplication = static_cast<std::int64_t>(wire::RejectReason::kConsumer);
 
 void add_number(Keys& keys, std::string_view key, std::int64_t value, std::int64_t usual) {
   if (value != usual) keys.push_back(fmt::format("{}: {}", key, value));
@@ -45,11 +59,12 @@ void take_start_frame(const Event& start, DraftHost& host, Keys& step) {
   std::vector<std::string_view> unnegotiated;
   for (const auto& [field, key] :
        {std::pair("ord", "initiator_depth"), std::pair("ird", "responder_resources")}) {
-    const std::int64_t depth = start.number(field, 16);
-    if (depth != wire::EnhancedWord::kUnnegotiated)
-      add_number(step, key, std::min<std::int64_t>(depth, 255), 16);
-    if (depth == wire::EnhancedWord::kUnnegotiated && start.is(PacketKind::kMpaReq))
+    const std::int64_t depth = start.number(field, kUsualReadDepth);
+    if (depth != wire::EnhancedWord::kUnnegotiated) {
+      add_number(step, key, std::min<std::int64_t>(depth, UINT8_MAX), kUsualReadDepth);
+    } else if (start.is(PacketKind::kMpaReq)) {
       unnegotiated.emplace_back(field);
+    }
   }
   if (!unnegotiated.empty())
     settings.push_back(fmt::format("unnegotiated: [{}]", fmt::join(unnegotiated, ", ")));
@@ -74,7 +89,12 @@ void ConversationWriter::add_qp_keys(std::size_t side, Keys& keys) const {
   const TransferPlan& inbound = plans_[1 - side];
   const auto receives = static_cast<std::uint64_t>(std::ranges::count_if(inbound.requests, takes_receive));
   if (!qp_name_.empty()) keys.push_back("name: " + qp_name_);
-  if (receives >= kUsualDepth) keys.push_back(fmt::format("rq_depth: {}", receives + 1));
+  if (receives >= kUsualRqDepth) keys.push_back(fmt::format("rq_depth: {}", receives + 1));
+}
+
+void ConversationWriter::add_recv_key(std::size_t side, Keys& keys) const {
+  if (const std::uint64_t count = early_receives(1 - side); count > 0)
+    keys.push_back(fmt::format("recv: {{count: {}, {}}}", count, receive_size(1 - side)));
 }
 
 void ConversationWriter::add_cm_keys(Keys& keys, const Event& message) {
@@ -82,11 +102,11 @@ void ConversationWriter::add_cm_keys(Keys& keys, const Event& message) {
       {"initiator_depth", driver::kLinux.max_initiator_depth},
       {"responder_resources", driver::kLinux.max_responder_resources}};
   for (const auto& [key, most] : limits) {
-    add_number(keys, key, std::min(message.number(key), most), 16);
+    add_number(keys, key, std::min(message.number(key), most), kUsualReadDepth);
     context_.has_lowered_depths = context_.has_lowered_depths || message.number(key) > most;
   }
-  add_number(keys, "retry_count", message.number("retry_count", 7), 7);
-  add_number(keys, "rnr_retry_count", message.number("rnr_retry_count"), 7);
+  add_number(keys, "retry_count", message.number("retry_count", kUsualRetries), kUsualRetries);
+  add_number(keys, "rnr_retry_count", message.number("rnr_retry_count"), kUsualRetries);
   if (message.number("flow_control") != 0) keys.emplace_back("flow_control: true");
   if (message.number("srq") != 0) keys.emplace_back("srq: true");
 }
@@ -97,8 +117,7 @@ void ConversationWriter::answer(const std::string& keyword, Keys keys, const Eve
   add_private_data(keys, message);
   if (keyword == "accept") {
     add_qp_keys(1, keys);
-    if (early_receives(0) > 0)
-      keys.push_back(fmt::format("recv: {{count: {}, {}}}", early_receives(0), receive_size(0)));
+    add_recv_key(1, keys);
   }
   // A host that is busy with another connection must be listening already.
   if (context_.has_many_qps && context_.listening.emplace(hosts_[1], port()).second)
@@ -111,22 +130,22 @@ void ConversationWriter::open_by_cm(const Event& req) {
   const Event* const rep = first_of(1, PacketKind::kCmRep);
   const Event* const rej = first_of(1, PacketKind::kCmRej);
   Keys settings;
-  add_number(settings, "response_timeout", req.number("remote_response_timeout"), 20);
-  add_number(settings, "max_retries", req.number("max_cm_retries"), 15);
+  add_number(settings, "response_timeout", req.number("remote_response_timeout"), kUsualCmResponseTimeout);
+  add_number(settings, "max_retries", req.number("max_cm_retries"), kUsualCmRetries);
   set_map(host(0), "cm", settings);
 
   Keys keys = {"to: " + host(1).name, fmt::format("port: {}", port())};
   if (conversation_.type == Type::kUc) keys.emplace_back("type: uc");
   if (conversation_.mtu != 0) add_number(keys, "path_mtu", conversation_.mtu, wire::kLargestPathMtu);
+  const bool is_infiniband = conversation_.transport == traces::Transport::kInfiniband;
   add_number(keys, "timeout", req.number("timeout"),
-             conversation_.transport == traces::Transport::kInfiniband ? 19 : 17);
+             is_infiniband ? kUsualTimeoutOnInfiniband : kUsualTimeoutOnRoce);
   if (req.number("alt_path") != 0) keys.emplace_back("alt_path: true");
   add_cm_keys(keys, req);
   add_private_data(keys, req);
   add_qp_keys(0, keys);
-  if (plans_[1].rnr_timer) add_number(keys, "min_rnr_timer", *plans_[1].rnr_timer, 0);
-  if (early_receives(1) > 0)
-    keys.push_back(fmt::format("recv: {{count: {}, {}}}", early_receives(1), receive_size(1)));
+  if (plans_[1].rnr_timer) add_number(keys, "min_rnr_timer", *plans_[1].rnr_timer, kUsualRnrTimerByCm);
+  add_recv_key(0, keys);
   if (const Event* const rtu = first_of(0, PacketKind::kCmRtu);
       rtu != nullptr && rep != nullptr && count_of(0, PacketKind::kCmMra) > 0)
     keys.push_back("after: " + yaml_time(rtu->time - rep->time));
@@ -142,10 +161,10 @@ void ConversationWriter::open_by_cm(const Event& req) {
     answers.push_back("after: " + yaml_time(first_answer->time - req.time));
   if (rep != nullptr) {
     add_cm_keys(answers, *rep);
-    if (plans_[0].rnr_timer) add_number(answers, "min_rnr_timer", *plans_[0].rnr_timer, 0);
+    if (plans_[0].rnr_timer) add_number(answers, "min_rnr_timer", *plans_[0].rnr_timer, kUsualRnrTimerByCm);
     answer("accept", answers, *rep);
-  } else if (rej != nullptr && (rej->number("reason") != 8 || context_.has_many_qps)) {
-    add_number(answers, "reason", rej->number("reason"), 28);
+  } else if (rej != nullptr && (rej->number("reason") != kNobodyListens || context_.has_many_qps)) {
+    add_number(answers, "reason", rej->number("reason"), kRefusedByApplication);
     answer("reject", answers, *rej);
   }
   is_open_ = rep != nullptr;
@@ -158,8 +177,7 @@ void ConversationWriter::open_by_mpa(const Event& request) {
   take_start_frame(request, host(0), keys);
   add_private_data(keys, request);
   add_qp_keys(0, keys);
-  if (early_receives(1) > 0)
-    keys.push_back(fmt::format("recv: {{count: {}, {}}}", early_receives(1), receive_size(1)));
+  add_recv_key(0, keys);
   is_open_ = reply != nullptr && reply->number("rejected") == 0;
   // A Terminate can come before the connection counts as made.
   const bool may_fail = is_terminated() && plans_[0].requests.size() <= plans_[0].first;
@@ -180,18 +198,23 @@ void ConversationWriter::open_by_mpa(const Event& request) {
 
 void ConversationWriter::open_by_sidr(const Event& request) {
   const Event* const reply = first_of(1, PacketKind::kCmSidrRep);
-  const std::int64_t status = reply == nullptr ? -1 : reply->number("status");
-  Keys keys = {"to: " + host(1).name, fmt::format("port: {}", port()), "name: " + qp_name_};
-  if (qp_name_.empty()) keys.pop_back();
-  Keys answers(keys.begin() + 1, keys.end());
+  const auto is_answered_with = [reply](wire::SidrStatus status) {
+    return reply != nullptr && reply->number("status") == static_cast<std::int64_t>(status);
+  };
+  const bool succeeds = is_answered_with(wire::SidrStatus::kSuccess);
+  const bool has_listener = reply != nullptr && !is_answered_with(wire::SidrStatus::kUnsupported);
+  Keys answers = {fmt::format("port: {}", port())};
+  if (!qp_name_.empty()) answers.push_back("name: " + qp_name_);
+  Keys keys = answers;
+  keys.insert(keys.begin(), "to: " + host(1).name);
   add_private_data(keys, request);
-  if (status != 0) keys.emplace_back("expect: UNREACHABLE");
+  if (!succeeds) keys.emplace_back("expect: UNREACHABLE");
   host(0).add({"sidr_query", std::move(keys)});
-  if (reply != nullptr && status != 1 && context_.listening.emplace(hosts_[1], port()).second) {
+  if (has_listener && context_.listening.emplace(hosts_[1], port()).second) {
     add_private_data(answers, *reply);
-    if (status != 0) answers.emplace_back("reject: true");
+    if (!succeeds) answers.emplace_back("reject: true");
     host(1).preparations.push_back({"sidr_listen", std::move(answers)});
-    if (status == 0) context_.datagram_qps[{hosts_[0], hosts_[1]}] = qp_name_;
+    if (succeeds) context_.datagram_qps[{hosts_[0], hosts_[1]}] = qp_name_;
   }
   drop_first(0, PacketKind::kCmSidrReq, count_of(0, PacketKind::kCmSidrReq) - (reply == nullptr ? 0 : 1));
 }
@@ -202,23 +225,31 @@ void ConversationWriter::open_by_pairing() {
   is_aimed_by_sidr_ = resolved && conversation_.type == Type::kUd;
   if (is_aimed_by_sidr_) qp_name_ = resolved.mapped();
   for (const std::size_t side : {0U, 1U}) {
-    Keys creation;
-    if (conversation_.type == Type::kUc || conversation_.type == Type::kUd)
-      creation.push_back(
-          fmt::format("type: {}", base::name_of(traces::kConnectionTypes, conversation_.type)));
-    add_qp_keys(side, creation);
-    Keys keys = {"with: " + host(1 - side).name};
-    if (wire::mtu_code(conversation_.mtu) != 0)
-      add_number(keys, "path_mtu", conversation_.mtu, wire::kLargestPathMtu);
-    if (plans_[1 - side].rnr_timer) add_number(keys, "min_rnr_timer", *plans_[1 - side].rnr_timer, 12);
-    if (const auto& failure = plans_[side].failure; failure && failure->status.ends_with("RETRY_EXC_ERR"))
-      keys.push_back(fmt::format(
-          "{}: {}", failure->cause == TransferPlan::Cause::kNoAnswer ? "retry_cnt" : "rnr_retry",
-          std::min(failure->tries - 1, failure->cause == TransferPlan::Cause::kNoAnswer ? 7U : 6U)));
-    if (!is_aimed_by_sidr_ && !creation.empty()) host(side).add({"qp", std::move(creation)});
-    if (!is_aimed_by_sidr_) host(side).add({"pair", std::move(keys)});
+    if (!is_aimed_by_sidr_) add_pairing(side);
     if (early_receives(1 - side) > 0) add(side, {"recv", {receive_size(1 - side)}, early_receives(1 - side)});
   }
+}
+
+void ConversationWriter::add_pairing(std::size_t side) {
+  Keys creation;
+  if (conversation_.type == Type::kUc || conversation_.type == Type::kUd)
+    creation.push_back(fmt::format("type: {}", base::name_of(traces::kConnectionTypes, conversation_.type)));
+  add_qp_keys(side, creation);
+  if (!creation.empty()) host(side).add({"qp", std::move(creation)});
+
+  Keys keys = {"with: " + host(1 - side).name};
+  if (wire::mtu_code(conversation_.mtu) != 0)
+    add_number(keys, "path_mtu", conversation_.mtu, wire::kLargestPathMtu);
+  if (plans_[1 - side].rnr_timer)
+    add_number(keys, "min_rnr_timer", *plans_[1 - side].rnr_timer, kUsualRnrTimerByPairing);
+  if (const auto& failure = plans_[side].failure; failure && failure->status.ends_with("RETRY_EXC_ERR")) {
+    const std::uint32_t retries = failure->tries - 1;
+    // An rnr_retry of 7 would never end.
+    keys.push_back(failure->cause == TransferPlan::Cause::kNoAnswer
+                       ? fmt::format("retry_cnt: {}", std::min(retries, 7U))
+                       : fmt::format("rnr_retry: {}", std::min(retries, 6U)));
+  }
+  host(side).add({"pair", std::move(keys)});
 }
 
 // It also counts all of that kind, so it is called once for each.

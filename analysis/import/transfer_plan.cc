@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/wire/terminate.h"
+
 namespace rdmasim::analysis {
 namespace {
 
@@ -52,18 +54,19 @@ std::optional<Failure> failure_on_rc(const Conversation::Side& own, const Conver
                  count_at(resends, resends.back().position) + 1};
 }
 
-// siw swaps the two halves of the first byte.
-std::pair<Cause, PacketKind> meaning_of_terminate(std::int64_t cause) {
-  switch (cause) {
-    case 0x1100:
-    case 0x1102: return {Cause::kBadKey, PacketKind::kRdmapWrite};
-    case 0x1101: return {Cause::kOutOfBounds, PacketKind::kRdmapWrite};
-    case 0x0100:
-    case 0x0103: return {Cause::kBadKey, PacketKind::kRdmapReadRequest};
-    case 0x0101: return {Cause::kOutOfBounds, PacketKind::kRdmapReadRequest};
-    case 0x1202:
-    case 0x2102: return {Cause::kNoReceive, PacketKind::kRdmapSend};
-    case 0x1205: return {Cause::kShortReceive, PacketKind::kRdmapSend};
+std::pair<Cause, PacketKind> meaning_of_terminate(std::int64_t code) {
+  using wire::TerminateCause;
+  // siw swaps the two halves of the first byte.
+  constexpr std::int64_t kNoBufferOfSiw = 0x2102;
+  switch (code == kNoBufferOfSiw ? TerminateCause::kNoBuffer : static_cast<TerminateCause>(code)) {
+    case TerminateCause::kInvalidStag:
+    case TerminateCause::kForeignStag: return {Cause::kBadKey, PacketKind::kRdmapWrite};
+    case TerminateCause::kOutOfBounds: return {Cause::kOutOfBounds, PacketKind::kRdmapWrite};
+    case TerminateCause::kReadInvalidStag:
+    case TerminateCause::kReadForeignStag: return {Cause::kBadKey, PacketKind::kRdmapReadRequest};
+    case TerminateCause::kReadOutOfBounds: return {Cause::kOutOfBounds, PacketKind::kRdmapReadRequest};
+    case TerminateCause::kNoBuffer: return {Cause::kNoReceive, PacketKind::kRdmapSend};
+    case TerminateCause::kMessageTooLong: return {Cause::kShortReceive, PacketKind::kRdmapSend};
     default: return {Cause::kOther, PacketKind::kUnknown};
   }
 }

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "backends/sim/simulation.h"
-
 #include "scenarios/profiles.h"
 
 namespace rdmasim::analysis {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <report_assets.h>
+
 #include <sstream>
 
 #include "analysis/markup.h"
