@@ -34,12 +34,12 @@ class AsioControlLink final : public ControlLink {
 
   error_code try_to_join(const tcp::endpoint& place, const std::function<bool()>& keep_trying) {
     const auto socket = std::make_shared<tcp::socket>(io_);
-    const auto result = std::make_shared<error_code>(asio::error::timed_out);
+    const auto result = std::make_shared<std::optional<error_code>>();
     socket->async_connect(place, [result, socket](error_code error) { *result = error; });
-    while (*result == asio::error::timed_out && keep_trying())
-      poll(kRetryInterval.count() * sim::kMillisecond);
-    if (!*result) adopt(std::move(*socket));
-    return *result;
+    while (!result->has_value() && keep_trying()) poll(kRetryInterval.count() * sim::kMillisecond);
+    const error_code error = result->value_or(asio::error::timed_out);
+    if (!error) adopt(std::move(*socket));
+    return error;
   }
 
   void send(Peer peer, const std::string& line) override {
