@@ -46,7 +46,6 @@ class DeviceRun {
       throw;
     }
     RunResult& result = journal_.result();
-
     journal_.close();
     result.backend = "verbs";
     result.seed = seed_;

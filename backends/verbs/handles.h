@@ -36,6 +36,11 @@ inline driver::Outcome outcome_of_call(int returned, std::string_view call) {
   return {error, std::string(call) + ": " + std::generic_category().message(error)};
 }
 
+// For a call that has failed and set errno.
+inline driver::Outcome failure_of_call(std::string_view call) {
+  return outcome_of_call(-1, call);
+}
+
 struct SocketAddress {
   SocketAddress(const wire::Gid& ip, std::uint16_t port) {
     if (wire::is_ipv4(ip)) {

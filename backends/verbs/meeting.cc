@@ -115,8 +115,8 @@ void Meeting::say(decltype(ControlMessage::content) content) {
   for (const auto& [peer, host] : members_) link_->send(peer, line);
 }
 
-std::optional<ControlMessage> Meeting::hear(sim::Time longest) {
-  if (inbox_.empty()) link_->poll(longest);
+std::optional<ControlMessage> Meeting::hear() {
+  if (inbox_.empty()) link_->poll(0);
   return inbox_.empty() ? std::nullopt : std::optional(inbox_.pop());
 }
 

@@ -33,8 +33,8 @@ class Meeting : sim::Pinned {
   const std::map<fabric::NodeId, RealAddress>& addresses() const { return addresses_; }
 
   void say(decltype(ControlMessage::content) content);
-  // The next message of another host's, barriers aside; it waits at most that long.
-  std::optional<ControlMessage> hear(sim::Time longest = 0);
+  // The next message of another host's, barriers aside, if one has come.
+  std::optional<ControlMessage> hear();
   bool all_have_reached(Barrier barrier) const;
   // Those who have not, by name.
   std::string who_is_before(Barrier barrier) const;

@@ -42,7 +42,7 @@ RealCm::RealCm(Site& site, RealVerbs& verbs, fabric::NodeId host)
       channel_(rdma_create_event_channel()),
       background_(site.queue) {
   if (!channel_)
-    throw base::EnvironmentError(outcome_of_call(-1, "rdma_create_event_channel").why +
+    throw base::EnvironmentError(failure_of_call("rdma_create_event_channel").why +
                                  "; 'ulimit -n' may be too low");
   make_nonblocking(channel_->fd);
 }
@@ -109,7 +109,7 @@ Outcome RealCm::move_qp(rdma_cm_id* id, ibv_qp* qp, ibv_qp_state state) {
   if (qp->qp_type == IBV_QPT_UD && state != IBV_QPS_INIT) {
     mask |= state == IBV_QPS_RTS ? IBV_QP_SQ_PSN : 0;
   } else if (rdma_init_qp_attr(id, &attributes, &mask) != 0) {
-    return outcome_of_call(-1, "rdma_init_qp_attr");
+    return failure_of_call("rdma_init_qp_attr");
   }
   return outcome_of_call(ibv_modify_qp(qp, &attributes, mask), "ibv_modify_qp");
 }

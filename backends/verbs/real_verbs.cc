@@ -24,7 +24,7 @@ std::uint32_t number_of(const auto& queues, const auto* queue) {
 RealVerbs::RealVerbs(Site& site)
     : site_(site), time_to_poll_(site.queue), channel_(ibv_create_comp_channel(site.context())) {
   if (!channel_)
-    throw base::EnvironmentError(outcome_of_call(-1, "ibv_create_comp_channel").why +
+    throw base::EnvironmentError(failure_of_call("ibv_create_comp_channel").why +
                                  "; 'ulimit -n' may be too low");
   make_nonblocking(channel_->fd);
 }
@@ -37,7 +37,7 @@ RealVerbs::~RealVerbs() {
 
 std::uint32_t RealVerbs::alloc_pd() {
   if (!pds_.emplace_back(ibv_alloc_pd(site_.context())))
-    throw base::EnvironmentError(outcome_of_call(-1, "ibv_alloc_pd").why);
+    throw base::EnvironmentError(failure_of_call("ibv_alloc_pd").why);
   return static_cast<std::uint32_t>(pds_.size() - 1);
 }
 
@@ -68,7 +68,7 @@ std::uint32_t RealVerbs::fast_reg(std::uint32_t /*key*/, std::uint64_t /*address
 
 sim::Task<Result<std::uint32_t>> RealVerbs::create_cq(std::uint32_t entries) {
   ibv_cq* const cq = ibv_create_cq(site_.context(), static_cast<int>(entries), nullptr, channel_.get(), 0);
-  if (cq == nullptr) co_return outcome_of_call(-1, "ibv_create_cq");
+  if (cq == nullptr) co_return failure_of_call("ibv_create_cq");
   cqs_[++last_queue_].reset(cq);
   co_return last_queue_;
 }
@@ -96,7 +96,7 @@ sim::Task<Result<std::uint32_t>> RealVerbs::create_srq(std::uint32_t pd, std::ui
       std::min(static_cast<std::uint32_t>(site_.limits().max_srq_sge), driver::QpInitAttr().max_sge);
   ibv_srq_init_attr init{.attr = {.max_wr = max_wr, .max_sge = most_sges}};
   ibv_srq* const srq = ibv_create_srq(pds_[pd].get(), &init);
-  if (srq == nullptr) co_return outcome_of_call(-1, "ibv_create_srq");
+  if (srq == nullptr) co_return failure_of_call("ibv_create_srq");
   srqs_[++last_queue_].reset(srq);
   co_return last_queue_;
 }
@@ -153,7 +153,7 @@ Outcome RealVerbs::post_send(std::uint32_t qpn, driver::SendWr wr) {
   real.sg_list = list.data();
   real.num_sge = static_cast<int>(list.size());
   if (wr.ud) real.wr.ud.ah = address_handle(qp.real->pd, wr.ud->ah);
-  if (wr.ud && real.wr.ud.ah == nullptr) return outcome_of_call(-1, "ibv_create_ah");
+  if (wr.ud && real.wr.ud.ah == nullptr) return failure_of_call("ibv_create_ah");
   ibv_send_wr* refused = nullptr;
   errno = 0;
   Outcome outcome = outcome_of_call(ibv_post_send(qp.real.get(), &real, &refused), "ibv_post_send");
@@ -179,7 +179,7 @@ Result<std::uint32_t> RealVerbs::create_qp(const driver::QpInitAttr& init) {
       qps_[qp->qp_num].real.reset(qp);
       return qp->qp_num;
     }
-    const Outcome failure = outcome_of_call(-1, "ibv_create_qp");
+    const Outcome failure = failure_of_call("ibv_create_qp");
     if (failure.error == EINVAL && init.max_inline_data == usual.max_inline_data && inline_data > 0) {
       inline_data /= 2;
     } else if (failure.error == EINVAL && init.max_sge == usual.max_sge && sges > 1) {

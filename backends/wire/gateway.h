@@ -39,8 +39,6 @@ struct Crossing {
     last_traffic = clock.now();
     clock.catch_up();
   }
-  // For what is done before the model may go on. False if the timeout or an interrupt comes first.
-  bool wait_until(const std::function<bool()>& holds, const std::function<void()>& meanwhile);
 };
 
 // Stands on the fabric where the peer would, and passes on what comes from either side. So faults, rules, the

@@ -13,6 +13,7 @@ using wire::ArpFrame;
 
 constexpr wire::Mac kBroadcast = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
 constexpr sim::Time kArpInterval = 250 * sim::kMillisecond;
+constexpr std::chrono::milliseconds kInterruptCheckInterval(20);
 // A peer that floods the model loses frames, as it would to a card.
 constexpr std::size_t kMostFramesWaiting = 1 << 16;
 
@@ -53,12 +54,14 @@ class RoceGateway final : public Gateway, private fabric::Endpoint, private fabr
 
   void find_peer() {
     sim::Time next_request = 0;
-    const auto ask = [&] {
-      if (crossing_.clock.now() < next_request) return;
-      next_request += kArpInterval;
-      send_arp(ArpFrame::kRequest, kBroadcast);
-    };
-    if (crossing_.wait_until([this] { return peer_mac_.has_value(); }, ask)) return;
+    while (!peer_mac_ && crossing_.clock.now() < crossing_.options.timeout && crossing_.keep_going()) {
+      if (crossing_.clock.now() >= next_request) {
+        next_request += kArpInterval;
+        send_arp(ArpFrame::kRequest, kBroadcast);
+      }
+      crossing_.io.run_one_for(kInterruptCheckInterval);
+    }
+    if (peer_mac_) return;
     throw base::EnvironmentError(
         fmt::format("{} has not answered ARP in {}; check the address, and that it is on this link with no "
                     "router between",
@@ -68,7 +71,8 @@ class RoceGateway final : public Gateway, private fabric::Endpoint, private fabr
   void on_arp(const ArpFrame& arp) {
     const bool is_between_us =
         arp.sender_ip == ipv4_of(crossing_.options.peer) && arp.target_ip == ipv4_of(model_.ip);
-    if (arp.kinds != ArpFrame::kEthernetAndIpv4 || !is_between_us || (arp.sender_mac[0] & 1) != 0) return;
+    const bool is_from_group = (arp.sender_mac[0] & 1) != 0;
+    if (arp.kinds != ArpFrame::kEthernetAndIpv4 || !is_between_us || is_from_group) return;
     peer_mac_ = peer_mac_.value_or(arp.sender_mac);
     if (arp.operation == ArpFrame::kRequest) send_arp(ArpFrame::kReply, *peer_mac_);
   }

@@ -104,14 +104,6 @@ void check_options(const scenarios::Scenario& scenario, const WireOptions& optio
 
 }  // namespace
 
-bool Crossing::wait_until(const std::function<bool()>& holds, const std::function<void()>& meanwhile) {
-  while (!holds() && clock.now() < options.timeout && keep_going()) {
-    meanwhile();
-    io.run_one_for(std::chrono::nanoseconds(kLongestWait / sim::kNanosecond));
-  }
-  return holds();
-}
-
 void prepare_for_wire(scenarios::Scenario& scenario, const WireOptions& options) {
   check_fit_for_wire(scenario, options.model);
   check_options(scenario, options);
