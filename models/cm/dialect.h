@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "models/base/quirks.h"
+#include "models/transport/timers.h"
 #include "sim/time.h"
 
 namespace rdmasim::cm {
@@ -27,7 +28,7 @@ struct Dialect {
 
 inline constexpr Dialect kLinuxDialect = {
     .max_retries = 15,
-    .response_time = 4096 * sim::kNanosecond << 20,
+    .response_time = transport::exponent_time(20),
     .scrambles_ids = true,
     .most_ids = UINT32_MAX,
     .answers_unknown_dreq = true,

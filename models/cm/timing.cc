@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "models/transport/timers.h"
+
 namespace rdmasim::cm {
 namespace {
+
+using transport::exponent_time;
 
 constexpr std::uint8_t kLargestExponent = 31;
 
@@ -16,18 +20,14 @@ constexpr std::uint8_t kSidrLifetime = 9;
 constexpr std::uint8_t kSidrRepKept = 18;
 constexpr sim::Time kDuplicateAllowance = 4 * sim::kSecond;
 
-constexpr sim::Time exactly(unsigned exponent) {
-  return 4096 * sim::kNanosecond << exponent;
-}
-
 std::uint8_t exponent_covering(sim::Time time) {
   std::uint8_t exponent = 0;
-  while (exponent < kLargestExponent && exactly(exponent) < time) ++exponent;
+  while (exponent < kLargestExponent && exponent_time(exponent) < time) ++exponent;
   return exponent;
 }
 
 sim::Time illumos_round_trip(std::uint8_t packet_lifetime) {
-  return 2 * exactly(std::min(packet_lifetime, kLongestLifetime));
+  return 2 * exponent_time(std::min(packet_lifetime, kLongestLifetime));
 }
 
 }  // namespace
@@ -41,12 +41,12 @@ std::uint8_t ack_timeout_for(std::uint8_t ack_delay, std::uint8_t packet_lifetim
 
 Timing::Timing(const Settings& settings)
     : is_illumos_(settings.dialect->is_illumos),
-      response_time_(settings.response_timeout ? exactly(*settings.response_timeout)
+      response_time_(settings.response_timeout ? exponent_time(*settings.response_timeout)
                                                : settings.dialect->response_time) {}
 
 // Linux rounds 4.096 us x 2^n to 2^(n - 8) ms, and to no less than 1 ms.
 sim::Time Timing::of(unsigned exponent) const {
-  return is_illumos_ ? exactly(exponent) : sim::kMillisecond << (std::max(exponent, 8U) - 8);
+  return is_illumos_ ? exponent_time(exponent) : sim::kMillisecond << (std::max(exponent, 8U) - 8);
 }
 
 std::uint8_t Timing::remote_response_timeout() const {
