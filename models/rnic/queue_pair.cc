@@ -21,21 +21,6 @@ using transport::SendOpcode;
 using transport::Sge;
 using transport::Syndrome;
 
-// Calls visit(piece, where it starts in the range) for the pieces of a list that hold a range, until one
-// fails.
-bool for_each_piece(const transport::SgList& list, std::uint32_t offset, std::uint64_t length, auto&& visit) {
-  std::uint64_t done = 0;
-  for (const Sge& sge : list) {
-    const std::uint32_t skipped = std::min(offset, sge.length);
-    const auto size =
-        static_cast<std::uint32_t>(std::min<std::uint64_t>(sge.length - skipped, length - done));
-    if (size > 0 && !visit(Sge{sge.address + skipped, size, sge.lkey}, done)) return false;
-    offset -= skipped;
-    done += size;
-  }
-  return true;
-}
-
 driver::WcOpcode completion_opcode(SendOpcode opcode) {
   if (opcode == SendOpcode::kRead) return driver::WcOpcode::kRdmaRead;
   return opcode == SendOpcode::kWrite ? driver::WcOpcode::kRdmaWrite : driver::WcOpcode::kSend;
@@ -271,13 +256,14 @@ bool QueuePair::may_use(const Sge& piece, std::uint32_t access_flags) const {
 
 bool QueuePair::gather(const transport::SgList& list, std::uint32_t offset, std::uint32_t length,
                        base::Payload& out) {
-  return for_each_piece(list, offset, length, [&](const Sge& piece, std::uint64_t /*start*/) {
+  return transport::for_each_piece(list, offset, length, [&](const Sge& piece, std::uint32_t /*start*/) {
     return may_use(piece, 0) && device_.memory.append_to(out, piece.address, piece.length);
   });
 }
 
 bool QueuePair::scatter(const transport::SgList& list, std::uint32_t offset, const base::Payload& data) {
-  return for_each_piece(list, offset, data.size(), [&](const Sge& piece, std::uint64_t start) {
+  const auto length = static_cast<std::uint32_t>(data.size());
+  return transport::for_each_piece(list, offset, length, [&](const Sge& piece, std::uint32_t start) {
     return may_use(piece, access::kLocalWrite) &&
            device_.memory.place(piece.address, data.slice(start, piece.length));
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -69,6 +70,20 @@ inline std::uint64_t total_length(const SgList& list) {
   std::uint64_t length = 0;
   for (const Sge& sge : list) length += sge.length;
   return length;
+}
+
+// Calls visit(piece, where it starts in the range) for the pieces of a list that hold a range. False if a
+// visit fails, or the list ends before the range does.
+bool for_each_piece(const SgList& list, std::uint32_t offset, std::uint32_t length, auto&& visit) {
+  std::uint32_t done = 0;
+  for (auto sge = list.begin(); sge != list.end() && done < length; ++sge) {
+    const std::uint32_t skipped = std::min(offset, sge->length);
+    const std::uint32_t size = std::min(sge->length - skipped, length - done);
+    if (size > 0 && !visit(Sge{sge->address + skipped, size, sge->lkey}, done)) return false;
+    offset -= skipped;
+    done += size;
+  }
+  return done == length;
 }
 
 struct DatagramDestination {
