@@ -54,11 +54,13 @@ Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t of
   }
   if (holds_back(packet)) return Outcome::kPlaced;
   // The whole range is checked before the first byte lands. An empty write needs no key.
-  const bool allowed =
-      target_.dma_length == 0 || ((!info.starts() || owner_.permits(Access::kRemoteWrite, target_.rkey,
-                                                                    target_.va, target_.dma_length)) &&
-                                  store(wire::Operation::kWrite, static_cast<std::uint32_t>(end)));
-  if (!allowed) {
+  const bool is_empty = target_.dma_length == 0;
+  const bool is_permitted =
+      is_empty || !info.starts() ||
+      owner_.permits(Access::kRemoteWrite, target_.rkey, target_.va, target_.dma_length);
+  const bool has_landed =
+      is_permitted && (is_empty || store(wire::Operation::kWrite, static_cast<std::uint32_t>(end)));
+  if (!has_landed) {
     burst_.clear();
     // Only a reliable responder gives up; an unreliable one keeps the receive for the next message.
     const bool reports = immediate && parameters_.service == wire::Service::kRc;

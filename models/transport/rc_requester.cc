@@ -11,7 +11,6 @@ namespace {
 
 // Half the PSN space: any more outstanding, and old could not be told from new.
 constexpr std::uint64_t kPsnWindow = 1 << 23;
-constexpr std::uint8_t kRetryForEver = 7;
 
 Syndrome syndrome_for_nak(std::uint8_t nak) {
   switch (nak) {
@@ -164,24 +163,36 @@ void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
   }
   // Nothing cuts an RNR wait short, and one refusal counts once.
   if (waiting_for_receiver_) return;
-  if (!not_ready && parameters_.quirks.has(base::Quirk::kGoBackZero)) {
-    go_back();
-  } else if (!not_ready && parameters_.repeats_selectively) {
-    plan_repair();
-  } else if (!not_ready) {
-    // A responder sends one NAK for a gap, so a second is the network's copy.
-    if (!std::exchange(gap_reported_, true)) retry();
-  } else if (parameters_.rnr_retry != kRetryForEver && rnr_retries_used_++ >= parameters_.rnr_retry) {
-    fail_oldest(Syndrome::kRnrRetryExceeded);
+  if (not_ready) {
+    on_receiver_not_ready(now, rnr_wait(syndrome - wire::Aeth::kRnrNak));
   } else {
-    // The peer has answered, so the losses before this do not add to those after it.
-    retries_used_ = 0;
-    const sim::Time ack_deadline =
-        parameters_.quirks.has(base::Quirk::kRnrWaitCutShort) ? deadline_ : sim::kNever;
-    go_back();
-    waiting_for_receiver_ = true;
-    deadline_ = std::min(ack_deadline, now + rnr_wait(syndrome - wire::Aeth::kRnrNak));
+    on_gap();
   }
+}
+
+void RcRequester::on_gap() {
+  if (parameters_.quirks.has(base::Quirk::kGoBackZero)) {
+    go_back();
+  } else if (parameters_.repeats_selectively) {
+    plan_repair();
+  } else if (!std::exchange(gap_reported_, true)) {
+    // A responder sends one NAK for a gap, so a second is the network's copy.
+    retry();
+  }
+}
+
+void RcRequester::on_receiver_not_ready(sim::Time now, sim::Time wait) {
+  if (parameters_.rnr_retry != kRnrRetryForEver && rnr_retries_used_++ >= parameters_.rnr_retry) {
+    fail_oldest(Syndrome::kRnrRetryExceeded);
+    return;
+  }
+  // The peer has answered, so the losses before this do not add to those after it.
+  retries_used_ = 0;
+  const sim::Time ack_deadline =
+      parameters_.quirks.has(base::Quirk::kRnrWaitCutShort) ? deadline_ : sim::kNever;
+  go_back();
+  waiting_for_receiver_ = true;
+  deadline_ = std::min(ack_deadline, now + wait);
 }
 
 void RcRequester::on_fetched(sim::Time now, const wire::Packet& response) {

@@ -43,6 +43,8 @@ class RcRequester final : public Requester {
   void plan_repair();
 
   void on_nak(sim::Time now, std::uint8_t syndrome);
+  void on_gap();
+  void on_receiver_not_ready(sim::Time now, sim::Time wait);
   void on_fetched(sim::Time now, const wire::Packet& response);
   bool acknowledge_before(sim::Time now, Sequence limit);
   void advance_to(sim::Time now, Sequence sequence);

@@ -12,6 +12,9 @@ constexpr sim::Time exponent_time(unsigned exponent) {
   return 4096 * sim::kNanosecond << exponent;
 }
 
+// The RNR retry count that sets no limit.
+inline constexpr std::uint8_t kRnrRetryForEver = 7;
+
 constexpr sim::Time rnr_wait(unsigned code) {
   constexpr std::array<std::int32_t, 32> kTensOfMicroseconds = {
       65536, 1,   2,   3,   4,    6,    8,    12,   16,   24,   32,   48,    64,    96,    128,   192,
