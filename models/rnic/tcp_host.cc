@@ -1,5 +1,7 @@
 #include "models/rnic/tcp_host.h"
 
+#include "models/rnic/tcp_route.h"
+
 namespace rdmasim::rnic {
 namespace {
 
@@ -9,7 +11,6 @@ using wire::TcpHeader;
 constexpr std::uint16_t kFirstEphemeralPort = 32768;
 constexpr std::uint16_t kEphemeralPorts = 61000 - kFirstEphemeralPort;
 constexpr sim::Time kTimeWait = 60 * sim::kSecond;
-constexpr std::uint8_t kHopLimit = 64;
 
 std::uint32_t mss_of(const fabric::HostPort& link, const wire::Route& route) {
   return link.link_mtu() - wire::Packet{.route = route}.ip_size();
@@ -53,20 +54,6 @@ bool TcpHost::listen(std::uint16_t first_port, std::uint16_t last_port, Acceptor
   return true;
 }
 
-wire::Route TcpHost::route_to(const Port& port, const fabric::PortAddress& peer,
-                              std::uint8_t priority) const {
-  const fabric::PortAddress& own = port.link.address();
-  return {.source = own.ip,
-          .destination = peer.ip,
-          .source_mac = own.mac,
-          .destination_mac = peer.mac,
-          .vlan = network_.vlan.value_or(0),
-          .framing = network_.ipv6 ? wire::Framing::kTcpIpv6 : wire::Framing::kTcpIpv4,
-          .tagged = network_.vlan.has_value(),
-          .sl = static_cast<std::uint8_t>(network_.vlan ? priority % fabric::kLanes : 0),
-          .hop_limit = kHopLimit};
-}
-
 std::optional<std::uint16_t> TcpHost::connect(User user, const fabric::PortAddress& peer, std::uint16_t port,
                                               std::uint8_t priority) {
   tidy_up();
@@ -79,7 +66,7 @@ std::optional<std::uint16_t> TcpHost::connect(User user, const fabric::PortAddre
       if (!used->second->tcp.is_in_time_wait()) continue;
       retire(*used->second);
     }
-    add_socket(exit, key, route_to(exit, peer, priority), std::move(user), nullptr);
+    add_socket(exit, key, route_for(network_, exit.link.address(), peer, priority), std::move(user), nullptr);
     return own_port;
   }
   return std::nullopt;
@@ -147,7 +134,7 @@ std::string_view TcpHost::receive_stray(Port& port, const Key& key, const wire::
   const TcpHeader& header = packet.tcp;
   if (header.has(TcpHeader::kRst)) return "no such connection";
   const fabric::PortAddress& peer = *directory_.find(packet.route.source);
-  const wire::Route route = route_to(port, peer, packet.route.sl);
+  const wire::Route route = route_for(network_, port.link.address(), peer, packet.route.sl);
   const auto above = listeners_.upper_bound(header.destination_port);
   const bool listens =
       above != listeners_.begin() && std::prev(above)->second.last_port >= header.destination_port;

@@ -94,7 +94,6 @@ class TcpHost : sim::Pinned {
     Acceptor acceptor;
   };
 
-  wire::Route route_to(const Port& port, const fabric::PortAddress& peer, std::uint8_t priority) const;
   void add_socket(Port& port, const Key& key, const wire::Route& route, User user,
                   const wire::TcpHeader* peer_syn);
   std::string_view receive(Port& port, const wire::Packet& packet);
