@@ -27,8 +27,8 @@ CmEvent Connection::event_with_peer_data(CmEventType type) const {
   return {.type = type,
           .id = id,
           .private_data = frame.private_data,
-          .responder_resources = as_depth(param ? depths.ird : depths.ord),
-          .initiator_depth = as_depth(param ? depths.ord : depths.ird),
+          .responder_resources = as_depth(is_active() ? depths.ird : depths.ord),
+          .initiator_depth = as_depth(is_active() ? depths.ord : depths.ird),
           .has_depths = frame.enhanced && depths.ord != wire::EnhancedWord::kUnnegotiated};
 }
 
@@ -43,7 +43,7 @@ void Connection::requested() {
 void Connection::established() {
   is_established = true;
   if (const QueuePair* const own = qp()) own->report_state();
-  if (param) return cm.tell(event_with_peer_data(CmEventType::kEstablished));
+  if (is_active()) return cm.tell(event_with_peer_data(CmEventType::kEstablished));
   cm.tell({.type = CmEventType::kEstablished,
            .id = id,
            .responder_resources = as_depth(stream->depths().ord),
@@ -70,13 +70,13 @@ std::optional<CmEvent> Connection::event_for(Ending ending) const {
     case Ending::kAborted: break;
   }
   // Who rejects a request needs no telling.
-  if (!param && !stream->awaits_first_fpdu()) return std::nullopt;
+  if (!is_active() && !stream->awaits_first_fpdu()) return std::nullopt;
   return CmEvent{CmEventType::kConnectError, -ECONNABORTED, id};
 }
 
 void Connection::ended(Ending ending) {
   const bool got_no_reply =
-      param && !stream->peer_frame() && (ending == Ending::kClosed || ending == Ending::kReset);
+      is_active() && !stream->peer_frame() && (ending == Ending::kClosed || ending == Ending::kReset);
   if (got_no_reply && cm.fall_back(*this)) return;
   if (ending == Ending::kRefused && cm.has(base::Departure::kSiwConnectFails)) {
     if (QueuePair* const own = qp()) own->detach();

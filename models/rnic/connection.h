@@ -41,6 +41,7 @@ struct Connection final : iwarp::Stream::Observer {
   bool has_fallen_back = false;
 
  private:
+  bool is_active() const { return param.has_value(); }
   driver::CmEvent event_with_peer_data(driver::CmEventType type) const;
   std::optional<driver::CmEvent> event_for(iwarp::Ending ending) const;
 };

@@ -28,7 +28,7 @@ Outcome check_private_data(const base::Bytes& data, bool enhanced) {
                  wire::kMostMpaPrivateData - (enhanced ? wire::EnhancedWord::kSize : 0));
 }
 
-iwarp::Offer offer_of(const ConnParam& param) {
+iwarp::Offer offer_of(const auto& param) {
   return {param.private_data, {param.responder_resources, param.initiator_depth}};
 }
 
@@ -203,9 +203,7 @@ Outcome RnicCm::reject(CmId id, const driver::RejectParam& param) {
   if (!is_deciding(*connection)) return invalid("cannot reject: the request is no longer open");
   Outcome outcome =
       check_private_data(param.private_data, connection->stream->peer_frame()->enhanced.has_value());
-  if (outcome.ok())
-    connection->stream->reject(device_.queue.now(),
-                               {param.private_data, {param.responder_resources, param.initiator_depth}});
+  if (outcome.ok()) connection->stream->reject(device_.queue.now(), offer_of(param));
   return outcome;
 }
 

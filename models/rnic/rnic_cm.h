@@ -41,8 +41,8 @@ class RnicCm final : public driver::RdmaCm, sim::Pinned {
 
   // For its connections, which call from within their streams.
   RnicVerbs& verbs() { return verbs_; }
-  // The application hears of it in an event of its own, so that it may call back.
   bool has(base::Departure departure) const { return device_.mpa.quirks.has(departure); }
+  // The application hears of it in an event of its own, so that it may call back.
   void tell(driver::CmEvent event);
   void admit(Connection& request);
   void forget(Connection& unadmitted);

@@ -21,12 +21,16 @@ std::optional<AsyncEventType> siw_event_for(Trouble trouble) {
 std::optional<AsyncEventType> event_for(std::optional<wire::TerminateCause> cause, Trouble trouble,
                                         base::Departures departures) {
   if (departures.has(base::Departure::kSiwQpEvents)) return siw_event_for(trouble);
-  // By the layer and the error type.
+  // A cause's high byte: its layer and error type.
+  constexpr unsigned kRemoteProtection = 0x01;
+  constexpr unsigned kRemoteOperation = 0x02;
+  constexpr unsigned kTaggedBuffer = 0x11;
+  constexpr unsigned kUntaggedBuffer = 0x12;
   switch (static_cast<unsigned>(cause.value_or(wire::TerminateCause::kConnectionLost)) >> 8) {
-    case 0x01:
-    case 0x11: return AsyncEventType::kQpAccessErr;
-    case 0x02:
-    case 0x12: return AsyncEventType::kQpReqErr;
+    case kRemoteProtection:
+    case kTaggedBuffer: return AsyncEventType::kQpAccessErr;
+    case kRemoteOperation:
+    case kUntaggedBuffer: return AsyncEventType::kQpReqErr;
     default: return AsyncEventType::kQpFatal;
   }
 }
