@@ -11,6 +11,8 @@ namespace rdmasim::nvme {
 
 inline constexpr std::uint8_t kLogBlockSize = 9;
 inline constexpr std::uint32_t kBlockSize = 1U << kLogBlockSize;
+inline constexpr std::uint32_t kPageSize = 4096;
+inline constexpr std::uint32_t kCapsuleSizeUnit = 16;
 inline constexpr std::uint32_t kNamespaceId = 1;
 inline constexpr std::uint16_t kMostIoQueues = 128;
 inline constexpr std::size_t kLongestNqn = 223;

@@ -141,8 +141,8 @@ sim::Task<Ending> Controller::identify() {
   const auto about = wire::decode<IdentifyController>(reply.data.bytes());
   if ((about.sgls & IdentifyController::kKeyedSgls) == 0)
     co_return ending_of({EINVAL, "it has no keyed SGLs"}, "identifying the controller");
-  longest_transfer_ = 4096U << (about.mdts == 0 ? kLargestMdts : std::min(about.mdts, kLargestMdts));
-  const std::uint32_t capsule_size = std::clamp(about.command_capsule_size, 4U, 0xffffU) * 16;
+  longest_transfer_ = kPageSize << (about.mdts == 0 ? kLargestMdts : std::min(about.mdts, kLargestMdts));
+  const std::uint32_t capsule_size = std::clamp(about.command_capsule_size, 4U, 0xffffU) * kCapsuleSizeUnit;
   if ((about.sgls & IdentifyController::kInCapsuleSgls) != 0)
     in_capsule_data_ = capsule_size - std::uint32_t{wire::NvmeCommand::kSize};
   if (about.maxcmd != 0) queue_size_ = std::min(queue_size_, about.maxcmd);
@@ -157,6 +157,14 @@ wire::NvmeRequest Controller::request_for(std::uint16_t qid, std::uint16_t entri
           .hrqsize = entries,
           .hsqsize = options_.quirks.has(Quirk::kOneBasedSqsize) ? entries : less_one,
           .cntlid = cntlid_};
+}
+
+// What the queue's Connect says. `reply` is the private data with which the target has accepted it.
+std::uint16_t Controller::sqsize_for(const wire::NvmeRequest& request, base::ByteView reply) const {
+  if (request.qid == 0) return request.hsqsize;
+  const std::uint16_t asked = config_.hsqsize.value_or(request.hsqsize);
+  if (!options_.quirks.has(Quirk::kSqsizeFromCrqsize) || reply.size() < wire::NvmeReply::kSize) return asked;
+  return std::min(asked, static_cast<std::uint16_t>(wire::decode<wire::NvmeReply>(reply).crqsize - 1));
 }
 
 sim::Task<Ending> Controller::open_link(Link& link, std::uint16_t entries, wire::NvmeRequest request) {
@@ -174,7 +182,7 @@ sim::Task<Ending> Controller::open_link(Link& link, std::uint16_t entries, wire:
                config_.cntlid.value_or(request.cntlid)};
   }
   driver::ConnParam param = options_.connection;
-  param.private_data = payload_of(request).bytes();
+  param.private_data = bytes_of(request);
   param.initiator_depth = options_.quirks.has(Quirk::kAsksForReadDepth) ? 1 : 0;
   param.flow_control = true;
   outcome = environment_.cm.connect(link.id(), param);
@@ -201,12 +209,7 @@ sim::Task<Ending> Controller::add_queue(std::uint16_t qid, std::uint16_t entries
     co_await sim::Sleep(environment_.queue, kStaleRetryDelay);
   }
 
-  std::uint16_t sqsize = qid == 0 ? request.hsqsize : config_.hsqsize.value_or(request.hsqsize);
-  if (qid != 0 && options_.quirks.has(Quirk::kSqsizeFromCrqsize) &&
-      ending.event->private_data.size() >= wire::NvmeReply::kSize) {
-    const std::uint16_t crqsize = wire::decode<wire::NvmeReply>(ending.event->private_data).crqsize;
-    sqsize = std::min(sqsize, static_cast<std::uint16_t>(crqsize - 1));
-  }
+  const std::uint16_t sqsize = sqsize_for(request, ending.event->private_data);
   Queue& queue = queues_.emplace_back();
   queue.link = std::move(link);
   // One entry of a queue always stays empty.

@@ -12,6 +12,7 @@
 #include "models/base/quirks.h"
 #include "models/nvme/config.h"
 #include "models/nvme/host_queue.h"
+#include "sim/task_group.h"
 #include "sim/timer.h"
 
 namespace rdmasim::nvme {
@@ -73,6 +74,7 @@ class Controller : sim::Pinned {
   sim::Task<Ending> open_link(Link& link, std::uint16_t entries, wire::NvmeRequest request);
   sim::Task<Ending> join(Queue& queue, std::uint16_t qid, std::uint16_t sqsize);
   wire::NvmeRequest request_for(std::uint16_t qid, std::uint16_t entries) const;
+  std::uint16_t sqsize_for(const wire::NvmeRequest& request, base::ByteView reply) const;
   sim::Task<Ending> run(Queue& queue, HostQueue::Request request, HostQueue::Reply& reply);
   sim::Task<Ending> transfer(std::uint64_t offset, HostQueue::Request request, HostQueue::Reply& reply);
   sim::Task<> serve(Queue& queue);

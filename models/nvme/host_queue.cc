@@ -8,11 +8,14 @@
 #include "sim/timer.h"
 
 namespace rdmasim::nvme {
+namespace {
 
 using wire::NvmeSgl;
 
 // As in Linux, a command ID is a slot's index under a count of its uses.
 constexpr unsigned kIndexBits = 12;
+
+}  // namespace
 
 sim::Task<std::string> HostQueue::serve() {
   const Link::Receiver receiver = [this](const base::Payload& capsule) { on_capsule(capsule); };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -12,10 +11,11 @@
 #include "models/base/host_memory.h"
 #include "models/driver/rdma_cm.h"
 #include "models/driver/verbs.h"
+#include "models/nvme/encoding.h"
 #include "models/wire/nvme_capsules.h"
 #include "sim/fifo.h"
 #include "sim/signal.h"
-#include "sim/task_group.h"
+#include "sim/task.h"
 
 namespace rdmasim::nvme {
 
@@ -33,20 +33,6 @@ struct Environment {
   // Passes an event to the link whose ID it concerns.
   void deliver(const driver::CmEvent& event);
 };
-
-template <wire::Structure T>
-base::Payload payload_of(const T& structure) {
-  return base::Payload::copy_of(wire::encode(structure));
-}
-
-// Text in a field of fixed size.
-template <class Field>
-Field padded(std::string_view text, std::uint8_t filler = 0) {
-  Field field;
-  field.fill(filler);
-  std::copy_n(text.begin(), std::min(text.size(), field.size()), field.begin());
-  return field;
-}
 
 // The RDMA connection under one NVMe queue, for either end: it moves capsules and data.
 class Link : sim::Pinned {

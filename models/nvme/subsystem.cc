@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/nvme/link.h"
+#include "models/nvme/encoding.h"
 
 namespace rdmasim::nvme {
 namespace {
@@ -18,7 +18,6 @@ using Answer = Subsystem::Answer;
 
 constexpr std::uint16_t kLastCntlid = 0xffef;
 constexpr std::uint32_t kVersion = 0x00010300;
-constexpr std::uint32_t kPageSize = 4096;
 // In CAP: the NVM and further command sets, and a timeout of 15 x 500 ms.
 constexpr std::uint64_t kFixedCapabilities = std::uint64_t{1} << 43 | std::uint64_t{1} << 37 | 15 << 24;
 
@@ -195,7 +194,7 @@ Answer Subsystem::identify(const Queue& queue, const wire::NvmeCommand& command)
                                  .maxcmd = largest_queue(),
                                  .sgls = 1 | IdentifyController::kKeyedSgls | in_capsule,
                                  .subsystem = padded<wire::Nqn>(config_.nqn),
-                                 .command_capsule_size = capsule_size / 16})};
+                                 .command_capsule_size = capsule_size / kCapsuleSizeUnit})};
 }
 
 Answer Subsystem::transfer(const wire::NvmeCommand& command, const base::Payload& data) {

@@ -10,11 +10,6 @@ using wire::NvmeCommand;
 using wire::NvmeSgl;
 using wire::NvmeStatus;
 
-template <wire::Structure T>
-base::Bytes bytes_of(const T& structure) {
-  return payload_of(structure).bytes();
-}
-
 }  // namespace
 
 Target::Queue::Queue(Environment& environment, driver::CmId id)

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 
 #include "models/nvme/link.h"
 #include "models/nvme/subsystem.h"
