@@ -21,8 +21,7 @@ NodePtr with_text_of_file(const NodePtr& path) {
   if (!path->is_scalar()) return path;
   const std::string name = path_in(*path);
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(name, ignored))
-    path->fail("there is no file " + scenarios::quoted(name));
+  if (!std::filesystem::is_regular_file(name, ignored)) path->fail("there is no file " + quoted(name));
   const auto scalar = [&path](std::string text) { return make_scalar(std::move(text), path->where); };
   // It keeps the name as it was written, which is the same on every machine.
   const NodePtr named = with_entry({.where = path->where}, scalar("file"), path);

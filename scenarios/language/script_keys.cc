@@ -38,7 +38,7 @@ Reference read_reference(const Node& node, const std::vector<std::string>& field
     node.fail(unknown_name(takes_sum ? "numeric field" : "field of bytes", reference.field, fields));
   }
   if (sign == std::string::npos) return reference;
-  if (!takes_sum) node.fail("nothing can be added to " + scenarios::quoted(reference.field));
+  if (!takes_sum) node.fail("nothing can be added to " + quoted(reference.field));
   const auto amount = static_cast<std::int64_t>(
       integer(0, INT64_MAX).read(*make_scalar(rest.substr(sign + 1), node.where), {}));
   reference.plus = rest[sign] == '+' ? amount : -amount;

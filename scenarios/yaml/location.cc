@@ -43,7 +43,7 @@ std::string Location::text() const {
   return line == 0 ? file() : fmt::format("{}:{}:{}", file(), line, column);
 }
 
-std::string quoted(std::string_view text) {
+std::string Quoter::operator()(std::string_view text) const {
   if (text.size() <= kLongestQuote) return fmt::format("'{}'", text);
   std::size_t end = kLongestQuote;
   while (end > 0 && base::utf8_character_length(text.substr(end)) == 0) --end;

@@ -43,8 +43,12 @@ class InputError : public std::runtime_error {
   bool names_key_ = false;
 };
 
-// In quotes, and cut short if it is long.
-std::string quoted(std::string_view text);
+// Puts text in quotes, and cuts it short if it is long. It is an object because a function would lose to
+// std::quoted, which argument-dependent lookup finds for a std::string.
+struct Quoter {
+  std::string operator()(std::string_view text) const;
+};
+inline constexpr Quoter quoted;
 
 // "unknown host 'sever'; did you mean 'server'?", or with nothing near, a list of what there is.
 std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string>& known);
