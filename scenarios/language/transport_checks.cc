@@ -38,6 +38,10 @@ void check_script_step(const Scenario& scenario, const Step& step) {
                                scenario.network.iwarp ? "does not exist on" : "needs"));
 }
 
+void check_flow(const Scenario& scenario, const FlowShape& shape) {
+  if (scenario.network.iwarp && shape.priority) refuse_on_iwarp(shape.where, "'priority' of a flow's own");
+}
+
 void check_faults(const Scenario& scenario) {
   for (std::size_t i = 0; i < scenario.faults.packets.size(); ++i) {
     const fabric::PacketFault& fault = scenario.faults.packets[i];
@@ -60,10 +64,8 @@ void check_faults(const Scenario& scenario) {
 
 void check_transport(const Scenario& scenario) {
   check_faults(scenario);
-  for (const Flow& flow : scenario.flows) {
-    if (scenario.network.iwarp && flow.shape->priority)
-      refuse_on_iwarp(flow.shape->where, "'priority' of a flow's own");
-  }
+  for (const Flow& flow : scenario.flows) check_flow(scenario, *flow.shape);
+  for (const Arrivals& arrivals : scenario.arrivals) check_flow(scenario, arrivals.shape);
   for (const Host& host : scenario.hosts) {
     if (!host.steps) continue;
     for_each_step(*host.steps, [&scenario](const Step& step) {

@@ -87,6 +87,7 @@ def test_a_corrupted_segment_arrives_with_a_bad_checksum_and_is_sent_again(captu
     ("iwarp", "faults: [catastrophic: {host: h0, at: 1s}]", "iWARP has no firmware"),
     ("iwarp", "hosts: {a: {scripted: true, steps: [send_packet: cm.REQ]}}", "cm.REQ does not exist on"),
     ("iwarp", "hosts: {a: {scripted: true, steps: [send_packet: {packet: tcp.SYN, mss: 9}]}}", "own headers"),
+    ("iwarp", "traffic: [{pattern: poisson, load: 1, duration: 1us, size: 1, priority: 3}]", "no 'priority'"),
     ("iwarp", "defaults: {mpa: {rtr: []}}", "at least one RTR type"),
     ("iwarp", "defaults: {mpa: {rtr: [wrote]}}", "did you mean 'write'"),
     ("roce", "hosts: {a: {scripted: true, steps: [await_packet: mpa.REQ]}}", "needs 'transport: iwarp'"),
