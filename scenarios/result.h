@@ -33,6 +33,11 @@ struct RunResult {
 
   struct Violation : traces::Finding {
     bool expected = false;
+
+    // `culprit` is the name of `by`.
+    std::string accusation(const std::string& culprit) const {
+      return culprit + " broke rule " + std::string(traces::info_of(rule).name) + ": " + message;
+    }
   };
 
   struct Completion {

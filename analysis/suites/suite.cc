@@ -87,10 +87,9 @@ void run_case(const SuiteOptions& options, CaseResult& result) {
   if (run.interrupted) return;
 
   for (const scenarios::RunResult::Violation& violation : run.violations) {
-    if (violation.expected) continue;
-    result.failures.push_back(
-        {Location::whole(result.file), fmt::format("{} broke rule {}: {}", scenario.name_of(violation.by),
-                                                   traces::info_of(violation.rule).name, violation.message)});
+    if (!violation.expected)
+      result.failures.push_back(
+          {Location::whole(result.file), violation.accusation(scenario.name_of(violation.by))});
   }
   result.failures.insert(result.failures.end(), run.failures.begin(), run.failures.end());
   result.warnings = run.warnings;

@@ -101,9 +101,7 @@ class Sweep {
 
   std::string first_complaint(const scenarios::Scenario& scenario, const scenarios::RunResult& result) const {
     for (const scenarios::RunResult::Violation& violation : result.violations) {
-      if (!violation.expected)
-        return fmt::format("{} broke rule {}: {}", scenario.name_of(violation.by),
-                           traces::info_of(violation.rule).name, violation.message);
+      if (!violation.expected) return violation.accusation(scenario.name_of(violation.by));
     }
     return result.failures.empty()
                ? ""
