@@ -64,20 +64,22 @@ class Sweep {
 
   void serve(std::uint64_t point, std::uint64_t repeat) {
     const std::filesystem::path path = folder_.run(point, repeat);
-    if (!std::filesystem::exists(path)) {
-      const std::optional<nlohmann::ordered_json> record = keeps_going() ? play(point, repeat) : std::nullopt;
-      if (!record) return;
-      write_campaign_file(path, *record);
+    std::optional<SweepRun> run;
+    if (std::filesystem::exists(path)) {
+      run = read_run(path);
+    } else if (keeps_going()) {
+      run = play_and_save(point, repeat);
     }
-    const bool passed = read_run(path).passed;
+    if (!run) return;
     const std::scoped_lock lock(counting_);
-    failures_ += passed ? 0 : 1;
+    failures_ += run->passed ? 0 : 1;
     options_.on_progress(++runs_, failures_);
   }
 
   // Nothing if it was interrupted.
-  std::optional<nlohmann::ordered_json> play(std::uint64_t point, std::uint64_t repeat) const {
+  std::optional<SweepRun> play_and_save(std::uint64_t point, std::uint64_t repeat) const {
     SweepRun run;
+    nlohmann::ordered_json curves;
     try {
       const scenarios::Scenario scenario = scenarios::read_scenario(document_at(plan_, file_, point));
       run.seed = plan_.grid->first_seed.value_or(scenario.seed) + repeat;
@@ -88,15 +90,16 @@ class Sweep {
       run.reason = first_complaint(scenario, result);
       for (const scenarios::MetricInfo& metric : scenarios::kMetrics)
         run.metrics.emplace_back(metric.of(result.metrics));
-      nlohmann::ordered_json record = run_json(run);
-      if (repeat == 0) record["curves"] = curves_of(scenario, result);
-      return record;
+      if (repeat == 0) curves = curves_of(scenario, result);
     } catch (const InputError& error) {
       run.reason = reason_at(error.where(), error.what(), plan_, file_);
     } catch (const std::logic_error& defect) {
       run.reason = fmt::format("internal error: {}", defect.what());
     }
-    return run_json(run);
+    nlohmann::ordered_json record = run_json(run);
+    if (!curves.is_null()) record["curves"] = std::move(curves);
+    write_campaign_file(folder_.run(point, repeat), record);
+    return run;
   }
 
   std::string first_complaint(const scenarios::Scenario& scenario, const scenarios::RunResult& result) const {
@@ -158,7 +161,7 @@ nlohmann::ordered_json merge_sweep(const std::vector<ShardFolder>& parts, const 
   for (std::uint64_t index = 0; index < point_count(*plan.grid) * plan.seeds; ++index) {
     const std::filesystem::path source =
         parts[index % parts.size()].paths.run(index / plan.seeds, index % plan.seeds);
-    read_run(source);
+    read_run(source);  // throws if it is damaged
     copy_campaign_file(source, merged.run(index / plan.seeds, index % plan.seeds));
   }
   return write_sweep_outputs(merged, plan);
