@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <optional>
 
 #include "analysis/suites/suite.h"
@@ -50,7 +49,7 @@ std::filesystem::path library_folder() {
 std::vector<LibraryScenario> library_scenarios() {
   const std::filesystem::path folder = library_folder();
   std::vector<LibraryScenario> all;
-  for (const std::string& path : analysis::find_scenarios({folder}))
+  for (const std::string& path : analysis::yaml_files_under(folder))
     all.push_back({std::filesystem::path(path).lexically_relative(folder).replace_extension(), path});
   return all;
 }

@@ -8,7 +8,6 @@
 #include <fstream>
 #include <iterator>
 #include <map>
-#include <set>
 
 #include "analysis/outline/outliner.h"
 #include "analysis/parallel.h"
@@ -30,22 +29,13 @@ std::string golden_path_of(const std::string& scenario) {
 }
 
 std::vector<std::string> scenarios_under(const std::string& folder) {
-  std::vector<std::string> files;
-  try {
-    for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-      const fs::path& path = entry->path();
-      if (path.filename().string().starts_with('.')) {
-        entry.disable_recursion_pending();
-      } else if ((path.extension() == ".yaml" || path.extension() == ".yml") && !entry->is_directory()) {
-        if (!entry->is_regular_file() || !scenarios::is_profile_file(path)) files.push_back(path);
-      }
-    }
-  } catch (const fs::filesystem_error& error) {
-    throw base::EnvironmentError(
-        fmt::format("cannot read the folder {}: {}", folder, error.code().message()));
-  }
-  if (files.empty()) throw InputError(Location::whole(folder), "there is no .yaml or .yml file in it");
-  std::sort(files.begin(), files.end());
+  std::vector<std::string> files = yaml_files_under(folder);
+  std::erase_if(files, [](const std::string& file) {
+    // A pipe can be read only once.
+    std::error_code unreadable;
+    return fs::is_regular_file(file, unreadable) && scenarios::is_profile_file(file);
+  });
+  if (files.empty()) throw InputError(Location::whole(folder), "it has profiles, but no scenario");
   return files;
 }
 
@@ -99,6 +89,26 @@ void run_case(const SuiteOptions& options, CaseResult& result) {
 }
 
 }  // namespace
+
+std::vector<std::string> yaml_files_under(const std::string& folder) {
+  std::vector<std::string> files;
+  try {
+    for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
+      const fs::path& path = entry->path();
+      if (path.filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if ((path.extension() == ".yaml" || path.extension() == ".yml") && !entry->is_directory()) {
+        files.push_back(path);
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw base::EnvironmentError(
+        fmt::format("cannot read the folder {}: {}", folder, error.code().message()));
+  }
+  if (files.empty()) throw InputError(Location::whole(folder), "there is no .yaml or .yml file in it");
+  std::sort(files.begin(), files.end());
+  return files;
+}
 
 std::vector<std::string> find_scenarios(const std::vector<std::string>& paths) {
   std::vector<std::string> files;

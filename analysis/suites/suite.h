@@ -42,8 +42,11 @@ inline constexpr base::Named<CaseResult::Golden> kGoldenOutcomes[] = {
     {CaseResult::Golden::kDiffers, "differs"},
     {CaseResult::Golden::kWritten, "written"}};
 
-// The files themselves, and the .yaml and .yml files under the folders, each once and in order. Throws
-// InputError.
+// In order, and without the hidden ones. It opens none of them. Throws InputError if there is none.
+std::vector<std::string> yaml_files_under(const std::string& folder);
+
+// The files themselves, and the YAML files under the folders that are not profiles, each once and in order.
+// Throws InputError.
 std::vector<std::string> find_scenarios(const std::vector<std::string>& paths);
 
 // In the order of the files, however many threads there are. Throws EnvironmentError.

@@ -102,6 +102,7 @@ def test_two_scenarios_cannot_share_a_golden_trace(scenario, tmp_path):
 
 def test_a_profile_among_the_scenarios_is_not_taken_for_one(scenario, tmp_path):
     scenario("timing: {doorbell: 1us}", name="card.yaml")
+    assert "profiles, but no scenario" in rdmasim("test", tmp_path, status=2).stderr
     scenario(WRITE + "defaults: {profile: ./card.yaml}")
     assert "1 of 1" in rdmasim("test", tmp_path).stdout
     scenario(WRITE + "timing: {doorbell: 1us}")
