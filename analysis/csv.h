@@ -5,7 +5,8 @@
 
 namespace rdmasim::analysis {
 
-// A line of RFC 4180. A cell that a spreadsheet would take for a formula gets an apostrophe in front.
+// Cells are quoted as in RFC 4180, but the line ends in LF alone. A cell that a spreadsheet would take for a
+// formula gets an apostrophe in front.
 std::string csv_line(const std::vector<std::string>& cells);
 
 }  // namespace rdmasim::analysis
