@@ -4,6 +4,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "analysis/suites/junit.h"
 #include "analysis/suites/suite.h"
 #include "cli/capture_commands.h"
 #include "cli/console.h"

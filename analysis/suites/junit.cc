@@ -1,10 +1,11 @@
+#include "analysis/suites/junit.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "analysis/markup.h"
-#include "analysis/suites/suite.h"
 
 namespace rdmasim::analysis {
 namespace {

@@ -52,6 +52,4 @@ std::vector<std::string> find_scenarios(const std::vector<std::string>& paths);
 // In the order of the files, however many threads there are. Throws EnvironmentError.
 std::vector<CaseResult> run_suite(const std::vector<std::string>& files, const SuiteOptions& options);
 
-std::string junit_xml(const std::vector<CaseResult>& results);
-
 }  // namespace rdmasim::analysis

@@ -7,6 +7,7 @@
 #include "analysis/parallel.h"
 #include "analysis/plots/curves.h"
 #include "analysis/sweep/axis.h"
+#include "analysis/sweep/results.h"
 #include "analysis/sweep/sweep_outputs.h"
 #include "scenarios/language/loader.h"
 #include "scenarios/yaml/writer.h"

@@ -1,8 +1,9 @@
+#include "analysis/sweep/sweep_charts.h"
+
 #include <fmt/format.h>
 
 #include "analysis/plots/curves.h"
 #include "analysis/sweep/axis.h"
-#include "analysis/sweep/sweep_outputs.h"
 #include "scenarios/metrics.h"
 
 namespace rdmasim::analysis {

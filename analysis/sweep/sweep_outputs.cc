@@ -7,6 +7,7 @@
 #include "analysis/csv.h"
 #include "analysis/markup.h"
 #include "analysis/sweep/sweep.h"
+#include "analysis/sweep/sweep_charts.h"
 #include "models/base/text.h"
 #include "scenarios/metrics.h"
 #include "traces/output_file.h"

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "scenarios/language/hpcc_files.h"
 #include "scenarios/language/keys.h"
@@ -35,26 +34,6 @@ FlowSizes read_points(const Node& list) {
 }
 
 }  // namespace
-
-double FlowSizes::mean() const {
-  // In whole thousandths of a byte, so that no compiler fuses the product into the sum.
-  std::uint64_t sum = 0;
-  Point before{points.front().size, 0};
-  for (const Point& point : points) {
-    sum += static_cast<std::uint64_t>(500 * (point.share - before.share) *
-                                      static_cast<double>(std::uint64_t{before.size} + point.size));
-    before = point;
-  }
-  return std::max(1.0, static_cast<double>(sum) / 1000);
-}
-
-std::uint32_t FlowSizes::at(double share) const {
-  const auto above = std::ranges::upper_bound(points, share, {}, &Point::share);
-  if (above == points.begin()) return std::max(above->size, 1U);
-  const Point& below = *(above - 1);
-  const double way = (share - below.share) / (above->share - below.share);
-  return std::max(below.size + static_cast<std::uint32_t>(way * (above->size - below.size)), 1U);
-}
 
 Type<FlowSizes> flow_sizes() {
   const Type<std::size_t> named = name_among("distribution", {"web_search"});

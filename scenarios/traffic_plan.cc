@@ -1,0 +1,27 @@
+#include "scenarios/traffic_plan.h"
+
+#include <algorithm>
+
+namespace rdmasim::scenarios {
+
+double FlowSizes::mean() const {
+  // In whole thousandths of a byte, so that no compiler fuses the product into the sum.
+  std::uint64_t sum = 0;
+  Point before{points.front().size, 0};
+  for (const Point& point : points) {
+    sum += static_cast<std::uint64_t>(500 * (point.share - before.share) *
+                                      static_cast<double>(std::uint64_t{before.size} + point.size));
+    before = point;
+  }
+  return std::max(1.0, static_cast<double>(sum) / 1000);
+}
+
+std::uint32_t FlowSizes::at(double share) const {
+  const auto above = std::ranges::upper_bound(points, share, {}, &Point::share);
+  if (above == points.begin()) return std::max(above->size, 1U);
+  const Point& below = *(above - 1);
+  const double way = (share - below.share) / (above->share - below.share);
+  return std::max(below.size + static_cast<std::uint32_t>(way * (above->size - below.size)), 1U);
+}
+
+}  // namespace rdmasim::scenarios
