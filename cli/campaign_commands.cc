@@ -9,12 +9,13 @@
 #include "analysis/campaign/summary.h"
 #include "analysis/sweep/sweep.h"
 #include "cli/console.h"
+#include "cli/flag_values.h"
+#include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
 #include "cli/slurm.h"
 #include "models/base/text.h"
 #include "scenarios/language/loader.h"
-#include "scenarios/language/scalars.h"
 #include "scenarios/yaml/document.h"
 #include "scenarios/yaml/writer.h"
 
@@ -25,17 +26,6 @@ using analysis::FaultClass;
 
 constexpr std::uint64_t kUsualRuns = 10'000;
 constexpr std::uint64_t kUsualRealRuns = 100;
-
-[[noreturn]] void refuse_flag(const std::string& flag, const std::string& why) {
-  throw scenarios::InputError(scenarios::Location::whole(flag), why);
-}
-
-sim::Time positive_time(const std::string& flag, const std::string& text) {
-  const sim::Time time =
-      scenarios::duration().read(*scenarios::make_scalar(text, scenarios::Location::whole(flag)), {});
-  if (time == 0) refuse_flag(flag, "it must be above 0");
-  return time;
-}
 
 std::vector<FaultClass> classes_of(const CampaignArguments& arguments, bool is_on_wire) {
   std::vector<FaultClass> classes;
@@ -123,7 +113,7 @@ analysis::CampaignOptions options_of(const CampaignArguments& arguments) {
   if (!arguments.time.empty())
     options.time_budget =
         std::chrono::nanoseconds(positive_time("--time", arguments.time) / sim::kNanosecond);
-  options.keep_going = [] { return InterruptGuard::caught() == 0; };
+  options.keep_going = InterruptGuard::none_caught;
   return options;
 }
 
@@ -134,7 +124,7 @@ Exit report_campaign(const Json& summary, const std::string& folder, bool json) 
     print(summary["command"] == "sweep" ? analysis::sweep_text(summary, folder)
                                         : analysis::summary_text(summary, folder, false));
   }
-  if (InterruptGuard::caught() != 0) return exit_by_signal();
+  if (!InterruptGuard::none_caught()) return exit_by_signal();
   return summary["verdict"] == "fail" ? Exit::kFailed : Exit::kHeld;
 }
 

@@ -9,9 +9,9 @@
 #include "cli/capture_commands.h"
 #include "cli/console.h"
 #include "cli/files.h"
+#include "cli/flag_values.h"
 #include "models/base/text.h"
 #include "scenarios/language/scalars.h"
-#include "scenarios/yaml/document.h"
 
 namespace rdmasim::cli {
 namespace {
@@ -26,12 +26,11 @@ analysis::DiffOptions options_from(const DiffArguments& arguments) {
                                 .order = arguments.order,
                                 .ignored = arguments.ignored};
   if (!arguments.timing.empty())
-    options.timing = scenarios::duration().read(
-        *scenarios::make_scalar(arguments.timing, Location::whole("--timing")), {});
+    options.timing = flag_value(scenarios::duration(), "--timing", arguments.timing);
   const std::vector<std::string> known = analysis::attribute_names();
   for (const std::string& name : arguments.ignored) {
     if (std::ranges::count(known, name) == 0)
-      throw InputError(Location::whole("--ignore"), scenarios::unknown_name("field", name, known));
+      refuse_flag("--ignore", scenarios::unknown_name("field", name, known));
   }
   if (arguments.a == "-" && arguments.b == "-")
     throw InputError({}, "only one of the two can be standard input");

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/console.h"
+#include "cli/flag_values.h"
 #include "scenarios/yaml/location.h"
 
 namespace rdmasim::cli {
@@ -38,10 +39,9 @@ void check_output_path(const std::string& flag, const std::string& output,
                        const std::vector<std::string>& others) {
   for (const std::string& other : others) {
     if (!other.empty() && is_same_file(output, other))
-      throw InputError(Location::whole(flag), fmt::format("it would overwrite {}", capture_name(other)));
+      refuse_flag(flag, fmt::format("it would overwrite {}", capture_name(other)));
   }
-  if (is_open_as(output, STDOUT_FILENO))
-    throw InputError(Location::whole(flag), "it would mix with standard output");
+  if (is_open_as(output, STDOUT_FILENO)) refuse_flag(flag, "it would mix with standard output");
 }
 
 std::string capture_name(const std::string& path) {
@@ -69,8 +69,7 @@ std::vector<std::string> warn_about(const std::string& path, const traces::Captu
 
 std::string address_in(const std::string& flag, const std::string& text) {
   const std::optional<std::string> address = traces::normal_address(text);
-  if (!address)
-    throw InputError(Location::whole(flag), scenarios::quoted(text) + " is neither an IP address nor a LID");
+  if (!address) refuse_flag(flag, scenarios::quoted(text) + " is neither an IP address nor a LID");
   return *address;
 }
 

@@ -18,8 +18,7 @@ analysis::Report::Heading report_heading(const scenarios::Scenario& scenario,
           base::counted(result.metrics.packets_sent, "packet"),
           base::format_time(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond)),
       .verdict = result.passed() ? "pass" : "fail"};
-  for (fabric::NodeId node = 0; node < scenario.network.topology.node_count(); ++node)
-    heading.hosts.push_back(scenario.name_of(node));
+  heading.hosts = scenario.node_names();
   for (const scenarios::RunResult::Violation& violation : result.violations) {
     heading.items.push_back(analysis::item_for(violation, scenario.name_of(violation.by)));
     if (violation.expected) heading.items.back().title += ", as expected";

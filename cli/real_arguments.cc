@@ -3,30 +3,24 @@
 #include <fmt/core.h>
 
 #include "backends/real/limits.h"
-#include "cli/progress.h"
+#include "cli/flag_values.h"
+#include "cli/interrupts.h"
 #include "scenarios/language/loader.h"
-#include "scenarios/language/scalars.h"
 #include "scenarios/yaml/document.h"
 
 namespace rdmasim::cli {
 namespace {
 
 using scenarios::InputError;
-using scenarios::Location;
 
 sim::Time timeout_of(const RunArguments& arguments) {
-  const std::string text = arguments.timeout.empty() ? "30s" : arguments.timeout;
-  const sim::Time timeout =
-      scenarios::duration().read(*scenarios::make_scalar(text, Location::whole("--timeout")), {});
-  if (timeout == 0) throw InputError(Location::whole("--timeout"), "it must be above 0");
-  return timeout;
+  return positive_time("--timeout", arguments.timeout.empty() ? "30s" : arguments.timeout);
 }
 
-wire::Gid unicast_address(const std::string& text, const std::string& flag) {
+wire::Gid unicast_address(const std::string& flag, const std::string& text) {
   const std::optional<wire::Gid> ip = wire::parse_ip(text);
   if (!ip || !wire::is_unicast(*ip))
-    throw InputError(Location::whole(flag),
-                     scenarios::quoted(text) + " is not the IP address of one machine");
+    refuse_flag(flag, scenarios::quoted(text) + " is not the IP address of one machine");
   return *ip;
 }
 
@@ -40,16 +34,6 @@ std::uint64_t fingerprint_of(const DeviceJob& job, const RunArguments& arguments
 }
 
 }  // namespace
-
-fabric::NodeId host_named(const scenarios::Scenario& scenario, const std::string& name,
-                          const std::string& flag) {
-  std::vector<std::string> names;
-  for (fabric::NodeId id = 0; id < scenario.hosts.size(); ++id) {
-    if (scenario.name_of(id) == name) return id;
-    names.push_back(scenario.name_of(id));
-  }
-  throw InputError(Location::whole(flag), scenarios::unknown_name("host", name, names));
-}
 
 void check_backend_flags(const RunArguments& arguments) {
   struct Flag {
@@ -75,7 +59,7 @@ void check_backend_flags(const RunArguments& arguments) {
                         {"--show", !arguments.show.empty(), "sim or wire"}};
   for (const Flag& flag : flags) {
     if (flag.is_given && flag.taken_by.find(arguments.backend) == std::string_view::npos)
-      throw InputError(Location::whole(flag.name), fmt::format("this is for --backend {}", flag.taken_by));
+      refuse_flag(flag.name, fmt::format("this is for --backend {}", flag.taken_by));
     if (!flag.is_given && flag.needed_by == arguments.backend)
       throw InputError(
           {}, fmt::format("--backend {} needs {}, which has no default", arguments.backend, flag.name));
@@ -93,13 +77,13 @@ scenarios::Scenario load_for_transport(const std::string& text, const std::strin
 DeviceJob prepare_device_job(const RunArguments& arguments) {
   DeviceJob job{.text = scenarios::read_file(arguments.file)};
   job.options.timeout = timeout_of(arguments);
-  job.options.keep_going = [] { return InterruptGuard::caught() == 0; };
+  job.options.keep_going = InterruptGuard::none_caught;
   // What no device can do is said first, and so also on a machine that has none.
   job.scenario = scenarios::parse_scenario(job.text, arguments.file, arguments.overrides);
   backends::check_fit_for_device(job.scenario, !arguments.host.empty());
-  const fabric::NodeId host = arguments.host.empty() ? 0 : host_named(job.scenario, arguments.host, "--host");
+  const fabric::NodeId host = arguments.host.empty() ? 0 : host_named(job.scenario, "--host", arguments.host);
   if (!arguments.host.empty() && !job.scenario.hosts[host].steps)
-    throw InputError(Location::whole("--host"), "that host has no steps");
+    refuse_flag("--host", "that host has no steps");
 
   job.options.port = backends::choose_port(backends::survey_devices(),
                                            {arguments.device, arguments.port, arguments.gid_index});
@@ -115,13 +99,13 @@ DeviceJob prepare_device_job(const RunArguments& arguments) {
 }
 
 backends::WireOptions wire_options(const RunArguments& arguments, const scenarios::Scenario& scenario) {
-  backends::WireOptions options{.model = host_named(scenario, arguments.host, "--host"),
-                                .peer = unicast_address(arguments.peer, "--peer"),
+  backends::WireOptions options{.model = host_named(scenario, "--host", arguments.host),
+                                .peer = unicast_address("--peer", arguments.peer),
                                 .interface = arguments.interface,
                                 .frame_socket = arguments.frames,
                                 .mtu = arguments.mtu,
                                 .timeout = timeout_of(arguments)};
-  if (!arguments.address.empty()) options.address = unicast_address(arguments.address, "--address");
+  if (!arguments.address.empty()) options.address = unicast_address("--address", arguments.address);
   return options;
 }
 

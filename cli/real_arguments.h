@@ -11,9 +11,6 @@
 
 namespace rdmasim::cli {
 
-fabric::NodeId host_named(const scenarios::Scenario& scenario, const std::string& name,
-                          const std::string& flag);
-
 // Throws at a flag that is for another backend, or that this one lacks.
 void check_backend_flags(const RunArguments& arguments);
 

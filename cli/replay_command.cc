@@ -7,7 +7,8 @@
 
 #include "analysis/replay/replay.h"
 #include "cli/console.h"
-#include "cli/progress.h"
+#include "cli/flag_values.h"
+#include "cli/interrupts.h"
 #include "cli/real_arguments.h"
 #include "models/base/text.h"
 #include "traces/output_file.h"
@@ -20,7 +21,6 @@ using analysis::Item;
 using analysis::QueueComparison;
 using analysis::Recording;
 using scenarios::InputError;
-using scenarios::Location;
 
 std::string_view outcome_of(const QueueComparison& queue) {
   return queue.is_same() ? "same" : queue.known.empty() ? "different" : "known";
@@ -110,7 +110,7 @@ std::optional<Recording> record(const RunArguments& arguments) {
   check_backend_flags(arguments);
   std::error_code one_is_missing;
   if (std::filesystem::equivalent(arguments.file, arguments.save, one_is_missing))
-    throw InputError(Location::whole("--save"), "that would overwrite the scenario");
+    refuse_flag("--save", "that would overwrite the scenario");
   DeviceJob job = prepare_device_job(arguments);
   job.scenario.goes_on_after_failures = true;
   std::optional<traces::OutputFile> file;
@@ -149,7 +149,7 @@ Exit replay(RunArguments arguments) {
     throw InputError({}, "replay needs --device NAME, or a .json file that --save has written");
   const std::optional<Recording> recording =
       is_saved ? analysis::read_recording(arguments.file) : record(arguments);
-  if (!recording) return static_cast<Exit>(static_cast<int>(Exit::kSignalled) + InterruptGuard::caught());
+  if (!recording) return exit_by_signal();
 
   scenarios::Scenario scenario = load_for_transport(recording->scenario_text, arguments.file,
                                                     recording->overrides, recording->transport);

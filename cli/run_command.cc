@@ -5,6 +5,7 @@
 #include "backends/sim/simulation.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
 #include "cli/reports.h"
@@ -74,7 +75,7 @@ Exit run(const RunArguments& arguments) {
   std::optional<ProgressLine> progress(std::in_place);
   observers.keep_going = [&](const backends::Progress& now) {
     progress->update(now);
-    return InterruptGuard::caught() == 0 && !files.has_failed();
+    return InterruptGuard::none_caught() && !files.has_failed();
   };
   const std::uint64_t seed = arguments.seed.value_or(scenario.seed);
   const scenarios::RunResult result = wire ? backends::run_on_wire(scenario, seed, *wire, observers)

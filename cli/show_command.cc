@@ -9,16 +9,15 @@
 #include "cli/capture_commands.h"
 #include "cli/capture_output.h"
 #include "cli/files.h"
+#include "cli/flag_values.h"
 #include "models/base/text.h"
 #include "models/wire/fields.h"
 #include "scenarios/language/scalars.h"
-#include "scenarios/yaml/document.h"
 #include "traces/ladder.h"
 
 namespace rdmasim::cli {
 namespace {
 
-using scenarios::Location;
 using traces::Captured;
 
 // A name, or what comes before the dot.
@@ -33,8 +32,7 @@ wire::PacketKinds kinds_named(const std::string& text) {
         wanted == "any" || name == wanted || name.starts_with(wanted + ".");
     known.emplace_back(kind.name);
   }
-  if (kinds.none())
-    throw scenarios::InputError(Location::whole("--packet"), scenarios::unknown_name("packet", text, known));
+  if (kinds.none()) refuse_flag("--packet", scenarios::unknown_name("packet", text, known));
   return kinds;
 }
 
@@ -44,8 +42,7 @@ class Filter {
   explicit Filter(const ShowArguments& arguments) : shows_tcp_(arguments.tcp) {
     for (const std::string& host : arguments.hosts) hosts_.push_back(address_in("--host", host));
     for (const std::string& qp : arguments.qps)
-      qps_.push_back(static_cast<std::uint32_t>(
-          scenarios::bits(24).read(*scenarios::make_scalar(qp, Location::whole("--qp")), {})));
+      qps_.push_back(static_cast<std::uint32_t>(flag_value(scenarios::bits(24), "--qp", qp)));
     for (const std::string& name : arguments.packets) {
       kinds_ |= kinds_named(name);
       shows_tcp_ = shows_tcp_ || base::lower_case(name).starts_with("tcp");

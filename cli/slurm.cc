@@ -12,6 +12,7 @@
 
 #include "analysis/campaign/folder.h"
 #include "cli/console.h"
+#include "cli/flag_values.h"
 #include "models/base/text.h"
 #include "traces/output_file.h"
 
@@ -134,8 +135,7 @@ void write_scripts(const std::filesystem::path& work, const analysis::Plan& plan
 Exit submit_to_slurm(const analysis::Plan& plan, const CampaignArguments& arguments) {
   const std::filesystem::path work = std::filesystem::absolute(arguments.out) / "slurm";
   if (work.string().find('\\') != std::string::npos)
-    throw scenarios::InputError(scenarios::Location::whole("--out"),
-                                "Slurm cannot write logs to a path with a backslash");
+    refuse_flag("--out", "Slurm cannot write logs to a path with a backslash");
   {
     // The merge needs the lock, and may start at once.
     const analysis::CampaignFolder claimed(arguments.out, plan);

@@ -5,6 +5,7 @@
 #include "analysis/sweep/axis.h"
 #include "analysis/sweep/sweep.h"
 #include "cli/campaign_commands.h"
+#include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "cli/slurm.h"
 #include "scenarios/yaml/document.h"

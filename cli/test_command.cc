@@ -9,6 +9,8 @@
 #include "cli/capture_commands.h"
 #include "cli/console.h"
 #include "cli/files.h"
+#include "cli/flag_values.h"
+#include "cli/interrupts.h"
 #include "cli/library.h"
 #include "cli/progress.h"
 #include "models/base/text.h"
@@ -96,12 +98,11 @@ Results run_with_progress(const std::vector<std::string>& files, const TestArgum
   return analysis::run_suite(files,
                              {.update = arguments.update,
                               .threads = thread_count(arguments.threads),
-                              .keep_going = [] { return InterruptGuard::caught() == 0; },
-                              .on_done =
-                                  [&] {
-                                    const std::scoped_lock lock(turn);
-                                    progress.update(fmt::format("{} of {} scenarios", ++done, files.size()));
-                                  }});
+                              .keep_going = InterruptGuard::none_caught,
+                              .on_done = [&] {
+                                const std::scoped_lock lock(turn);
+                                progress.update(fmt::format("{} of {} scenarios", ++done, files.size()));
+                              }});
 }
 
 }  // namespace
@@ -122,7 +123,7 @@ Exit test(const TestArguments& arguments, bool json) {
     junit->commit();
   }
   print(json ? json_text(suite_json(results)) : suite_text(results));
-  if (InterruptGuard::caught() != 0) return exit_by_signal();
+  if (!InterruptGuard::none_caught()) return exit_by_signal();
   if (count_of(results, CaseResult::Outcome::kError) > 0) return Exit::kBadInput;
   return all_passed(results) ? Exit::kHeld : Exit::kFailed;
 }

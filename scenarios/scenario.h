@@ -145,9 +145,14 @@ struct Scenario {
 
   bool has_traffic() const { return !flows.empty() || !arrivals.empty() || !storms.empty(); }
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
-  std::vector<std::string> host_names() const {
+  std::vector<std::string> host_names() const { return first_names(hosts.size()); }
+  // Those of the hosts, and then of the switches.
+  std::vector<std::string> node_names() const { return first_names(network.topology.node_count()); }
+
+ private:
+  std::vector<std::string> first_names(std::size_t count) const {
     std::vector<std::string> names;
-    for (fabric::NodeId host = 0; host < hosts.size(); ++host) names.push_back(name_of(host));
+    for (fabric::NodeId node = 0; node < count; ++node) names.push_back(name_of(node));
     return names;
   }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scenarios/language/keys.h"
+#include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
 
 namespace rdmasim::scenarios {
@@ -125,6 +126,8 @@ std::vector<std::size_t> links_of(const LinkDown& fault, const Node& node, const
     node.fail("link_down needs either 'host' or 'between'");
   if (!fault.host && fault.between.size() != 2) node.at_or_self("between").fail("'between' takes two names");
   if (!fault.host && fault.port) node.at_or_self("port").fail("'port' goes with 'host', not with 'between'");
+  if (!fault.host)
+    check_linked(topology, fault.between[0], fault.between[1], node.at_or_self("between").where);
   const auto is_meant = [&fault](fabric::LinkEnd near, fabric::LinkEnd far) {
     return fault.host ? near.node == *fault.host && near.port == fault.port.value_or(1)
                       : near.node == fault.between[0] && far.node == fault.between[1];
@@ -134,12 +137,9 @@ std::vector<std::size_t> links_of(const LinkDown& fault, const Node& node, const
     const fabric::Link& link = topology.links()[i];
     if (is_meant(link.a, link.b) || is_meant(link.b, link.a)) links.push_back(i);
   }
-  if (!links.empty()) return links;
-  if (fault.host)
+  if (links.empty())
     node.at_or_self("port").fail("port 2 of that host has no cable; give the network 'ports: 2'");
-  node.at_or_self("between").fail(fmt::format("there is no link between {} and {}",
-                                              quoted(topology.name(fault.between[0])),
-                                              quoted(topology.name(fault.between[1]))));
+  return links;
 }
 
 Type<Fault> link_down() {

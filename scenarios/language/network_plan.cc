@@ -202,4 +202,10 @@ fabric::Config lay_out_network(const NetworkPlan& plan, const std::vector<Name>&
   return Planner(plan, named, scenario).lay_out();
 }
 
+void check_linked(const fabric::Topology& topology, NodeId a, NodeId b, const Location& where) {
+  if (topology.are_linked(a, b)) return;
+  throw InputError(where, fmt::format("there is no link between {} and {}", quoted(topology.name(a)),
+                                      quoted(topology.name(b))));
+}
+
 }  // namespace rdmasim::scenarios

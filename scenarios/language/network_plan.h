@@ -76,4 +76,8 @@ void add_congestion_keys(Record<NetworkPlan>& network);
 fabric::Config lay_out_network(const NetworkPlan& plan, const std::vector<Name>& named,
                                const Location& scenario);
 
+// Throws InputError unless a link joins the two.
+void check_linked(const fabric::Topology& topology, fabric::NodeId a, fabric::NodeId b,
+                  const Location& where);
+
 }  // namespace rdmasim::scenarios

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "scenarios/language/keys.h"
+#include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
 
 namespace rdmasim::scenarios {
@@ -38,9 +37,7 @@ Type<WatchedPort> watched_port() {
             node.fail("a port needs 'from' and 'to', unless one of them is a host");
           (ends.from ? ends.to : ends.from) = neighbour_of(*given, topology);
         }
-        if (!topology.are_linked(*ends.from, *ends.to))
-          node.fail(fmt::format("there is no link between {} and {}", quoted(topology.name(*ends.from)),
-                                quoted(topology.name(*ends.to))));
+        check_linked(topology, *ends.from, *ends.to, node.where);
         return WatchedPort{*ends.from, *ends.to};
       });
 }
