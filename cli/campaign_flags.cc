@@ -59,9 +59,7 @@ void add_fuzz(CommandLine& line) {
   add_number(
       command, "--runs", [given](std::uint64_t runs) { given->runs = runs; }, 1, INT64_MAX,
       "How many in all; by default 10000, or 100 on the wire, unless --time is given");
-  add_number(
-      command, "--seed", [given](std::uint64_t seed) { given->run.seed = seed; }, 0, UINT64_MAX,
-      "Of the search; by default the scenario's");
+  add_seed(command, given->run.seed, "Of the search; by default the scenario's");
   add_repeated(command, "--faults", given->classes,
                "Only these classes, separated by commas; by default all but mutation")
       ->delimiter(',')
@@ -106,9 +104,7 @@ void add_sweep(CommandLine& line) {
   add_number(
       command, "--seeds", [given](std::uint64_t seeds) { given->seeds = seeds; }, 1, 10'000,
       "Runs of each point, with seeds that count up; by default 1");
-  add_number(
-      command, "--seed", [given](std::uint64_t seed) { given->run.seed = seed; }, 0, UINT64_MAX,
-      "The first of them; by default the scenario's");
+  add_seed(command, given->run.seed, "The first of them; by default the scenario's");
   add_campaign_options(command, *given);
 }
 

@@ -97,6 +97,11 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag,
   return command.add_option_function<std::string>(flag, parse, about)->type_name("N");
 }
 
+void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed, const std::string& about) {
+  add_number(
+      command, "--seed", [&seed](std::uint64_t given) { seed = given; }, 0, UINT64_MAX, about);
+}
+
 void add_set(CLI::App& command, std::vector<std::string>& overrides) {
   add_repeated(command, "--set", overrides,
                "Change a parameter, or a dotted path such as network.rate; VALUE is YAML")

@@ -37,6 +37,7 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& flag, std::vecto
 CLI::Option* add_number(CLI::App& command, const std::string& flag,
                         const std::function<void(std::uint64_t)>& take, std::uint64_t least,
                         std::uint64_t most, const std::string& about);
+void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed, const std::string& about);
 void add_set(CLI::App& command, std::vector<std::string>& overrides);
 // Returns the name of their group.
 std::string add_wire_options(CLI::App& command, RunArguments& given);

@@ -14,7 +14,7 @@
 namespace rdmasim::cli {
 namespace {
 
-Exit report(Exit status, const scenarios::Location& where, const std::string& message, bool json) {
+Exit complain(Exit status, const scenarios::Location& where, const std::string& message, bool json) {
   print_diagnostic(where.source ? located(where, message) : "rdmasim: " + base::printable(message));
   try {
     if (json) print_json({{"format", kJsonFormat}, {"error", located_json(where, message)}});
@@ -56,19 +56,19 @@ void print_diagnostic(std::string_view line) {
 }
 
 Exit report_usage_error(const std::string& message, bool json) {
-  return report(Exit::kBadInput, {}, message, json);
+  return complain(Exit::kBadInput, {}, message, json);
 }
 
 Exit report_error(const std::exception& error, bool json) {
   if (const auto* const input = dynamic_cast<const scenarios::InputError*>(&error)) {
-    return report(Exit::kBadInput, input->where(), input->what(), json);
+    return complain(Exit::kBadInput, input->where(), input->what(), json);
   }
   if (dynamic_cast<const base::EnvironmentError*>(&error) != nullptr)
-    return report(Exit::kEnvironment, {}, error.what(), json);
+    return complain(Exit::kEnvironment, {}, error.what(), json);
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
-    return report(Exit::kEnvironment, {}, "out of memory", json);
-  return report(Exit::kInternalError, {},
-                fmt::format("internal error, which is a defect of rdmasim: {}", error.what()), json);
+    return complain(Exit::kEnvironment, {}, "out of memory", json);
+  return complain(Exit::kInternalError, {},
+                  fmt::format("internal error, which is a defect of rdmasim: {}", error.what()), json);
 }
 
 }  // namespace rdmasim::cli

@@ -130,8 +130,7 @@ std::optional<Recording> record(const RunArguments& arguments) {
                       port.address.mtu,
                       analysis::observe(job.scenario, result)};
   if (file) {
-    const std::string text = analysis::write_recording(recording);
-    file->write({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+    file->write(analysis::write_recording(recording));
     file->commit();
   }
   return recording;

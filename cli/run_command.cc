@@ -29,8 +29,8 @@ traces::Ladder::Options ladder_options(const RunArguments& arguments) {
           .states = shows("states")};
 }
 
-Exit report(const RunArguments& arguments, const scenarios::Scenario& scenario,
-            const scenarios::RunResult& result, const traces::Ladder* ladder) {
+Exit report_run(const RunArguments& arguments, const scenarios::Scenario& scenario,
+                const scenarios::RunResult& result, const traces::Ladder* ladder) {
   if (arguments.json) {
     print_json_report(scenario, result);
   } else {
@@ -50,7 +50,7 @@ Exit run_on_device(const RunArguments& arguments) {
   const InterruptGuard interrupts;
   const scenarios::RunResult result = backends::run_on_device(job.scenario, job.seed, job.options);
   files.finish(result);
-  return report(arguments, job.scenario, result, nullptr);
+  return report_run(arguments, job.scenario, result, nullptr);
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ Exit run(const RunArguments& arguments) {
                                            : backends::simulate(scenario, seed, observers);
   progress.reset();
   files.finish(result);
-  return report(arguments, scenario, result, draws_ladder ? &ladder : nullptr);
+  return report_run(arguments, scenario, result, draws_ladder ? &ladder : nullptr);
 }
 
 }  // namespace rdmasim::cli

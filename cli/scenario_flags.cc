@@ -8,9 +8,7 @@ namespace {
 
 void add_scenario(CLI::App& command, RunArguments& given, const std::string& about) {
   add_scenario_file(command, given.file, about);
-  add_number(
-      command, "--seed", [&given](std::uint64_t seed) { given.seed = seed; }, 0, UINT64_MAX,
-      "In place of the scenario's seed");
+  add_seed(command, given.seed, "In place of the scenario's seed");
   add_set(command, given.overrides);
 }
 

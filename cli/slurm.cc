@@ -22,13 +22,10 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::string shell_words(const Words& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    line += line.empty() ? "'" : " '";
-    for (const char letter : word) line += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    line += "'";
-  }
-  return line;
+  Words quoted;
+  for (const std::string& word : words)
+    quoted.push_back("'" + boost::replace_all_copy(word, "'", "'\\''") + "'");
+  return fmt::format("{}", fmt::join(quoted, " "));
 }
 
 // Its errors go to standard error as they are. Returns what it printed, or nothing if it failed.

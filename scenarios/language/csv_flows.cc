@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "models/base/text.h"
 
@@ -36,10 +38,9 @@ constexpr Column kColumns[] = {{"from", "from"},
                                {"goodput_gbps", ""}};
 
 std::string trimmed(std::string text) {
-  for (std::size_t at = text.find("\u00a0"); at != std::string::npos; at = text.find("\u00a0"))
-    text.replace(at, 2, " ");
-  text.erase(text.find_last_not_of(" \t") + 1);
-  return text.erase(0, text.find_first_not_of(" \t"));
+  boost::replace_all(text, "\u00a0", " ");
+  boost::trim_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
+  return text;
 }
 
 Cells split_cells(std::string_view line, char separator, const Location& where) {

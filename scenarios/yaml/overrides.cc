@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <charconv>
 #include <span>
 
@@ -14,14 +15,8 @@ namespace {
 using Path = std::vector<std::string>;
 
 Path split_path(const std::string& key, const Location& where) {
-  Path path(1);
-  for (const char letter : key) {
-    if (letter == '.') {
-      path.emplace_back();
-    } else {
-      path.back() += letter;
-    }
-  }
+  Path path;
+  boost::split(path, key, [](char letter) { return letter == '.'; });
   if (std::find(path.begin(), path.end(), "") != path.end())
     throw InputError(where, "the key has an empty part");
   if (path.size() >= kDeepestNesting) throw InputError(where, too_deep());

@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 namespace rdmasim::scenarios {
 namespace {
@@ -14,19 +15,14 @@ bool holds_steps(const Node& node) {
          });
 }
 
-std::string without_parameters(std::string text) {
-  for (std::size_t at = text.find("${"); at != std::string::npos; at = text.find("${", at + 3))
-    text.insert(at, "$");
-  return text;
-}
-
 // `lines` is how many levels down get a line for each of their members.
 void emit(YAML::Emitter& out, const Node& node, int lines) {
   const bool is_block = (lines > 0 || holds_steps(node)) && node.items.size() + node.entries.size() > 0;
   if (node.is_null()) {
     out << YAML::Null;
   } else if (node.is_scalar()) {
-    out << without_parameters(node.text);
+    // Parameters have been put in, so a ${ that is left is only text.
+    out << boost::replace_all_copy(node.text, "${", "$${");
   } else if (node.is_list()) {
     out << (is_block ? YAML::Block : YAML::Flow) << YAML::BeginSeq;
     for (const NodePtr& item : node.items) emit(out, *item, lines - 1);
