@@ -14,11 +14,6 @@ using driver::AhAttr;
 using driver::QpAttr;
 using Number = Type<std::uint64_t>;
 
-template <class T>
-Number as_number(const Type<T>& type) {
-  return type.then([](T value, const Node& /*node*/) { return static_cast<std::uint64_t>(value); });
-}
-
 template <class Table>
 std::function<std::string(std::uint64_t)> by_name(const Table& table) {
   return [&table](std::uint64_t value) {

@@ -48,10 +48,6 @@ Record<T>& with_cm_outcome(Record<T>& record, CmEventType usual) {
       .by_default(std::string(usual_name));
 }
 
-Type<std::uint64_t> port_number() {
-  return integer(1, 65535);
-}
-
 // A host's name, or else an IP address.
 Type<Address> address() {
   const Type<Address> plain{host().shape, [](const Node& node, const Scope& scope) {
@@ -68,7 +64,7 @@ Type<Address> address() {
 }
 
 Record<ConnParam> conn_param_keys() {
-  const auto count = [](std::uint64_t given, const Node& /*node*/) {
+  const auto at_most_seven = [](std::uint64_t given, const Node& /*node*/) {
     return std::min<std::uint64_t>(given, 7);
   };
   return Record<ConnParam>("Connection parameters")
@@ -78,10 +74,10 @@ Record<ConnParam> conn_param_keys() {
       .key("responder_resources", &ConnParam::responder_resources, bits(8),
            "Those that it accepts; the peer's numbers bound both")
       .by_default("16")
-      .key("retry_count", &ConnParam::retry_count, bits(8).then(count),
+      .key("retry_count", &ConnParam::retry_count, bits(8).then(at_most_seven),
            "For both QPs, at most 7; only `connect`'s counts")
       .by_default("7")
-      .key("rnr_retry_count", &ConnParam::rnr_retry_count, bits(8).then(count),
+      .key("rnr_retry_count", &ConnParam::rnr_retry_count, bits(8).then(at_most_seven),
            "For the peer's QP; 7 is for ever")
       .by_default("7")
       .key("flow_control", &ConnParam::flow_control, boolean(), "The message's flow control bit")

@@ -62,7 +62,7 @@ Type<CommandTiming> firmware_keys() {
       .type();
 }
 
-void set_timing(Host& host, const CommandTiming& timing) {
+void set_command_timing(Host& host, const CommandTiming& timing) {
   host.polls_for_commands = timing.polls;
   host.device.command_latency = timing.latency;
   for (const auto& entry : timing.latencies)
@@ -163,9 +163,8 @@ Type<Host> host_keys() {
       Record<Host>("host")
           .key("ip", set_ip, name(),
                "Its first port's address; by default 10.0.0.1 and up, or fd00::1 and up")
-          .key(
-              "profile", [](Host& /*host*/, bool /*read_earlier*/) {}, profile_key(),
-              "Which card it has: a name, or the path of a profile's file")
+          .key_read_earlier("profile", profile_shape(),
+                            "Which card it has: a name, or the path of a profile's file")
           .by_default("ideal")
           .key("timing", set_card_timing, timing_keys(),
                "The card's times and rates, over those of its profile")
@@ -175,7 +174,7 @@ Type<Host> host_keys() {
           .key("quirks", set_quirks, one_or_more(quirk()), "Known defects to switch on")
           .key("link_mtu", &Host::link_mtu, link_mtu(), "Its Ethernet MTU; by default the network's")
           .key("pkeys", set_pkeys, pkey_table(), "Its P_Key table; by default [0xffff]")
-          .key("firmware", set_timing, firmware_keys(),
+          .key("firmware", set_command_timing, firmware_keys(),
                "How long commands take, and how the driver waits for them")
           .key("auto_disconnect", &Host::auto_disconnect, boolean(), "Answer a peer's disconnect at once")
           .by_default("true")

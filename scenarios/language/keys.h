@@ -34,6 +34,7 @@ Type<std::optional<wire::PacketKind>> packet_name();
 
 Type<hca::Opcode> command_name();
 Type<Queue> queue_name();
+Type<Expected> completion_status();
 const Type<std::vector<Step>>& step_list();
 Type<Host> host_keys();
 Type<hca::Timing> timing_keys();

@@ -37,23 +37,18 @@ struct Language {
   Type<Document> document = describe();
 
   Type<Document> describe() const {
-    // The loader reads these two ahead of the rest, which depends on them.
-    const auto read_earlier = [](const ShapePtr& shape) {
-      return Type<bool>{shape, [](const Node& /*node*/, const Scope& /*scope*/) { return true; }};
-    };
-    const auto skip = [](Document& /*document*/, const auto& /*value*/) {};
     return Record<Document>("scenario")
         .key("description", &Document::description, text(), "What it shows, in a line")
         .key("seed", &Document::seed, bits(64), "All randomness follows from it")
         .by_default("1")
-        .key("params", skip, map_of(name(), anything()),
-             "Values to use as `${name}` and to change with `--set`")
+        .unkept_key("params", map_of(name(), anything()),
+                    "Values to use as `${name}` and to change with `--set`")
         .key("time_limit", &Document::time_limit, duration(), "In virtual time; reaching it fails the run")
         .by_default("60min")
         .key("rules_only", &Document::rules_only, boolean(),
              "Judge as `fuzz` does: a step may fail or wait for ever, and hangs and leaks break rules")
         .by_default("false")
-        .key("network", skip, read_earlier(network.shape), "The links and switches")
+        .key_read_earlier("network", network.shape, "The links and switches")
         .key("defaults", &Document::defaults, one_host, "Host keys that apply to every host")
         .key("hosts", &Document::hosts, map_of(host(), one_host),
              "Hosts by name; those not named are h0, h1 and so on")

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "scenarios/language/hpcc_files.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
@@ -90,9 +88,8 @@ Type<Topology> topology_with_keys() {
       .key("switches", &Topology::switches, list_of(one_switch.type()), "With `links`: any topology")
       .key("links", &Topology::links, list_of(link()),
            "Each joins two switches, two hosts, or a host and a switch")
-      .key(
-          "hpcc", [](Topology& /*topology*/, const IncludedFile& /*file*/) {}, included_file(),
-          "A topology file of the HPCC simulator; node N becomes host hN or switch sN")
+      .unkept_key("hpcc", included_file(),
+                  "A topology file of the HPCC simulator; node N becomes host hN or switch sN")
       .finally([](Topology& topology, const Node& node, const Scope& /*scope*/) {
         const bool is_explicit = node.find("links") != nullptr;
         const std::size_t keys = is_explicit && node.find("switches") ? 2 : 1;

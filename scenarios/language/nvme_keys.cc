@@ -79,7 +79,7 @@ Record<HostConfig> host_config_keys() {
     return time;
   };
   return Record<HostConfig>("NVMe host")
-      .key("port", &HostConfig::port, integer(1, 65535), "The target's port")
+      .key("port", &HostConfig::port, port_number(), "The target's port")
       .by_default(std::to_string(usual.port))
       .key("nqn", &HostConfig::nqn, nqn(), "The subsystem; by default the one that a target has by default")
       .key("io_queues", &HostConfig::io_queues, integer(0, 1024),
@@ -106,7 +106,7 @@ Record<HostConfig> host_config_keys() {
 Type<TargetConfig> nvme_target_keys() {
   const TargetConfig usual;
   return Record<TargetConfig>("nvme_target")
-      .key("port", &TargetConfig::port, integer(1, 65535), "Where it listens")
+      .key("port", &TargetConfig::port, port_number(), "Where it listens")
       .by_default(std::to_string(usual.port))
       .key("nqn", &TargetConfig::nqn, nqn(), "Its subsystem's name")
       .key("max_queue_size", &TargetConfig::max_queue_size, integer(1, UINT32_MAX),

@@ -72,11 +72,10 @@ Type<std::optional<wire::PacketKind>> packet_name() {
 }
 
 Type<std::uint64_t> field_value(const wire::Field& field) {
-  const auto as_number = [](auto value, const Node& /*node*/) { return static_cast<std::uint64_t>(value); };
-  if (field.name() == "part") return value_of("part", wire::kParts).then(as_number);
+  if (field.name() == "part") return as_number(value_of("part", wire::kParts));
   if (field.name() == "size" || field.name() == "dma_length" || field.name() == "read_size")
     return size(0, field.largest());
-  return field.largest() == 1 ? boolean().then(as_number) : integer(0, field.largest());
+  return field.largest() == 1 ? as_number(boolean()) : integer(0, field.largest());
 }
 
 void check_field_occurs(const wire::Field& field, const Pattern& pattern, const Node& where) {

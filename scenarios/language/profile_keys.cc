@@ -54,9 +54,8 @@ Type<std::uint64_t> exponent_of_two(std::uint64_t least, std::uint64_t most) {
 
 }  // namespace
 
-Type<bool> profile_key() {
-  return {choice_of({profile_name().shape, included_file().shape}),
-          [](const Node& /*node*/, const Scope& /*scope*/) { return true; }};
+ShapePtr profile_shape() {
+  return choice_of({profile_name().shape, included_file().shape});
 }
 
 const Profile& profile_named_in(const Node& host) {

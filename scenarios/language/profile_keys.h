@@ -7,7 +7,7 @@
 namespace rdmasim::scenarios {
 
 // It only describes the key; the two below read it.
-Type<bool> profile_key();
+ShapePtr profile_shape();
 
 NodePtr with_profile_keys(const Node& host);
 // The ideal one, if the host names none or a file.

@@ -51,6 +51,20 @@ class Record {
     return *this;
   }
 
+  // A key whose value is checked, and then not kept.
+  template <class Value>
+  Record& unkept_key(std::string_view name, const Type<Value>& type, std::string_view meaning) {
+    return key(
+        name, [](T& /*object*/, const Value& /*value*/) {}, type, meaning);
+  }
+
+  // A key that other code reads and checks, ahead of the record.
+  Record& key_read_earlier(std::string_view name, ShapePtr shape, std::string_view meaning) {
+    reader_.describe_key(name, std::move(shape), meaning);
+    reader_.setters.emplace_back([](void* /*object*/, const Node& /*node*/, const Scope& /*scope*/) {});
+    return *this;
+  }
+
   // These three apply to the last key.
   Record& required() {
     reader_.shape.keys.back().required = true;

@@ -188,6 +188,10 @@ Type<std::uint64_t> link_mtu() {
   return size(340, 65535);
 }
 
+Type<std::uint64_t> port_number() {
+  return integer(1, 65535);
+}
+
 Type<base::Nth> nth() {
   return one_or_more(integer(1, UINT64_MAX)).then([](base::Nth numbers, const Node& node) {
     if (numbers.empty()) node.fail("'nth' needs at least one number");

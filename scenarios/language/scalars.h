@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <iterator>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +32,7 @@ Type<sim::Time> duration(sim::Time max = kLongestTime);
 Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max);
 // With `least` 0, a 0 stands for something that the key says.
 Type<std::uint64_t> rate(std::uint64_t least = 1'000'000);
+Type<std::uint64_t> port_number();
 Type<base::Nth> nth();
 Type<std::uint64_t> link_mtu();
 
@@ -64,6 +64,11 @@ auto value_of(std::string what, const Table& table, std::vector<std::string> pre
   return row_of(std::move(what), table, std::move(prefixes)).then([](auto* row, const Node& /*node*/) {
     return row->value;
   });
+}
+
+template <class T>
+Type<std::uint64_t> as_number(const Type<T>& type) {
+  return type.then([](T value, const Node& /*node*/) { return static_cast<std::uint64_t>(value); });
 }
 
 // A name, or else a number for the codes that have none.

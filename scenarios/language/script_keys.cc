@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include "models/base/text.h"
-
 #include "scenarios/language/step_parts.h"
 
 namespace rdmasim::scenarios {
@@ -170,14 +168,12 @@ Type<AwaitPacketStep> await_packet_step() {
     step.earliest = bounds.min.value_or(0);
     step.latest = bounds.max.value_or(sim::kNever);
   };
-  // Whatever reaches the host is addressed to it.
-  const auto ignore = [](Step& /*step*/, fabric::NodeId /*host*/) {};
   Record<Step> record("await_packet");
   record.shorthand("packet")
       .key("packet", &Step::kind, packet_name(), "The packet's name")
       .by_default("any")
       .key("from", &Step::from, host(), "Its sender")
-      .key("to", ignore, host(), "The scripted host itself, as a pattern may say")
+      .unkept_key("to", host(), "The scripted host itself, as a pattern may say")
       .key("within", set_window, window(),
            "How long after the step starts it must come, at the latest or between two times")
       .key("as", &Step::as, name(),

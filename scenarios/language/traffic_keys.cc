@@ -102,7 +102,7 @@ Record<StormShape> storm_keys() {
   return Record<StormShape>("storm")
       .key("connections", &StormShape::connections, integer(1, kMostConnections),
            "connection_storm: how many in all; the senders take turns")
-      .key("port", &StormShape::port, integer(1, 65535), "connection_storm: the server's port")
+      .key("port", &StormShape::port, port_number(), "connection_storm: the server's port")
       .by_default("7471")
       .key("backlog", &StormShape::backlog, integer(1, UINT32_MAX),
            "connection_storm: requests that may wait for the server")
@@ -123,7 +123,6 @@ Type<QpSettings> flow_attributes() {
 
 Type<TrafficEntry> entry_keys() {
   using Entry = TrafficEntry;
-  const auto read_elsewhere = [](Entry& /*entry*/, const auto& /*value*/) {};
   const auto load = probability().then([](double given, const Node& node) {
     if (given == 0) node.fail("it must be above 0");
     return given;
@@ -162,14 +161,12 @@ Type<TrafficEntry> entry_keys() {
       .key("sizes", &Entry::sizes, flow_sizes(),
            "poisson: in place of `size`, a distribution; pairs of a size and the share of flows up to it, or "
            "a file of them")
-      .key("io_queues", read_elsewhere, integer(1, 1024), "nvme: as in `nvme_connect`")
-      .key("queue_size", read_elsewhere, integer(wire::kNvmeSmallestQueue, 1024), "nvme: the same")
-      .key("csv", read_elsewhere, included_file(),
-           "A flow for each row of this table; the entry's other keys fill in")
-      .key("hpcc", read_elsewhere, included_file(), "The same for a flow file of the HPCC simulator")
+      .unkept_key("io_queues", integer(1, 1024), "nvme: as in `nvme_connect`")
+      .unkept_key("queue_size", integer(wire::kNvmeSmallestQueue, 1024), "nvme: the same")
+      .unkept_key("csv", included_file(), "A flow for each row of this table; the entry's other keys fill in")
+      .unkept_key("hpcc", included_file(), "The same for a flow file of the HPCC simulator")
       .key("qp", &Entry::settings, flow_attributes(), "Attributes of the QPs at both ends")
-      .key("expect", &Entry::expect,
-           Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}),
+      .key("expect", &Entry::expect, completion_status(),
            "How each flow ends; by default SUCCESS, or `any` if the scenario allows for `qp_errors`")
       .include(storm_keys(), &Entry::storm)
       .finally(check_entry)

@@ -93,6 +93,10 @@ Type<Queue> queue_name() {
   return value_of("queue", kQueues);
 }
 
+Type<Expected> completion_status() {
+  return Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"});
+}
+
 Type<Expected> errno_name() {
   // Success goes by several names.
   const Type<Expected> named = Outcomes().add(driver::kErrors).expected("errno");
@@ -162,8 +166,7 @@ Type<PollStep> poll_step() {
       .key("count", &PollStep::count, integer(0, kMostRepeats), "How many; each must have the fields given")
       .by_default("1")
       .key("queue", &PollStep::queue, queue_name(), "Take only this queue's; by default both, as they come")
-      .key("status", &PollStep::expect,
-           Outcomes().add(driver::kWcStatuses).expected("completion status", {"IBV_WC_"}), "The status")
+      .key("status", &PollStep::expect, completion_status(), "The status")
       .by_default("SUCCESS")
       .key("opcode", &PollStep::opcode, value_of("completion opcode", driver::kWcOpcodes, {"IBV_WC_"}),
            "The opcode")
