@@ -5,6 +5,7 @@
 #include "backends/sim/simulation.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
 #include "cli/reports.h"
@@ -28,8 +29,8 @@ traces::Ladder::Options ladder_options(const RunArguments& arguments) {
           .states = shows("states")};
 }
 
-Exit report(const RunArguments& arguments, const scenarios::Scenario& scenario,
-            const scenarios::RunResult& result, const traces::Ladder* ladder) {
+Exit report_run(const RunArguments& arguments, const scenarios::Scenario& scenario,
+                const scenarios::RunResult& result, const traces::Ladder* ladder) {
   if (arguments.json) {
     print_json_report(scenario, result);
   } else {
@@ -49,7 +50,7 @@ Exit run_on_device(const RunArguments& arguments) {
   const InterruptGuard interrupts;
   const scenarios::RunResult result = backends::run_on_device(job.scenario, job.seed, job.options);
   files.finish(result);
-  return report(arguments, job.scenario, result, nullptr);
+  return report_run(arguments, job.scenario, result, nullptr);
 }
 
 }  // namespace
@@ -74,14 +75,14 @@ Exit run(const RunArguments& arguments) {
   std::optional<ProgressLine> progress(std::in_place);
   observers.keep_going = [&](const backends::Progress& now) {
     progress->update(now);
-    return InterruptGuard::caught() == 0 && !files.has_failed();
+    return InterruptGuard::none_caught() && !files.has_failed();
   };
   const std::uint64_t seed = arguments.seed.value_or(scenario.seed);
   const scenarios::RunResult result = wire ? backends::run_on_wire(scenario, seed, *wire, observers)
                                            : backends::simulate(scenario, seed, observers);
   progress.reset();
   files.finish(result);
-  return report(arguments, scenario, result, draws_ladder ? &ladder : nullptr);
+  return report_run(arguments, scenario, result, draws_ladder ? &ladder : nullptr);
 }
 
 }  // namespace rdmasim::cli

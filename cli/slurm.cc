@@ -12,6 +12,7 @@
 
 #include "analysis/campaign/folder.h"
 #include "cli/console.h"
+#include "cli/flag_values.h"
 #include "models/base/text.h"
 #include "traces/output_file.h"
 
@@ -21,13 +22,10 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::string shell_words(const Words& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    line += line.empty() ? "'" : " '";
-    for (const char letter : word) line += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    line += "'";
-  }
-  return line;
+  Words quoted;
+  for (const std::string& word : words)
+    quoted.push_back("'" + boost::replace_all_copy(word, "'", "'\\''") + "'");
+  return fmt::format("{}", fmt::join(quoted, " "));
 }
 
 // Its errors go to standard error as they are. Returns what it printed, or nothing if it failed.
@@ -134,8 +132,7 @@ void write_scripts(const std::filesystem::path& work, const analysis::Plan& plan
 Exit submit_to_slurm(const analysis::Plan& plan, const CampaignArguments& arguments) {
   const std::filesystem::path work = std::filesystem::absolute(arguments.out) / "slurm";
   if (work.string().find('\\') != std::string::npos)
-    throw scenarios::InputError(scenarios::Location::whole("--out"),
-                                "Slurm cannot write logs to a path with a backslash");
+    refuse_flag("--out", "Slurm cannot write logs to a path with a backslash");
   {
     // The merge needs the lock, and may start at once.
     const analysis::CampaignFolder claimed(arguments.out, plan);

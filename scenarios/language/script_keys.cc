@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include "models/base/text.h"
-
 #include "scenarios/language/step_parts.h"
 
 namespace rdmasim::scenarios {
@@ -38,7 +36,7 @@ Reference read_reference(const Node& node, const std::vector<std::string>& field
     node.fail(unknown_name(takes_sum ? "numeric field" : "field of bytes", reference.field, fields));
   }
   if (sign == std::string::npos) return reference;
-  if (!takes_sum) node.fail("nothing can be added to " + scenarios::quoted(reference.field));
+  if (!takes_sum) node.fail("nothing can be added to " + quoted(reference.field));
   const auto amount = static_cast<std::int64_t>(
       integer(0, INT64_MAX).read(*make_scalar(rest.substr(sign + 1), node.where), {}));
   reference.plus = rest[sign] == '+' ? amount : -amount;
@@ -170,14 +168,12 @@ Type<AwaitPacketStep> await_packet_step() {
     step.earliest = bounds.min.value_or(0);
     step.latest = bounds.max.value_or(sim::kNever);
   };
-  // Whatever reaches the host is addressed to it.
-  const auto ignore = [](Step& /*step*/, fabric::NodeId /*host*/) {};
   Record<Step> record("await_packet");
   record.shorthand("packet")
       .key("packet", &Step::kind, packet_name(), "The packet's name")
       .by_default("any")
       .key("from", &Step::from, host(), "Its sender")
-      .key("to", ignore, host(), "The scripted host itself, as a pattern may say")
+      .unkept_key("to", host(), "The scripted host itself, as a pattern may say")
       .key("within", set_window, window(),
            "How long after the step starts it must come, at the latest or between two times")
       .key("as", &Step::as, name(),
