@@ -23,6 +23,7 @@ using Words = std::vector<std::string>;
 
 std::string shell_words(const Words& words) {
   Words quoted;
+  quoted.reserve(words.size());
   for (const std::string& word : words)
     quoted.push_back("'" + boost::replace_all_copy(word, "'", "'\\''") + "'");
   return fmt::format("{}", fmt::join(quoted, " "));

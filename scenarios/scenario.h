@@ -152,6 +152,7 @@ struct Scenario {
  private:
   std::vector<std::string> first_names(std::size_t count) const {
     std::vector<std::string> names;
+    names.reserve(count);
     for (fabric::NodeId node = 0; node < count; ++node) names.push_back(name_of(node));
     return names;
   }

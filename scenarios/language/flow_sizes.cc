@@ -1,4 +1,3 @@
-
 #include "scenarios/language/hpcc_files.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/scalars.h"
