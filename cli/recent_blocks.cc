@@ -6,12 +6,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 namespace {
 
 constexpr std::size_t kGrain = 16;
 constexpr std::size_t kLargestKept = 2048;
-constexpr std::uint32_t kMostKeptOfASize = 32;
+constexpr std::uint32_t kMostKeptOfASize = 64;
 
 struct FreeBlock {
   FreeBlock* next;
@@ -57,13 +58,29 @@ void* operator new(std::size_t size) {
   return block;
 }
 
-// The size that a caller gives is not used: a block from a nothrow new may be smaller than its stack's.
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return mi_new_nothrow(size > kLargestKept ? size : stack_for(size) * kGrain);
+}
+
+void* operator new[](std::size_t size) {
+  return operator new(size);
+}
+
+void operator delete(void* block, std::size_t size) noexcept {
+  if (block == nullptr || size > kLargestKept) return mi_free(block);
+  keep_or_free(block, stack_for(size));
+}
+
 void operator delete(void* block) noexcept {
   const std::size_t size = mi_usable_size(block);
   if (size < kGrain || size > kLargestKept) return mi_free(block);
   keep_or_free(block, size / kGrain);
 }
 
-void operator delete(void* block, std::size_t /*size*/) noexcept {
+void operator delete[](void* block) noexcept {
+  operator delete(block);
+}
+
+void operator delete[](void* block, std::size_t /*size*/) noexcept {
   operator delete(block);
 }

@@ -31,6 +31,18 @@ std::array<std::uint16_t, kKeysAtOnce> ranks_of(const std::int16_t* keys, std::u
 
 }  // namespace
 
+// Clearing a ring would push a short run's code out of the cache, so each thread keeps an empty one.
+std::unique_ptr<Calendar::Bucket[]>& Calendar::idle_ring() {
+  thread_local std::unique_ptr<Bucket[]> ring;
+  return ring;
+}
+
+Calendar::Calendar() : ring_(idle_ring() ? std::move(idle_ring()) : std::make_unique<Bucket[]>(kBuckets)) {}
+
+Calendar::~Calendar() {
+  if (ring_count_ == 0) idle_ring() = std::move(ring_);
+}
+
 void Calendar::grow(Bucket& bucket) {
   bucket.capacity = std::max(8U, 2 * bucket.capacity);
   Entry* const larger = storage_.emplace_back(std::make_unique<Entry[]>(bucket.capacity)).get();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -7,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include <algorithm>
+#include "sim/invariant.h"
 #include "sim/prefetch.h"
 #include "sim/time.h"
 
@@ -34,13 +35,16 @@ class Recipient {
 //
 // It is a ring of buckets, one for each of the coming ticks. Buckets are arrays, so that filing a parcel
 // touches nothing but their ends, and the next deliveries are known early enough to prefetch for them.
-class Calendar {
+class Calendar : Pinned {
  public:
   struct Entry {
     Time when;
     Recipient* recipient;
     Parcel parcel;
   };
+
+  Calendar();
+  ~Calendar();
 
   bool empty() const { return !is_open() && ring_count_ == 0 && distant_.empty(); }
   void post(Time now, const Entry& entry);
@@ -68,6 +72,8 @@ class Calendar {
   static std::uint64_t tick_of(Time when) { return static_cast<std::uint64_t>(when) >> kTickBits; }
   const Entry& at(std::size_t rank) const { return open_.entries[order_[rank]]; }
 
+  static std::unique_ptr<Bucket[]>& idle_ring();
+
   void grow(Bucket& bucket);
   void add_to_ring(const Entry& entry);
   [[gnu::noinline]] void make_room(std::size_t slot);
@@ -81,7 +87,7 @@ class Calendar {
   std::vector<std::uint32_t> order_;  // places in the open bucket; it may be longer than that
   std::uint32_t next_ = 0;
   // Few buckets are in use at a time, so they share their storage, which then stays in the cache.
-  std::unique_ptr<Bucket[]> ring_ = std::make_unique<Bucket[]>(kBuckets);
+  std::unique_ptr<Bucket[]> ring_;
   std::vector<Bucket> spare_;
   std::vector<std::unique_ptr<Entry[]>> storage_;
   std::size_t ring_count_ = 0;

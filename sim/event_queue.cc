@@ -6,14 +6,14 @@
 
 namespace rdmasim::sim {
 
-EventQueue::EventQueue() : levels_(std::make_unique_for_overwrite<std::array<Level, kLevels>>()) {}
+EventQueue::EventQueue() : heads_(std::make_unique_for_overwrite<Event*[]>(std::size_t{kLevels} * kSlots)) {}
 
 bool EventQueue::empty() const {
   const auto is_live = [](const Due& due) { return due.event != nullptr; };
   const auto is_used = [](const Level& level) { return level.used_words != 0; };
   return parcels_.empty() &&
          std::none_of(due_.begin() + static_cast<std::ptrdiff_t>(next_due_), due_.end(), is_live) &&
-         std::none_of(levels_->begin(), levels_->end(), is_used);
+         std::none_of(levels_.begin(), levels_.end(), is_used);
 }
 
 unsigned EventQueue::distance_of(Time when) const {
@@ -31,9 +31,9 @@ void EventQueue::schedule(Event& event, Time when) {
 }
 
 void EventQueue::link(Event& event, unsigned level) {
-  Level& wheel = (*levels_)[level];
+  Level& wheel = levels_[level];
   const unsigned slot = slot_of(event.when_, level);
-  Event*& head = wheel.heads[slot];
+  Event*& head = head_of(level, slot);
   const std::uint64_t bit = std::uint64_t{1} << (slot % 64);
   if ((wheel.used_slots[slot / 64] & bit) == 0) head = &end_;
   wheel.used_slots[slot / 64] |= bit;
@@ -59,6 +59,11 @@ std::vector<EventQueue::Due>::iterator EventQueue::place_among_due(std::uint64_t
 }
 
 void EventQueue::add_due(Event& event) {
+  if (next_due_ == due_.size()) {
+    due_.clear();
+    next_due_ = 0;
+  }
+  if (due_.empty() || due_.back().rank < event.rank_) return due_.push_back({event.rank_, &event});
   const auto place = place_among_due(event.rank_);
   const auto first = due_.begin() + static_cast<std::ptrdiff_t>(next_due_);
   // What has fired leaves room at the front, which is mostly the nearer end.
@@ -72,11 +77,11 @@ void EventQueue::add_due(Event& event) {
 
 // Returns the slot's list.
 inline Event* EventQueue::vacate(unsigned level, unsigned slot) {
-  Level& wheel = (*levels_)[level];
+  Level& wheel = levels_[level];
   std::uint64_t& word = wheel.used_slots[slot / 64];
   word &= ~(std::uint64_t{1} << (slot % 64));
   if (word == 0) wheel.used_words &= ~(1U << (slot / 64));
-  return wheel.heads[slot];
+  return head_of(level, slot);
 }
 
 void EventQueue::remove(Event& event) {
@@ -91,7 +96,7 @@ void EventQueue::remove(Event& event) {
   event.next_->pointed_from_ = event.pointed_from_;
   const unsigned level = distance - 1;
   const unsigned slot = slot_of(event.when_, level);
-  if ((*levels_)[level].heads[slot] == &end_) vacate(level, slot);
+  if (head_of(level, slot) == &end_) vacate(level, slot);
 }
 
 // Of a list whose slot the clock has entered, takes this tick's events and moves the others down.
@@ -104,6 +109,7 @@ inline void EventQueue::collect_due(Event* first) {
       due_.push_back({current.rank_, &current});
     }
   }
+  if (due_.size() < 2) return;
   // Lists grow at the front, and events are mostly scheduled in the order of their times.
   std::reverse(due_.begin(), due_.end());
   std::sort(due_.begin(), due_.end(), [](const Due& a, const Due& b) { return a.rank < b.rank; });
@@ -112,7 +118,7 @@ inline void EventQueue::collect_due(Event* first) {
 // The level is kLevels if the wheel is empty.
 std::pair<unsigned, unsigned> EventQueue::first_used_slot() const {
   for (unsigned level = 0; level < kLevels; ++level) {
-    const Level& wheel = (*levels_)[level];
+    const Level& wheel = levels_[level];
     if (wheel.used_words == 0) continue;
     const auto word = static_cast<unsigned>(std::countr_zero(wheel.used_words));
     return {level, word * 64 + static_cast<unsigned>(std::countr_zero(wheel.used_slots[word]))};
@@ -126,7 +132,7 @@ Time EventQueue::earliest_event() {
   if (next_due_ < due_.size()) return due_[next_due_].event->when_;
   const auto [level, slot] = first_used_slot();
   return level == kLevels ? kNever
-                          : (*levels_)[level].heads[slot]->when_ >> shift_of(level) << shift_of(level);
+                          : head_of(level, slot)->when_ >> shift_of(level) << shift_of(level);
 }
 
 // With the clock at the earliest event, fires it or enters its slot. True if it fired.

@@ -94,7 +94,6 @@ class EventQueue : Pinned {
   struct Level {
     std::uint32_t used_words = 0;
     std::array<std::uint64_t, kSlots / 64> used_slots{};
-    std::array<Event*, kSlots> heads;  // set only where used, so that a short run need not fill them
   };
 
   struct Due {
@@ -114,6 +113,7 @@ class EventQueue : Pinned {
   // 0 for the current tick, or else one more than the level.
   unsigned distance_of(Time when) const;
 
+  Event*& head_of(unsigned level, unsigned slot) { return heads_[level * kSlots + slot]; }
   void file(Event& event);
   void link(Event& event, unsigned level);
   void add_due(Event& event);
@@ -128,7 +128,8 @@ class EventQueue : Pinned {
 
   Time now_ = 0;
   std::uint64_t sequence_ = 0;
-  std::unique_ptr<std::array<Level, kLevels>> levels_;
+  std::array<Level, kLevels> levels_;
+  std::unique_ptr<Event*[]> heads_;  // set only where used, so that a short run need not fill them
   std::vector<Due> due_;  // the current tick, in order
   std::size_t next_due_ = 0;
   bool stopped_ = false;

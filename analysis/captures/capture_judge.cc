@@ -57,6 +57,7 @@ void CaptureJudge::take_segment(const traces::Captured& item, const traces::Plac
     judge_.nvme().stream_closed(item.from, header.source_port);
   }
   judge_.iwarp().frame_sent(item.sighting(), *item.parsed, item.knows_peer);
+  if (!traces::IwarpRules::receipt_matters(*item.parsed)) return;
   sim::Fifo<Unacknowledged>& frames = unacknowledged_[{number, place.side}];
   if (frames.size() == kMostUnacknowledged) deliver(frames.pop());
   frames.push({item, *item.packet, *item.parsed});

@@ -17,7 +17,6 @@ class Recorder final : public fabric::Tap, public backends::Probe {
  public:
   Recorder(History& history, std::size_t hosts, Stage::Details details)
       : history_(history), details_(details), hosts_(hosts) {
-    for (Host& host : hosts_) host.command_places.reserve(kUsualCount);
     history.packets.reserve(kUsualCount);
     history.commands.reserve(kUsualCount);
     history.times.reserve(kUsualCount);
@@ -25,9 +24,9 @@ class Recorder final : public fabric::Tap, public backends::Probe {
 
  private:
   struct Host {
-    // One more than each kind's place in the history's list.
+    // One more than each kind's place in the history's lists.
     std::array<std::uint32_t, wire::kPacketKindCount> packet_places{};
-    std::vector<std::size_t> command_places;
+    std::array<std::uint32_t, std::size(hca::kOpcodes)> command_places{};
     wire::PacketKind last_sent{};
     wire::PacketKind last_received{};
   };
@@ -62,15 +61,14 @@ class Recorder final : public fabric::Tap, public backends::Probe {
   void command_done(fabric::NodeId host, const hca::Command& command, sim::Time time) override {
     if (command.status == hca::Status::kOk && hca::find_qp_transition(command.opcode) != nullptr)
       history_.features.set(transition_feature(command.opcode));
-    std::vector<std::size_t>& places = hosts_[host].command_places;
-    auto place = std::ranges::find(places, command.opcode,
-                                   [this](std::size_t i) { return history_.commands[i].opcode; });
-    if (place == places.end()) {
-      if (!base::has_name(hca::kOpcodes, command.opcode)) return;
-      place = places.insert(place, history_.commands.size());
+    const std::optional<std::size_t> row = hca::row_of(command.opcode);
+    if (!row) return;
+    std::uint32_t& place = hosts_[host].command_places[*row];
+    if (place == 0) {
       history_.commands.push_back({host, command.opcode});
+      place = static_cast<std::uint32_t>(history_.commands.size());
     }
-    ++history_.commands[*place].count;
+    ++history_.commands[place - 1].count;
     if (hca::is_qp_command(command.opcode)) note_time(time);
   }
 

@@ -28,9 +28,9 @@ class RandomSearch final : public Search {
   }
 
   void learn(const Schedule& proposed, History history) override {
-    if ((seen_ | history.features) == seen_) return;
+    const Features before = seen_;
     seen_ |= history.features;
-    corpus_.push_back({proposed, std::move(history)});
+    if (seen_ != before) corpus_.push_back({proposed, std::move(history)});
   }
 
   nlohmann::ordered_json saved() const override {

@@ -55,8 +55,9 @@ class Machine : sim::Pinned {
   traces::Judge& judge() { return around_.journal.judge(); }
   // Lives count boots.
   sim::Random random(std::string_view purpose, std::size_t life) const {
-    return {around_.seed, around_.scenario.name_of(id_),
-            std::string(purpose) + (life == 0 ? "" : " " + std::to_string(life))};
+    const std::string& name = around_.scenario.name_of(id_);
+    if (life == 0) return {around_.seed, name, purpose};
+    return {around_.seed, name, fmt::format("{} {}", purpose, life)};
   }
   void note(traces::Inside what, const std::string& text) {
     for (traces::Timeline* timeline : around_.timelines) {

@@ -36,10 +36,10 @@ bool HostMemory::place(std::uint64_t address, const Payload& data) {
 bool HostMemory::load(std::uint64_t address, ByteSpan out) const {
   const Buffer* const buffer = find(address, out.size());
   if (buffer == nullptr) return false;
-  if (buffer->backing().empty()) {
+  if (buffer->is_described()) {
     buffer->read(offset_of(address), out.size()).copy_to(out.data());
   } else {
-    std::copy_n(buffer->backing().data() + offset_of(address), out.size(), out.data());
+    std::ranges::copy(buffer->backing(offset_of(address), out.size()), out.data());
   }
   return true;
 }
@@ -48,10 +48,10 @@ bool HostMemory::store(std::uint64_t address, ByteView bytes) {
   Buffer* const buffer = find(address, bytes.size());
   if (buffer == nullptr) return false;
   if (buffer->watcher_ != nullptr) buffer->watcher_->storing(offset_of(address), bytes);
-  if (buffer->backing().empty()) {
+  if (buffer->is_described()) {
     buffer->write(offset_of(address), Payload::copy_of(bytes));
   } else {
-    std::copy(bytes.begin(), bytes.end(), buffer->backing().data() + offset_of(address));
+    std::ranges::copy(bytes, buffer->backing(offset_of(address), bytes.size()).data());
   }
   return true;
 }

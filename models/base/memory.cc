@@ -9,8 +9,8 @@ namespace rdmasim::base {
 
 void Memory::append_to(Payload& out, std::uint64_t offset, std::uint64_t length) const {
   sim::invariant(holds(offset, length), "a read ran past the end of a buffer");
-  if (!backing_.empty()) {
-    out.append(Extent::copy_of(backing_.subspan(offset, length)));
+  if (!is_described()) {
+    out.append(Extent::copy_of(backing(offset, length)));
     return;
   }
   const std::uint64_t end = offset + length;
@@ -29,6 +29,13 @@ void Memory::append_to(Payload& out, std::uint64_t offset, std::uint64_t length)
   out.append(Extent::zeros(end - offset));
 }
 
+void Memory::fill_until(std::uint64_t end) const {
+  constexpr std::uint64_t kLeastAtOnce = 256;
+  end = std::min(std::max(end, filled_ + kLeastAtOnce), size_);
+  std::fill(backing_.data() + filled_, backing_.data() + end, filler_);
+  filled_ = end;
+}
+
 Payload Memory::read(std::uint64_t offset, std::uint64_t length) const {
   Payload out;
   append_to(out, offset, length);
@@ -37,8 +44,8 @@ Payload Memory::read(std::uint64_t offset, std::uint64_t length) const {
 
 void Memory::write(std::uint64_t offset, const Payload& data) {
   sim::invariant(holds(offset, data.size()), "a write ran past the end of a buffer");
-  if (!backing_.empty()) {
-    data.copy_to(backing_.data() + offset);
+  if (!is_described()) {
+    data.copy_to(backing(offset, data.size()).data());
     return;
   }
   for (std::size_t i = 0; i < data.extent_count(); ++i) {

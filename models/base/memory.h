@@ -12,7 +12,10 @@ namespace rdmasim::base {
 class Memory {
  public:
   explicit Memory(std::uint64_t size) : size_(size) {}  // starts zeroed
-  explicit Memory(ByteSpan backing) : size_(backing.size()), backing_(backing) {}
+  explicit Memory(ByteSpan backing) : size_(backing.size()), backing_(backing), filled_(size_) {}
+  // It starts full of `filler`, which is written only as far as anyone looks. Most of a ring never is.
+  Memory(ByteSpan uninitialized, std::uint8_t filler)
+      : size_(uninitialized.size()), backing_(uninitialized), filler_(filler) {}
 
   std::uint64_t size() const { return size_; }
   bool holds(std::uint64_t offset, std::uint64_t length) const {
@@ -20,7 +23,12 @@ class Memory {
   }
 
   // Empty for described memory.
-  ByteSpan backing() const { return backing_; }
+  ByteSpan backing() const { return backing(0, backing_.size()); }
+  bool is_described() const { return backing_.empty(); }
+  ByteSpan backing(std::uint64_t offset, std::uint64_t length) const {
+    if (offset + length > filled_) fill_until(offset + length);
+    return backing_.subspan(offset, length);
+  }
 
   void append_to(Payload& out, std::uint64_t offset, std::uint64_t length) const;
   Payload read(std::uint64_t offset, std::uint64_t length) const;
@@ -40,9 +48,12 @@ class Memory {
   };
 
   void write(std::uint64_t offset, const Extent& extent);
+  void fill_until(std::uint64_t end) const;
 
   std::uint64_t size_;
   ByteSpan backing_;
+  mutable std::uint64_t filled_ = 0;
+  std::uint8_t filler_ = 0;
   std::set<Piece, std::less<>> pieces_;
 };
 

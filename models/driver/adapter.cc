@@ -86,18 +86,13 @@ Outcome Adapter::outcome_of(const Request& request, Status status) const {
                       base::name_of(hca::kStatuses, status), static_cast<unsigned>(status), advice)};
 }
 
-sim::Task<Outcome> Adapter::run(Request& request) {
-  if (state_ == State::kOff) co_return outcome_of(request, Status::kAborted);
-  const Status status = co_await commands_.execute(request);
-  co_return outcome_of(request, status);
-}
-
 sim::Task<Outcome> Adapter::run_all(std::vector<Request>& requests) {
-  Outcome outcome;
-  for (auto request = requests.begin(); request != requests.end() && outcome.ok(); ++request) {
-    outcome = co_await run(*request);
+  for (Request& request : requests) {
+    if (state_ == State::kOff) co_return outcome_of(request, Status::kAborted);
+    const Status status = co_await commands_.execute(request);
+    if (status != Status::kOk) co_return outcome_of(request, status);
   }
-  co_return outcome;
+  co_return Outcome();
 }
 
 sim::Task<Outcome> Adapter::start_device() {
@@ -122,6 +117,8 @@ sim::Task<Outcome> Adapter::start_device() {
   events_ = std::make_unique<EntryRing>(device_.board().memory, kEventRingSize);
   Mapping ring;
   std::vector<Request> setup = mtt_requests(events_->buffer().address(), events_->buffer().size(), ring);
+  constexpr std::size_t kOtherCommands = 6;
+  setup.reserve(setup.size() + kOtherCommands);
   setup.insert(setup.begin(), {.opcode = Opcode::kInitHca})->put(hca::TableSizes());
   setup.push_back({.opcode = Opcode::kSw2HwEq, .input_modifier = kEqn});
   setup.back().put(hca::EqContext{.log_size = events_->log_size(), .pages = ring.ring_pages()});
@@ -178,18 +175,22 @@ sim::Task<Status> Adapter::execute_raw(Request& request) {
   while (state_ == State::kStarting) co_await started_.wait();
   if (state_ == State::kOff) co_return Status::kAborted;
   const Status status = co_await commands_.execute(request);
+  if (status == Status::kTimeout) recover_from_timeout(request);
+  co_return status;
+}
+
+void Adapter::recover_from_timeout(const Request& request) {
   // A NOP by event is how a driver tests its interrupt, so its silence says nothing of the device.
   const bool tests_interrupt = request.opcode == Opcode::kNop && !request.polled && !polls_;
-  if (status == Status::kTimeout && !tests_interrupt && state_ == State::kUp) {
+  if (!tests_interrupt && state_ == State::kUp) {
     // At once, so that nothing that the failed call goes on to do can still reach the wire.
     device_.write(hca::kResetRegisterOffset, 1);
     lose_device();
-  } else if (status == Status::kTimeout && state_ == State::kDead) {
+  } else if (state_ == State::kDead) {
     // The register would stay taken, and the next raw command wait for it with no timer.
     device_.write(hca::kResetRegisterOffset, 1);
     commands_.abort_all();
   }
-  co_return status;
 }
 
 sim::Task<Outcome> Adapter::execute(Request& request) {
@@ -197,7 +198,8 @@ sim::Task<Outcome> Adapter::execute(Request& request) {
   if (state_ != State::kUp) co_return Outcome{EIO, cause_of_death_};
   request.polled =
       platform_.stack.polls_for_transitions && hca::find_qp_transition(request.opcode) != nullptr;
-  const Status status = co_await execute_raw(request);
+  const Status status = co_await commands_.execute(request);
+  if (status == Status::kTimeout) recover_from_timeout(request);
   if (platform_.stack.resets_after_failed_close && is_failed_close(request.opcode, status)) lose_device();
   co_return outcome_of(request, status);
 }

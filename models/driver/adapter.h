@@ -85,11 +85,11 @@ class Adapter final : private hca::Interrupts, sim::Pinned {
   void register_freed() override { commands_.register_freed(); }
   std::string_view management_datagram(std::uint8_t port, const wire::Packet& packet) override;
 
-  sim::Task<Outcome> run(Request& request);
   sim::Task<Outcome> run_all(std::vector<Request>& requests);
   sim::Task<Outcome> start_device();
   std::vector<Request> mtt_requests(std::uint64_t address, std::uint64_t size, Mapping& mapping);
   Outcome outcome_of(const Request& request, hca::Status status) const;
+  void recover_from_timeout(const Request& request);
   void lose_device();
   sim::Task<> restart();
 

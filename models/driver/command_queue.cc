@@ -44,10 +44,10 @@ hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled)
   slot.busy = true;
   slot.status.reset();
   slot.token += kTokenUse;
-  const base::ByteSpan inbox = slot.inbox.bytes();
+  const base::ByteSpan inbox = slot.inbox.bytes(0, std::max(slot.inbox_used, request.inbox.size()));
   // What an earlier, longer command left behind must not show.
-  std::fill_n(inbox.begin(), std::exchange(slot.inbox_used, request.inbox.size()), 0);
-  std::copy(request.inbox.begin(), request.inbox.end(), inbox.begin());
+  std::fill(std::ranges::copy(request.inbox, inbox.begin()).out, inbox.end(), 0);
+  slot.inbox_used = request.inbox.size();
   toggle_ = !toggle_;
   polled_ = polled ? &slot : nullptr;
   const hca::Command command{.opcode = request.opcode,
@@ -91,7 +91,7 @@ sim::Task<hca::Status> CommandQueue::execute(Request& request) {
   }
 
   command.status = *slot.status;
-  std::copy_n(slot.outbox.bytes().begin(), request.outbox.size(), request.outbox.begin());
+  std::ranges::copy(slot.outbox.bytes(0, request.outbox.size()), request.outbox.begin());
   slot.busy = false;
   if (polled_ == &slot) polled_ = nullptr;
   room_.notify();

@@ -80,17 +80,22 @@ CompletionRing::CompletionRing(sim::EventQueue& queue, base::HostMemory& memory,
       monitor_(monitor),
       ring_(memory, size, this),
       doorbell_record_(memory, 8),
-      written_at_(size),
       activity_(queue) {}
 
 void CompletionRing::storing(std::uint64_t offset, base::ByteView /*bytes*/) {
-  written_at_[offset / hca::kEntrySize] = queue_.now();
+  written_at(static_cast<std::uint32_t>(offset / hca::kEntrySize)) = queue_.now();
   activity_.notify();
+}
+
+sim::Time& CompletionRing::written_at(std::uint32_t index) {
+  const std::uint32_t slot = index & (ring_.size() - 1);
+  if (slot >= written_at_.size()) written_at_.resize(slot + 1);
+  return written_at_[slot];
 }
 
 void CompletionRing::consume(std::uint32_t count) {
   consumer_ += count;
-  wire::write_bits(doorbell_record_.bytes(), hca::CqContext::kConsumerIndex, consumer_);
+  wire::write_bits(doorbell_record_.bytes(0, doorbell_record_.size()), hca::CqContext::kConsumerIndex, consumer_);
 }
 
 std::optional<ParsedCqe> CompletionRing::poll() {
@@ -116,7 +121,8 @@ std::vector<Cqe> CompletionRing::remove_entries_of(std::uint32_t qpn) {
       ++gap;
     } else {
       ring_.overwrite(index + gap, entry);
-      written_at(index + gap) = written_at(index);
+      const sim::Time time = written_at(index);
+      written_at(index + gap) = time;
     }
   }
   consume(gap);

@@ -37,14 +37,14 @@ class CompletionRing final : private base::MemoryWatcher {
  private:
   void storing(std::uint64_t offset, base::ByteView bytes) override;
   void consume(std::uint32_t count);
-  sim::Time& written_at(std::uint32_t index) { return written_at_[index & (ring_.size() - 1)]; }
+  sim::Time& written_at(std::uint32_t index);
 
   sim::EventQueue& queue_;
   base::QuirkSet quirks_;
   Monitor& monitor_;
   EntryRing ring_;
   DmaBuffer doorbell_record_;
-  std::vector<sim::Time> written_at_;
+  std::vector<sim::Time> written_at_;  // by slot, as far as any has been used
   std::uint32_t consumer_ = 0;
   sim::Signal activity_;
 };

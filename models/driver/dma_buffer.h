@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "models/base/host_memory.h"
 
@@ -12,14 +13,15 @@ class DmaBuffer {
  public:
   DmaBuffer(base::HostMemory& memory, std::size_t size, std::uint8_t fill = 0,
             base::MemoryWatcher* watcher = nullptr)
-      : bytes_(size, fill), mapping_(memory, base::Memory(bytes_), watcher) {}
+      : storage_(std::make_unique_for_overwrite<std::uint8_t[]>(size)),
+        mapping_(memory, base::Memory({storage_.get(), size}, fill), watcher) {}
 
-  base::ByteSpan bytes() { return bytes_; }
+  base::ByteSpan bytes(std::size_t offset, std::size_t length) { return mapping_.backing(offset, length); }
   std::uint64_t address() const { return mapping_.address(); }
-  std::size_t size() const { return bytes_.size(); }
+  std::size_t size() const { return mapping_.size(); }
 
  private:
-  base::Bytes bytes_;
+  std::unique_ptr<std::uint8_t[]> storage_;
   base::Buffer mapping_;
 };
 

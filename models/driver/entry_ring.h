@@ -37,7 +37,7 @@ class EntryRing {
 
  private:
   base::ByteSpan slot(std::uint32_t index) {
-    return buffer_.bytes().subspan((index & (size_ - 1)) * hca::kEntrySize);
+    return buffer_.bytes((index & (size_ - 1)) * hca::kEntrySize, hca::kEntrySize);
   }
   std::uint64_t lap_parity(std::uint32_t index) const { return (index & size_) != 0 ? 1 : 0; }
 

@@ -216,20 +216,22 @@ sim::Task<Outcome> Mlx4Verbs::destroy_qp(std::uint32_t qpn) {
   co_return Outcome();
 }
 
-sim::Task<Outcome> Mlx4Verbs::transition(std::uint32_t qpn, const TransitionCommand& command) {
+Request Mlx4Verbs::request_for(std::uint32_t qpn, const TransitionCommand& command) const {
   Request transition = request(command.opcode, qpn | command.modifier_flags);
   transition.opcode_modifier = command.opcode_modifier;
   if (command.mailbox) transition.put(*command.mailbox);
-  co_return co_await adapter_.execute(transition);
+  return transition;
 }
 
 sim::Task<Outcome> Mlx4Verbs::carry_out(std::uint32_t qpn, const std::vector<TransitionCommand>& commands) {
   for (const TransitionCommand& command : commands) {
-    const Outcome outcome = co_await transition(qpn, command);
+    Request transition = request_for(qpn, command);
+    const Outcome outcome = co_await adapter_.execute(transition);
     if (outcome.ok()) continue;
     const bool half_way_from_reset = &command != commands.data() && commands[0].opcode == Opcode::kRst2Init;
-    const TransitionCommand undo{.opcode = Opcode::kToRst, .opcode_modifier = hca::kDirectToReset};
-    if (half_way_from_reset && !qps_.at(qpn).lost) co_await transition(qpn, undo);
+    Request undo = request(Opcode::kToRst, qpn);
+    undo.opcode_modifier = hca::kDirectToReset;
+    if (half_way_from_reset && !qps_.at(qpn).lost) co_await adapter_.execute(undo);
     co_return outcome;
   }
   co_return Outcome();

@@ -21,8 +21,8 @@ struct Request {
 
   template <wire::Structure Mailbox>
   void put(const Mailbox& mailbox) {
-    inbox.assign(Mailbox::kSize, 0);
-    wire::encode(mailbox, inbox);
+    const auto bytes = wire::encode(mailbox);
+    inbox.assign(bytes.begin(), bytes.end());
   }
 };
 

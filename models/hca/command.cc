@@ -2,10 +2,17 @@
 
 #include <fmt/core.h>
 
+#include "models/base/table_index.h"
+
 namespace rdmasim::hca {
 
+std::optional<std::size_t> row_of(Opcode opcode) {
+  static constexpr base::TableIndex<kOpcodes, &base::Named<Opcode>::value> kRows;
+  return kRows.find(opcode);
+}
+
 std::string command_name(Opcode opcode) {
-  if (base::has_name(kOpcodes, opcode)) return std::string(base::name_of(kOpcodes, opcode));
+  if (const std::optional<std::size_t> row = row_of(opcode)) return std::string(kOpcodes[*row].name);
   return fmt::format("{:#05x}", static_cast<unsigned>(opcode));
 }
 

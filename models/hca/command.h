@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "models/base/names.h"
@@ -86,6 +87,9 @@ inline constexpr base::Named<Opcode> kOpcodes[] = {
     {Opcode::kToRst, "TORST_QP", "Any state to Reset: the device forgets the QP"},
     {Opcode::kQueryQp, "QUERY_QP", "Reads a QP's context"},
 };
+
+// The opcode's row in kOpcodes, if it has one.
+std::optional<std::size_t> row_of(Opcode opcode);
 
 // The name, or the number of an opcode that has none.
 std::string command_name(Opcode opcode);

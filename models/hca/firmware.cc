@@ -60,9 +60,8 @@ void Firmware::reset() {
 
 Status Firmware::execute(const Command& command) {
   if (crashed_) return Status::kInternalError;
-  if (!base::has_name(kOpcodes, command.opcode) || !takes_modifier(command.opcode, command.opcode_modifier)) {
+  if (!row_of(command.opcode) || !takes_modifier(command.opcode, command.opcode_modifier))
     return Status::kBadOp;
-  }
   switch (command.opcode) {
     case Opcode::kNop: return Status::kOk;
     case Opcode::kQueryFw: return store(command, FirmwareInfo());

@@ -1,5 +1,7 @@
 #include "models/hca/qp_transitions.h"
 
+#include "models/base/table_index.h"
+
 namespace rdmasim::hca {
 namespace {
 
@@ -28,10 +30,9 @@ void take_primary_path(QpContext& context, const QpContext& given) {
 }  // namespace
 
 const QpTransition* find_qp_transition(Opcode opcode) {
-  for (const QpTransition& transition : kQpTransitions) {
-    if (transition.opcode == opcode) return &transition;
-  }
-  return nullptr;
+  static constexpr base::TableIndex<kQpTransitions, &QpTransition::opcode> kRows;
+  const std::optional<std::size_t> row = kRows.find(opcode);
+  return row ? &kQpTransitions[*row] : nullptr;
 }
 
 std::uint32_t fields_of(ServiceType service) {

@@ -1,6 +1,7 @@
 #include "models/wire/address.h"
 
 #include <arpa/inet.h>
+#include <fmt/core.h>
 
 #include "models/wire/layout.h"
 
@@ -25,9 +26,9 @@ std::optional<Gid> parse_ip(const std::string& text) {
 }
 
 std::string format_ip(const Gid& gid) {
+  if (is_ipv4(gid)) return fmt::format("{}.{}.{}.{}", gid[12], gid[13], gid[14], gid[15]);
   std::array<char, INET6_ADDRSTRLEN> text{};
-  const bool short_form = is_ipv4(gid);
-  return inet_ntop(short_form ? AF_INET : AF_INET6, &gid[short_form ? 12 : 0], text.data(), text.size());
+  return inet_ntop(AF_INET6, gid.data(), text.data(), text.size());
 }
 
 std::uint32_t flow_label_for(std::uint32_t local_qpn, std::uint32_t remote_qpn) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/crc.hpp>
+#include <boost/endian/conversion.hpp>
 
 namespace rdmasim::wire {
 namespace {
@@ -28,6 +29,36 @@ std::size_t network_header_size(Framing framing) {
     case Framing::kIbGlobal: return kGrhSize;
     default: return 0;
   }
+}
+
+// Of the extent's first `length` bytes.
+std::uint32_t add_to_crc32c(std::uint32_t crc, const base::Extent& extent, std::uint64_t length) {
+  if (extent.stored) {
+    // The library only reads them.
+    auto* const bytes = const_cast<std::uint8_t*>(extent.stored->data() + extent.offset);
+    return crc32_iscsi(bytes, static_cast<int>(length), crc);
+  }
+  std::array<std::uint8_t, 2048> buffer;
+  for (std::uint64_t at = 0; at < length; at += buffer.size()) {
+    const std::uint64_t count = std::min<std::uint64_t>(buffer.size(), length - at);
+    extent.slice(at, count).copy_to(buffer.data());
+    crc = crc32_iscsi(buffer.data(), static_cast<int>(count), crc);
+  }
+  return crc;
+}
+
+// Of little-endian 32-bit words, taken in pairs. No step waits for a carry, so the loop is vectorised.
+std::uint64_t sum_of_words(base::ByteView bytes) {
+  std::uint64_t pairs = 0;
+  std::uint64_t upper_words = 0;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < bytes.size() / 8; ++i) {
+    const std::uint64_t pair = boost::endian::load_little_u64(&bytes[8 * i]);
+    pairs += pair;
+    upper_words += pair >> 32;
+  }
+  const std::uint64_t lower_words = pairs - (upper_words << 32);
+  return lower_words + upper_words;
 }
 
 }  // namespace
@@ -62,20 +93,19 @@ std::uint16_t vcrc(base::ByteView packet) {
 }
 
 std::uint32_t crc32c(const base::Payload& data, std::uint64_t length) {
-  std::array<std::uint8_t, 2048> buffer;
   std::uint32_t crc = UINT32_MAX;
-  for (std::uint64_t at = 0; at < length; at += buffer.size()) {
-    const base::ByteSpan part =
-        base::ByteSpan(buffer).first(std::min<std::uint64_t>(buffer.size(), length - at));
-    data.copy_part(at, part);
-    crc = crc32_iscsi(part.data(), static_cast<int>(part.size()), crc);
+  for (std::size_t i = 0; i < data.extent_count() && length > 0; ++i) {
+    const std::uint64_t count = std::min(length, data.extent(i).length);
+    crc = add_to_crc32c(crc, data.extent(i), count);
+    length -= count;
   }
   return ~crc;
 }
 
 std::uint16_t internet_checksum(base::ByteView bytes, std::uint16_t before) {
   // The sum comes out the same in either byte order, so whole words are added as they lie.
-  std::uint64_t swapped = 0;
+  std::uint64_t swapped = sum_of_words(bytes.first(bytes.size() / 8 * 8));
+  bytes = bytes.last(bytes.size() % 8);
   for (; bytes.size() >= 4; bytes = bytes.subspan(4)) swapped += base::from_little_endian(bytes.first(4));
   if (!bytes.empty()) swapped += base::from_little_endian(bytes);
   while (swapped > 0xffff) swapped = (swapped & 0xffff) + (swapped >> 16);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -31,6 +32,9 @@ struct Bits {
     return offset + (little_endian ? size - 1 - rank : rank);
   }
   constexpr std::uint64_t largest() const { return UINT64_MAX >> (64 - width); }
+  constexpr bool is_big_endian(std::size_t bytes) const { return size == bytes && !little_endian; }
+  // All the bits of the integer.
+  constexpr Bits integer() const { return {offset, size, 0, static_cast<unsigned>(8 * size), little_endian}; }
 };
 
 constexpr Bits whole(std::size_t offset, unsigned size) {
@@ -54,10 +58,16 @@ struct At {
   std::size_t offset;
 };
 
-// Inlined and unrolled, a known field's loop becomes a load or two.
-[[gnu::always_inline]] constexpr std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
+// Inlined, a known field becomes a load or two.
+[[gnu::always_inline]] inline std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
   std::uint64_t value = 0;
-  for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.place_of(i)];
+  if (bits.is_big_endian(4)) {
+    value = boost::endian::load_big_u32(bytes.subspan(bits.offset, 4).data());
+  } else if (bits.is_big_endian(8)) {
+    value = boost::endian::load_big_u64(bytes.subspan(bits.offset, 8).data());
+  } else {
+    for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.place_of(i)];
+  }
   return value >> bits.shift & bits.largest();
 }
 
@@ -68,12 +78,17 @@ inline std::uint64_t read_bits(const base::Payload& payload, std::uint64_t start
   return read_bits(bytes, bits);
 }
 
-[[gnu::always_inline]] constexpr void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) {
+[[gnu::always_inline]] inline void write_bits(base::ByteSpan bytes, Bits bits, std::uint64_t value) {
   const std::uint64_t mask = bits.largest() << bits.shift;
-  for (std::size_t i = 0; i < bits.size; ++i) {
-    const std::size_t shift = 8 * (bits.size - 1 - i);
-    std::uint8_t& target = bytes[bits.place_of(i)];
-    target = static_cast<std::uint8_t>((target & ~(mask >> shift)) | ((value << bits.shift & mask) >> shift));
+  const std::uint64_t others = read_bits(bytes, bits.integer()) & ~mask;
+  const std::uint64_t integer = others | (value << bits.shift & mask);
+  if (bits.is_big_endian(4)) {
+    boost::endian::store_big_u32(&bytes[bits.offset], static_cast<std::uint32_t>(integer));
+  } else if (bits.is_big_endian(8)) {
+    boost::endian::store_big_u64(&bytes[bits.offset], integer);
+  } else {
+    for (std::size_t i = 0; i < bits.size; ++i)
+      bytes[bits.place_of(i)] = static_cast<std::uint8_t>(integer >> 8 * (bits.size - 1 - i));
   }
 }
 
@@ -97,8 +112,9 @@ template <Structure T>
   });
 }
 
+// Knowing that it starts from zeros, the compiler writes each word once.
 template <Structure T>
-std::array<std::uint8_t, T::kSize> encode(const T& structure) {
+[[gnu::flatten]] std::array<std::uint8_t, T::kSize> encode(const T& structure) {
   std::array<std::uint8_t, T::kSize> bytes{};
   encode(structure, bytes);
   return bytes;

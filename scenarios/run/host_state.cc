@@ -40,7 +40,7 @@ HostState::~HostState() = default;
 void HostState::begin_life() {
   if (config().nvme_target) nvme_target_ = std::make_unique<NvmeTarget>(world, id);
   app_.emplace(world.backend.new_application(id, Owner::kSteps));
-  transfers_.emplace_back(world, id, app().verbs, fmt::format("step data {}", transfers_.size()));
+  transfers_.emplace_back(world, id, app().verbs, "step data " + std::to_string(transfers_.size()));
   if (!config().steps) return;
   app().verbs.on_event([this](const driver::AsyncEvent& event) { on_event(event); });
   app().cm.on_event([this](const driver::CmEvent& event) { on_event(event); });

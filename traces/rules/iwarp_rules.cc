@@ -89,6 +89,13 @@ void IwarpRules::frame_received(const Sighting& sighting, const ParsedFrame& fra
     take_frame(found->second, sighting, frame);
 }
 
+bool IwarpRules::receipt_matters(const ParsedFrame& frame) {
+  if (!frame.segment || frame.tag.starts_message) return true;
+  const wire::DdpSegment& segment = *frame.segment;
+  return segment.control.last || segment.payload.empty() ||
+         segment.control.opcode == wire::RdmapOpcode::kReadRequest;
+}
+
 void IwarpRules::take_frame(End& end, const Sighting& sighting, const ParsedFrame& frame) const {
   if (frame.start) {
     end.peers = frame.start;

@@ -32,6 +32,8 @@ class IwarpRules {
   // got.
   void frame_sent(const Sighting& sighting, const iwarp::ParsedFrame& frame, bool knows_peer);
   void frame_received(const Sighting& sighting, const iwarp::ParsedFrame& frame);
+  // False for the data in the middle of a message, whose receipt changes nothing that a rule knows.
+  static bool receipt_matters(const iwarp::ParsedFrame& frame);
 
   void forget(const Key& end) { ends_.erase(end); }
   void forget(fabric::NodeId host) { erase_host(ends_, host); }
