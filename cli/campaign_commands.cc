@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "analysis/campaign/campaign.h"
+#include "analysis/campaign/merge.h"
 #include "analysis/campaign/summary.h"
 #include "analysis/sweep/sweep.h"
 #include "cli/console.h"
@@ -14,6 +14,7 @@
 #include "cli/progress.h"
 #include "cli/real_arguments.h"
 #include "cli/slurm.h"
+#include "models/base/number.h"
 #include "models/base/text.h"
 #include "scenarios/language/loader.h"
 #include "scenarios/yaml/document.h"
@@ -94,13 +95,13 @@ Json run_here(const analysis::Plan& plan, analysis::Venue& venue, analysis::Camp
 analysis::Shard shard_of(const CampaignArguments& arguments) {
   analysis::Shard shard;
   if (!arguments.shard.empty()) {
-    const char* const end = arguments.shard.data() + arguments.shard.size();
-    const auto index = std::from_chars(arguments.shard.data(), end, shard.index);
-    const bool has_index = index.ec == std::errc() && *index.ptr == '/';
-    const auto count = has_index ? std::from_chars(index.ptr + 1, end, shard.count) : index;
-    if (!has_index || count.ec != std::errc() || count.ptr != end || shard.index >= shard.count)
+    const std::size_t slash = arguments.shard.find('/');
+    const auto index = base::number_in<decltype(shard.index)>(arguments.shard.substr(0, slash));
+    const auto count = base::number_in<decltype(shard.count)>(arguments.shard.substr(slash + 1));
+    if (slash == std::string::npos || !index || !count || *index >= *count)
       refuse_flag("--shard", "expected I/N with I from 0 to N - 1, such as 0/4, but got " +
                                  scenarios::quoted(arguments.shard));
+    shard = {.index = *index, .count = *count};
   }
   if ((arguments.uses_slurm ? arguments.shards : shard.count) > arguments.lanes)
     refuse_flag(arguments.uses_slurm ? "--shards" : "--shard",

@@ -97,10 +97,10 @@ CaptureReport::CaptureReport(const std::string& path, const std::string& capture
 }
 
 void CaptureReport::add_packet(const traces::Captured& item, const traces::Place& place) {
-  if (!file_ || !report_.has_room()) return;
+  if (!file_ || !report_.ask_for_row()) return;
   report_.add_packet(item.sighting(), analysis::describe_captured(item, place),
                      analysis::fields_of(item, place), item.fate == traces::Fate::kLost);
-  if (!place.changes_state || !report_.has_room()) return;
+  if (!place.changes_state || !report_.ask_for_row()) return;
   report_.add_note(item.time, item.from, traces::Inside::kState,
                    fmt::format("connection {} is {}", place.connection->number,
                                base::name_of(traces::kConnectionStates, place.connection->state)));

@@ -1,11 +1,11 @@
 #include "cli/command_line.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "cli/console.h"
 #include "cli/library.h"
 #include "cli/shell_help.h"
+#include "models/base/number.h"
 #include "scenarios/yaml/location.h"
 
 namespace rdmasim::cli {
@@ -83,12 +83,8 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag,
                         const std::function<void(std::uint64_t)>& take, std::uint64_t least,
                         std::uint64_t most, const std::string& about) {
   const auto parse = [=](const std::string& text) {
-    const bool hex = text.starts_with("0x");
-    std::uint64_t number = 0;
-    const auto [end, error] =
-        std::from_chars(text.data() + (hex ? 2 : 0), text.data() + text.size(), number, hex ? 16 : 10);
-    if (error == std::errc() && end == text.data() + text.size() && number >= least && number <= most)
-      return take(number);
+    const auto number = base::decimal_or_hex_in<std::uint64_t>(text);
+    if (number && *number >= least && *number <= most) return take(*number);
     const std::string range = most == UINT64_MAX
                                   ? "of at most 64 bits"
                                   : "from " + std::to_string(least) + " to " + std::to_string(most);

@@ -7,6 +7,7 @@
 #include "models/base/text.h"
 #include "models/driver/qp_translation.h"
 #include "traces/describe.h"
+#include "traces/describe_device.h"
 
 namespace rdmasim::cli {
 namespace {

@@ -1,5 +1,6 @@
 rdmasim_library(language COLD
-  SOURCES yaml/document.cc yaml/location.cc yaml/node.cc yaml/overrides.cc yaml/params.cc yaml/source_text.cc
+  SOURCES traffic_plan.cc
+          yaml/document.cc yaml/location.cc yaml/node.cc yaml/overrides.cc yaml/params.cc yaml/source_text.cc
           yaml/writer.cc
           language/attribute_keys.cc language/congestion_keys.cc language/connection_keys.cc
           language/cross_checks.cc language/csv_flows.cc language/expectation_keys.cc language/fault_keys.cc
@@ -17,7 +18,7 @@ rdmasim_library(scenarios HOT
   SOURCES percentiles.cc
           run/arrivals.cc run/audit.cc run/await_packet.cc run/byte_ledger.cc run/connection_steps.cc
           run/control_steps.cc run/data_check.cc run/disk.cc run/event_log.cc run/execution.cc run/expectations.cc
-          run/firmware_step.cc run/host_state.cc run/journal.cc run/listeners.cc run/nvme_programs.cc
+          run/value_text.cc run/firmware_step.cc run/host_state.cc run/journal.cc run/listeners.cc run/nvme_programs.cc
           run/nvme_steps.cc run/publication.cc run/qp_setup.cc run/resource_steps.cc run/script.cc
           run/script_stream.cc run/send_packet.cc run/storm.cc run/stream_pairing.cc run/traffic.cc
           run/transfer_steps.cc run/transfers.cc run/unloaded_time.cc run/usual_packets.cc

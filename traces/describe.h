@@ -1,16 +1,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "models/driver/completion.h"
-#include "models/hca/command.h"
-#include "models/hca/entries.h"
-#include "models/hca/qp_context.h"
 #include "models/wire/packet_kind.h"
 #include "sim/time.h"
 
-// One-line decodes, for people.
+// One-line decodes of packets, for people.
 namespace rdmasim::traces {
 
 // The packet's name and its telling fields, by the names that patterns use.
@@ -29,13 +24,5 @@ class PacketDescriber {
 
 // Seconds, with the digits of milliseconds, microseconds and nanoseconds in groups.
 std::string clock_text(sim::Time time);
-
-std::string describe_command(const hca::Command& command);
-std::string describe_cqe(const hca::Entry& entry);
-std::string describe_completion(const driver::WorkCompletion& completion);
-std::string describe_eqe(const hca::Entry& entry);
-
-// A few lines.
-std::vector<std::string> describe_context(const hca::QpContext& context);
 
 }  // namespace rdmasim::traces

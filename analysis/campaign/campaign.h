@@ -5,7 +5,6 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "analysis/campaign/shards.h"
 #include "analysis/fuzz/plan.h"
@@ -23,10 +22,7 @@ struct CampaignOptions {
   };
 };
 
-// These return the summary, and throw InputError and EnvironmentError.
-
-// Starts the campaign, or goes on with it.
+// Starts the campaign, or goes on with it, and returns the summary. Throws InputError and EnvironmentError.
 nlohmann::ordered_json run_campaign(const Plan& plan, Venue& venue, const CampaignOptions& options);
-nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, const std::string& folder);
 
 }  // namespace rdmasim::analysis

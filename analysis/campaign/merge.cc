@@ -1,4 +1,5 @@
-#include "analysis/campaign/campaign.h"
+#include "analysis/campaign/merge.h"
+
 #include "analysis/campaign/summary.h"
 #include "scenarios/language/loader.h"
 

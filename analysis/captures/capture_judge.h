@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "sim/fifo.h"
 #include "sim/lookup.h"

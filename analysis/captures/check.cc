@@ -47,8 +47,8 @@ class Check : sim::Pinned {
     // A bad ICRC from a host that has no good ones may be the capture's doing; so it is judged, with care.
     const bool is_unsure =
         item.checksum == traces::Checksum::kBad && !item.is_damaged && !wire::is_stream(item.kind);
-    if (item.fate == traces::Fate::kAltered || is_unsure) mark(altered_, item);
-    if (item.fate == traces::Fate::kMoved) mark(reordered_, item);
+    if (item.fate == traces::Fate::kAltered || is_unsure) mark_altered(item);
+    if (item.fate == traces::Fate::kMoved) reordered_.insert({item.from, item.to});
     if (item.is_damaged) {
       add(result_.notes, {"damaged", names()[item.from], item.frame,
                           "its packet has a bad checksum, so it was damaged on the way and is not judged"});
@@ -57,9 +57,9 @@ class Check : sim::Pinned {
     if (options_.on_packet) options_.on_packet(item, place, names());
   }
 
-  static void mark(std::map<fabric::NodeId, std::uint64_t>& hosts, const Captured& item) {
-    hosts.try_emplace(item.from, item.frame);
-    hosts.try_emplace(item.to, item.frame);
+  void mark_altered(const Captured& item) {
+    altered_.try_emplace(item.from, item.frame);
+    altered_.try_emplace(item.to, item.frame);
   }
 
   void retire(const traces::Connection& connection) {
@@ -143,7 +143,7 @@ class Check : sim::Pinned {
   std::map<std::string_view, std::uint64_t> note_counts_;
   // The first such frame that each host sent or was sent.
   std::map<fabric::NodeId, std::uint64_t> altered_;
-  std::map<fabric::NodeId, std::uint64_t> reordered_;
+  std::set<fabric::NodeId> reordered_;
   CaptureJudge judge_{[this](traces::Finding finding) { add(std::move(finding)); }};
   traces::ConnectionTable table_{[this](const traces::Connection& connection) { retire(connection); }};
   traces::Decoder decoder_{[this](const Captured& item) { take(item); },

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/captures/summary.h"
 #include "models/base/text.h"
 #include "models/transport/timers.h"
@@ -79,7 +77,7 @@ class NoteTaker {
                     base::counted(connection_.sides[1 - requester].rnr_naks, "RNR NAK"), longest.count,
                     base::format_time(transport::rnr_wait(longest.syndrome))));
     // Each side's message sets the count for its peer.
-    constexpr unsigned kForEver = 7;
+    constexpr unsigned kForEver = transport::kRnrRetryForEver;
     const unsigned retries = requester == 0 ? (connection_.rep ? connection_.rep->rnr_retry_count : kForEver)
                                             : (connection_.req ? connection_.req->rnr_retry_count : kForEver);
     if (retries == kForEver || side.rnr_refusals.count <= retries) return;

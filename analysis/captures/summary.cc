@@ -55,10 +55,8 @@ std::string describe_private_data(const Connection& connection, base::ByteView d
   if (connection.sides[1].port == wire::kNvmePort || connection.is_nvme) {
     const auto nvme =
         data.size() >= wire::NvmeReject::kSize ? wire::decode<wire::NvmeReject>(data) : wire::NvmeReject();
-    for (const auto& refusal : wire::kNvmeRefusals) {
-      if (refusal.value == nvme.status)
-        return fmt::format(", with NVMe status {} ({})", refusal.name, refusal.meaning);
-    }
+    if (const auto* const refusal = base::row_with(wire::kNvmeRefusals, nvme.status))
+      return fmt::format(", with NVMe status {} ({})", refusal->name, refusal->meaning);
   }
   const base::Bytes bytes = wire::without_padding({data.begin(), data.end()});
   if (bytes.empty()) return {};

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "models/hca/qp_transitions.h"
+#include "models/transport/timers.h"
 
 namespace rdmasim::analysis {
 namespace {
@@ -83,7 +84,7 @@ Generator::Generator(const scenarios::Scenario& scenario, std::vector<FaultClass
 }
 
 sim::Time Generator::draw_duration(const History& history, sim::Random& random) const {
-  constexpr sim::Time kTimerUnit = 4096 * sim::kNanosecond;
+  constexpr sim::Time kTimerUnit = transport::exponent_time(0);
   constexpr unsigned kBitsOfNanoseconds = 38;
   sim::Time duration = static_cast<sim::Time>(draw_magnitude(kBitsOfNanoseconds, random)) * sim::kNanosecond;
   if (random.chance(0.6) && history.times.size() > 1) {

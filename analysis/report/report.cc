@@ -57,7 +57,7 @@ Report::Item item_for(const traces::Finding& violation, const std::string& culpr
           fmt::format("{} ({})", violation.message, rule.clause), violation.frame, violation.evidence};
 }
 
-bool Report::has_room() {
+bool Report::ask_for_row() {
   rows_left_out_ += row_count_ == kMostRows ? 1 : 0;
   return row_count_ < kMostRows;
 }
@@ -117,7 +117,7 @@ void Report::write(const Heading& heading, traces::OutputFile& file) const {
 }
 
 void RunRecorder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
-  if (!report_.has_room()) return;
+  if (!report_.ask_for_row()) return;
   std::string text = describer_.describe(sent.packet, sent.kind);
   if (!fault_note.empty()) text += fmt::format("  [{}]", fault_note);
   static const wire::Field& port = *wire::find_field("port");

@@ -35,8 +35,8 @@ class Report {
     std::vector<Chart> charts;
   };
 
-  // Counts the row that it refuses.
-  bool has_room();
+  // False once the report is full; it then counts the row as left out.
+  bool ask_for_row();
   void add_packet(const fabric::SentPacket& packet, const std::string& text,
                   const std::vector<traces::DecodedField>& fields, bool was_lost);
   void add_note(sim::Time time, fabric::NodeId host, traces::Inside what, const std::string& text);
@@ -64,7 +64,7 @@ class RunRecorder final : public traces::Timeline {
   }
   bool shows(traces::Inside /*what*/) const override { return true; }
   void note(sim::Time time, fabric::NodeId host, traces::Inside what, const std::string& text) override {
-    if (report_.has_room()) report_.add_note(time, host, what, text);
+    if (report_.ask_for_row()) report_.add_note(time, host, what, text);
   }
 
  private:

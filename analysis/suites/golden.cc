@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <sstream>
 #include <vector>
 
+#include "models/base/number.h"
 #include "models/base/text.h"
 #include "scenarios/yaml/location.h"
 #include "sim/hash.h"
@@ -116,9 +116,10 @@ Line parse_line(const std::string& text, const scenarios::Location& where) {
     throw scenarios::InputError(where, "expected 'lane: event'; --update writes the file afresh");
   Line line{text.substr(0, colon), text.substr(colon + 2), 1, 0, where.line};
   if (const std::size_t times = line.text.rfind(" x"); times != std::string::npos) {
-    const char* const end = line.text.data() + line.text.size();
-    const auto [stop, error] = std::from_chars(line.text.data() + times + 2, end, line.count);
-    if (error == std::errc() && stop == end) line.text.erase(times);
+    if (const auto count = base::number_in<decltype(line.count)>(line.text.substr(times + 2))) {
+      line.count = *count;
+      line.text.erase(times);
+    }
   }
   return line;
 }

@@ -6,7 +6,7 @@
 
 #include "models/cm/state_table.h"
 #include "models/driver/qp_translation.h"
-#include "traces/describe.h"
+#include "traces/describe_device.h"
 #include "traces/rules/cqe_rules.h"
 
 namespace rdmasim::backends {

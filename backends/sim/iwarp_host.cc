@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "traces/describe.h"
+#include "traces/describe_device.h"
 
 namespace rdmasim::backends {
 

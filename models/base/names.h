@@ -14,18 +14,23 @@ struct Named {
   std::string_view meaning = {};
 };
 
+// Null if the table has no such row.
+template <class Table, class Value>
+constexpr const auto* row_with(const Table& table, Value value) {
+  const auto row = std::find_if(std::begin(table), std::end(table),
+                                [value](const auto& each) { return each.value == value; });
+  return row == std::end(table) ? nullptr : &*row;
+}
+
 template <class Table, class Value>
 constexpr std::string_view name_of(const Table& table, Value value) {
-  for (const auto& row : table) {
-    if (row.value == value) return row.name;
-  }
-  return "UNKNOWN";
+  const auto* const row = row_with(table, value);
+  return row != nullptr ? row->name : "UNKNOWN";
 }
 
 template <class Table, class Value>
 constexpr bool has_name(const Table& table, Value value) {
-  return std::any_of(std::begin(table), std::end(table),
-                     [value](const auto& row) { return row.value == value; });
+  return row_with(table, value) != nullptr;
 }
 
 }  // namespace rdmasim::base

@@ -216,7 +216,7 @@ sim::Task<Outcome> Mlx4Verbs::destroy_qp(std::uint32_t qpn) {
   co_return Outcome();
 }
 
-Request Mlx4Verbs::request_for(std::uint32_t qpn, const TransitionCommand& command) const {
+Request Mlx4Verbs::transition_request(std::uint32_t qpn, const TransitionCommand& command) const {
   Request transition = request(command.opcode, qpn | command.modifier_flags);
   transition.opcode_modifier = command.opcode_modifier;
   if (command.mailbox) transition.put(*command.mailbox);
@@ -225,7 +225,7 @@ Request Mlx4Verbs::request_for(std::uint32_t qpn, const TransitionCommand& comma
 
 sim::Task<Outcome> Mlx4Verbs::carry_out(std::uint32_t qpn, const std::vector<TransitionCommand>& commands) {
   for (const TransitionCommand& command : commands) {
-    Request transition = request_for(qpn, command);
+    Request transition = transition_request(qpn, command);
     const Outcome outcome = co_await adapter_.execute(transition);
     if (outcome.ok()) continue;
     const bool half_way_from_reset = &command != commands.data() && commands[0].opcode == Opcode::kRst2Init;

@@ -111,7 +111,7 @@ class Mlx4Verbs final : public Verbs, public RawFirmware, private Adapter::Clien
   Request request(hca::Opcode opcode, std::uint32_t input_modifier) const;
   Outcome check(const QpInitAttr& init) const;
   sim::Task<Result<std::uint32_t>> add_region(hca::Mpt region);
-  Request request_for(std::uint32_t qpn, const TransitionCommand& command) const;
+  Request transition_request(std::uint32_t qpn, const TransitionCommand& command) const;
   sim::Task<Outcome> carry_out(std::uint32_t qpn, const std::vector<TransitionCommand>& commands);
   void forget_requests(std::uint32_t qpn, Qp& qp);
 

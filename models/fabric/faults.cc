@@ -38,7 +38,8 @@ std::string describe(const PacketFault& fault) {
 std::uint16_t choose_bit(const wire::Packet& packet, sim::Random& random) {
   if (packet.route.is_tcp()) {
     constexpr std::uint32_t kWindowOffset = 14;
-    const std::uint32_t tcp = (packet.route.tagged ? 18 : 14) + packet.ip_size() - packet.ip_payload_size();
+    const std::uint32_t tcp =
+        packet.route.ethernet_header_size() + packet.ip_size() - packet.ip_payload_size();
     return static_cast<std::uint16_t>(8 * (tcp + kWindowOffset) + random.below(16));
   }
   const std::uint32_t end = packet.frame_size() - (packet.route.is_infiniband() ? 2 : 0);
@@ -156,7 +157,9 @@ void FaultInjector::apply(Port& port, Frame frame) {
     port.drop(frame, {});
   } else {
     const std::vector<Frame> others = splitter != nullptr ? split(frame, *splitter) : std::vector<Frame>();
-    pass_on(frame);
+    Frame first = frame;
+    if (splitter != nullptr) first.wire_size = static_cast<std::uint16_t>(cargo.packet.wire_size());
+    pass_on(first);
     for (const Frame piece : others) {
       arrival = port.occupy(piece);
       pass_on(piece);

@@ -8,25 +8,9 @@
 namespace rdmasim::hca {
 namespace {
 
+using transport::Sge;
 using transport::SgList;
 using transport::Syndrome;
-
-// Calls visit(sge, address, offset in the range, length) for each stretch of a range of a scatter list.
-template <class Visit>
-bool for_each_segment(const SgList& list, std::uint32_t offset, std::uint32_t length, Visit visit) {
-  std::uint32_t done = 0;
-  for (auto sge = list.begin(); sge != list.end() && done < length; ++sge) {
-    if (offset >= sge->length) {
-      offset -= sge->length;
-      continue;
-    }
-    const std::uint32_t count = std::min(length - done, sge->length - offset);
-    if (!visit(*sge, sge->address + offset, done, count)) return false;
-    done += count;
-    offset = 0;
-  }
-  return done == length;
-}
 
 // Firmware does not document these. 0x88 is from a published log; the others are only plausible.
 std::uint8_t vendor_syndrome_for(Syndrome syndrome) {
@@ -60,17 +44,17 @@ QpOwner::~QpOwner() {
 }
 
 bool QpOwner::gather(const SgList& list, std::uint32_t offset, std::uint32_t length, base::Payload& out) {
-  return for_each_segment(
-      list, offset, length, [&](const auto& sge, auto address, auto /*done*/, auto count) {
-        return resources_.memory_table.read(credentials(sge.lkey, Use::kLocalRead), address, count, out);
-      });
+  return transport::for_each_piece(list, offset, length, [&](const Sge& piece, std::uint32_t /*start*/) {
+    return resources_.memory_table.read(credentials(piece.lkey, Use::kLocalRead), piece.address, piece.length,
+                                        out);
+  });
 }
 
 bool QpOwner::scatter(const SgList& list, std::uint32_t offset, const base::Payload& data) {
   const auto length = static_cast<std::uint32_t>(data.size());
-  return for_each_segment(list, offset, length, [&](const auto& sge, auto address, auto done, auto count) {
-    return resources_.memory_table.write(credentials(sge.lkey, Use::kLocalWrite), address,
-                                         data.slice(done, count));
+  return transport::for_each_piece(list, offset, length, [&](const Sge& piece, std::uint32_t start) {
+    return resources_.memory_table.write(credentials(piece.lkey, Use::kLocalWrite), piece.address,
+                                         data.slice(start, piece.length));
   });
 }
 

@@ -64,11 +64,10 @@ Ending ending_of(const driver::CmEvent& event) {
                                                       : base::name_of(wire::kRejectReasons, reason));
   const bool is_from_target = reason == wire::RejectReason::kConsumer || event.status == -ECONNRESET;
   if (!is_from_target || event.private_data.size() < wire::NvmeReject::kSize) return ending;
-  for (const auto& refusal : wire::kNvmeRefusals) {
-    if (refusal.value != wire::decode<wire::NvmeReject>(event.private_data).status) continue;
-    ending.name = refusal.name;
-    ending.why =
-        fmt::format("rejected with NVMe status {} ({})", static_cast<int>(refusal.value), refusal.meaning);
+  const auto status = wire::decode<wire::NvmeReject>(event.private_data).status;
+  if (const auto* const refusal = base::row_with(wire::kNvmeRefusals, status)) {
+    ending.name = refusal->name;
+    ending.why = fmt::format("rejected with NVMe status {} ({})", static_cast<int>(status), refusal->meaning);
   }
   return ending;
 }
@@ -250,9 +249,7 @@ sim::Task<Ending> Controller::run(Queue& queue, Request request, Reply& reply) {
   if (reply.ok()) co_return Ending();
   const wire::NvmeStatus status = reply.response.status;
   std::string cause = fmt::format("status {:#x}", static_cast<unsigned>(status));
-  for (const auto& known : wire::kNvmeStatuses) {
-    if (known.value == status) cause = known.meaning;
-  }
+  if (const auto* const known = base::row_with(wire::kNvmeStatuses, status)) cause = known->meaning;
   if (queue.link->has_failed() && !failure_.empty()) cause = "the controller is lost: " + failure_;
   co_return Ending{base::name_of(wire::kNvmeStatuses, status),
                    fmt::format("{}: {}", wire::nvme_command_name(command), cause)};

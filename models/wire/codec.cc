@@ -164,17 +164,12 @@ class Reader {
 constexpr std::string_view kTruncated = "the frame is shorter than its headers say";
 constexpr std::string_view kNotRdma = "not an RDMA packet";
 
-std::uint32_t crc_at_end(base::ByteView bytes, std::size_t size) {
-  std::uint32_t crc = 0;
-  for (std::size_t i = 1; i <= size; ++i) crc = crc << 8 | bytes[bytes.size() - i];
-  return crc;
-}
-
 // `covered` runs from the start of the ICRC's cover to the ICRC inclusive; the BTH is at `bth_offset`.
 std::string_view parse_transport(base::ByteView covered, std::size_t bth_offset, Packet& packet) {
   if (covered.size() < bth_offset + Bth::kSize + kIcrcSize) return kTruncated;
   const base::ByteView body = covered.first(covered.size() - kIcrcSize);
-  if (icrc(packet.route.framing, body) != crc_at_end(covered, kIcrcSize)) return "bad ICRC";
+  if (icrc(packet.route.framing, body) != base::from_little_endian(covered.last(kIcrcSize)))
+    return "bad ICRC";
 
   Reader in(body.subspan(bth_offset));
   const std::size_t pad = read_bits(in.rest(), Bth::kPadCount);
@@ -281,7 +276,7 @@ std::string_view parse_infiniband(base::ByteView frame, Packet& packet) {
   const std::size_t size = std::size_t{lrh.words} * 4;
   if (in.truncated() || size + kVcrcSize > frame.size()) return kTruncated;
   if (!global && lrh.next_header != Lrh::kBthFollows) return kNotRdma;
-  if (vcrc(frame.first(size)) != crc_at_end(frame.first(size + kVcrcSize), kVcrcSize)) return "bad VCRC";
+  if (vcrc(frame.first(size)) != base::from_little_endian(frame.subspan(size, kVcrcSize))) return "bad VCRC";
   take_local_header(lrh, route);
   return parse_transport(frame.first(size), frame.size() - in.rest().size(), packet);
 }

@@ -7,10 +7,10 @@
 #include <boost/crc.hpp>
 #include <boost/endian/conversion.hpp>
 
+#include "models/wire/network_headers.h"
+
 namespace rdmasim::wire {
 namespace {
-
-constexpr std::size_t kLrhSize = 8;
 
 void fill_with_ones(base::ByteSpan bytes, std::initializer_list<std::size_t> offsets) {
   for (const std::size_t offset : offsets) bytes[offset] = 0xff;
@@ -24,8 +24,8 @@ void mask_grh(base::ByteSpan grh) {
 
 std::size_t network_header_size(Framing framing) {
   switch (framing) {
-    case Framing::kRoceIpv4: return 20 + 8;
-    case Framing::kRoceIpv6: return kGrhSize + 8;
+    case Framing::kRoceIpv4: return Ipv4Header::kSize + UdpHeader::kSize;
+    case Framing::kRoceIpv6: return kGrhSize + UdpHeader::kSize;
     case Framing::kIbGlobal: return kGrhSize;
     default: return 0;
   }
@@ -65,23 +65,23 @@ std::uint64_t sum_of_words(base::ByteView bytes) {
 
 std::uint32_t icrc(Framing framing, base::ByteView packet) {
   // A copy of the headers, with an LRH of all ones wherever the real one is absent or may change.
-  std::array<std::uint8_t, kLrhSize + kGrhSize + 8 + Bth::kSize> masked{};
-  std::fill_n(masked.begin(), kLrhSize, 0xff);
+  std::array<std::uint8_t, Lrh::kSize + kGrhSize + UdpHeader::kSize + Bth::kSize> masked{};
+  std::fill_n(masked.begin(), Lrh::kSize, 0xff);
   if (framing == Framing::kIbLocal) {
-    std::copy_n(packet.begin(), kLrhSize, masked.begin());
+    std::copy_n(packet.begin(), Lrh::kSize, masked.begin());
     masked[0] |= 0xf0;
   }
-  if (framing == Framing::kIbLocal || framing == Framing::kIbGlobal) packet = packet.subspan(kLrhSize);
+  if (framing == Framing::kIbLocal || framing == Framing::kIbGlobal) packet = packet.subspan(Lrh::kSize);
 
   const std::size_t bth = network_header_size(framing);
-  const base::ByteSpan headers = base::ByteSpan(masked).subspan(kLrhSize, bth + Bth::kSize);
+  const base::ByteSpan headers = base::ByteSpan(masked).subspan(Lrh::kSize, bth + Bth::kSize);
   std::copy_n(packet.begin(), headers.size(), headers.begin());
   if (framing == Framing::kRoceIpv4) fill_with_ones(headers, {1, 8, 10, 11, 26, 27});
   if (framing == Framing::kRoceIpv6) fill_with_ones(headers, {46, 47});
   if (framing == Framing::kRoceIpv6 || framing == Framing::kIbGlobal) mask_grh(headers);
   fill_with_ones(headers, {bth + 4});
 
-  const std::uint32_t crc = crc32_gzip_refl(0, masked.data(), kLrhSize + headers.size());
+  const std::uint32_t crc = crc32_gzip_refl(0, masked.data(), Lrh::kSize + headers.size());
   const base::ByteView rest = packet.subspan(headers.size());
   return crc32_gzip_refl(crc, rest.data(), rest.size());
 }

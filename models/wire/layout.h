@@ -92,6 +92,13 @@ inline std::uint64_t read_bits(const base::Payload& payload, std::uint64_t start
   }
 }
 
+// Of a structure at `start`, which the payload must hold.
+inline void write_bits(base::Payload& payload, std::uint64_t start, Bits bits, std::uint64_t value) {
+  base::Bytes bytes = payload.slice(start, bits.offset + bits.size).bytes();
+  write_bits(bytes, bits, value);
+  payload.overwrite(start, bytes);
+}
+
 template <class T>
 concept Structure = requires {
   T::kSize;

@@ -29,7 +29,7 @@ std::uint32_t Packet::frame_size() const {
     case Framing::kPause: return kShortestEthernetFrame;
     case Framing::kIbLocal: return 8 + transport_size() + 2;
     case Framing::kIbGlobal: return 8 + kGrhSize + transport_size() + 2;
-    default: return std::max(kShortestEthernetFrame, (route.tagged ? 18 : 14) + ip_size());
+    default: return std::max(kShortestEthernetFrame, route.ethernet_header_size() + ip_size());
   }
 }
 

@@ -46,6 +46,8 @@ struct Route {
   bool is_tcp() const { return framing >= Framing::kTcpIpv4; }
   bool is_ipv4() const { return framing == Framing::kRoceIpv4 || framing == Framing::kTcpIpv4; }
 
+  std::uint32_t ethernet_header_size() const { return tagged ? 18 : 14; }
+
   // The virtual lane or Ethernet priority, which flow control stops and starts. Without a tag, it is the DSCP
   // over 8.
   std::uint8_t lane() const {

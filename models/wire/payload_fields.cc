@@ -41,12 +41,6 @@ bool has_blocks(const Packet& packet) {
   return command && (command->opcode == NvmeOpcode::kRead || command->opcode == NvmeOpcode::kWrite);
 }
 
-void write_into(base::Payload& payload, Bits bits, std::uint64_t value) {
-  base::Bytes start = payload.slice(0, bits.offset + bits.size).bytes();
-  write_bits(start, bits, value);
-  payload.overwrite(0, start);
-}
-
 class Collector {
  public:
   std::vector<PayloadField> fields;
@@ -58,7 +52,9 @@ class Collector {
       if (!holds(packet)) return std::nullopt;
       return read_bits(packet.payload, 0, bits);
     };
-    const auto set = [bits](Packet& packet, std::uint64_t value) { write_into(packet.payload, bits, value); };
+    const auto set = [bits](Packet& packet, std::uint64_t value) {
+      write_bits(packet.payload, 0, bits, value);
+    };
     fields.push_back({field.name, bits.largest(), {kinds, get, set}});
   }
 

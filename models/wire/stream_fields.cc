@@ -57,13 +57,6 @@ void patch_bits(Packet& packet, std::size_t start, Bits bits, std::uint64_t valu
   patch_frame(packet, start, bytes);
 }
 
-// For what lies outside the plain frame, or must not be made good.
-void overwrite_bits(Packet& packet, std::size_t start, Bits bits, std::uint64_t value) {
-  base::Bytes bytes = packet.payload.slice(start, bits.offset + bits.size).bytes();
-  write_bits(bytes, bits, value);
-  packet.payload.overwrite(start, bytes);
-}
-
 class StreamCollector {
  public:
   StreamCollector() {
@@ -150,9 +143,7 @@ class StreamCollector {
         at(kUntaggedPayload, has_copied_headers));
 
     const auto part = [](const Packet& packet) {
-      const bool last = control_of(packet).last;
-      if (packet.tag.starts_message) return static_cast<std::uint64_t>(last ? Part::kOnly : Part::kFirst);
-      return static_cast<std::uint64_t>(last ? Part::kLast : Part::kMiddle);
+      return static_cast<std::uint64_t>(part_of(packet.tag.starts_message, control_of(packet).last));
     };
     fields.push_back({"part", 3, {with_data, part}});
     const auto size = [](const Packet& packet) {
@@ -193,7 +184,7 @@ class StreamCollector {
       return read_bits(packet.payload, *marker, kFpduPointer);
     };
     const auto set_pointer = [](Packet& packet, std::uint64_t value) {
-      overwrite_bits(packet, *packet.tag.first_marker, kFpduPointer, value);
+      write_bits(packet.payload, *packet.tag.first_marker, kFpduPointer, value);
       if (packet.tag.has_crc) seal(packet.payload);
     };
     fields.push_back({"fpduptr", kFpduPointer.largest(), {fpdus_, pointer, set_pointer}});
@@ -204,7 +195,7 @@ class StreamCollector {
       return read_bits(packet.payload, packet.payload.size() - kMpaCrcSize, kCrc);
     };
     const auto set_crc = [](Packet& packet, std::uint64_t value) {
-      overwrite_bits(packet, packet.payload.size() - kMpaCrcSize, kCrc, value);
+      write_bits(packet.payload, packet.payload.size() - kMpaCrcSize, kCrc, value);
     };
     fields.push_back({"crc32c", kCrc.largest(), {fpdus_, crc, set_crc}});
   }

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
+#include "models/base/number.h"
 #include "models/fabric/routing.h"
 
 namespace rdmasim::scenarios {
@@ -18,10 +18,9 @@ constexpr std::uint32_t kUnicastLids = 0xbfff;
 
 // 7 for "h7".
 std::optional<std::uint32_t> host_number(const std::string& name) {
-  std::uint32_t number = 0;
-  if (name.size() < 2) return std::nullopt;
-  std::from_chars(name.data() + 1, name.data() + name.size(), number);
-  return name == fmt::format("h{}", number) ? std::optional(number) : std::nullopt;
+  if (name.empty()) return std::nullopt;
+  const auto number = base::number_in<std::uint32_t>(name.substr(1));
+  return number && name == fmt::format("h{}", *number) ? number : std::nullopt;
 }
 
 void check_limit(std::uint64_t count, std::uint64_t limit, std::string_view what, const Location& where) {

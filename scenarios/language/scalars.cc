@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "models/base/number.h"
 #include "models/base/text.h"
 #include "scenarios/language/quantity.h"
 
@@ -49,9 +49,8 @@ Type<std::uint64_t> name_or_quantity(const Type<std::uint64_t>& named, const Typ
 }
 
 double read_real(std::string_view text, const Node& node) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
+  const double value = base::number_in<double>(text).value_or(NAN);
+  if (!std::isfinite(value)) {
     node.fail("expected a number, but this is " + node.described());
   }
   return value;
@@ -63,8 +62,9 @@ base::Bytes read_hex(const std::string& text, const Node& node) {
   base::Bytes bytes(digits.size() / 2);
   bool sound = digits.size() % 2 == 0;
   for (std::size_t i = 0; i < bytes.size() && sound; ++i) {
-    const char* const pair = digits.data() + 2 * i;
-    sound = std::from_chars(pair, pair + 2, bytes[i], 16).ptr == pair + 2;
+    const auto byte = base::number_in<std::uint8_t>(std::string_view(digits).substr(2 * i, 2), 16);
+    sound = byte.has_value();
+    bytes[i] = byte.value_or(0);
   }
   if (!sound) node.fail("expected pairs of hex digits, but this is " + node.described());
   return bytes;

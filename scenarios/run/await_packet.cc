@@ -4,6 +4,7 @@
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/perform.h"
 #include "scenarios/run/script.h"
+#include "scenarios/run/value_text.h"
 #include "sim/timer.h"
 
 namespace rdmasim::scenarios {
@@ -11,14 +12,11 @@ namespace {
 
 using Seen = Script::Seen;
 
-std::string show(std::uint64_t value) {
-  return value < 10 ? std::to_string(value) : fmt::format("{} ({:#x})", value, value);
-}
-
 std::string show_range(std::uint64_t min, std::uint64_t max) {
-  if (min == max) return show(min);
-  if (max == UINT64_MAX) return "at least " + show(min);
-  return min == 0 ? "at most " + show(max) : fmt::format("from {} to {}", show(min), show(max));
+  if (min == max) return describe_number(min);
+  if (max == UINT64_MAX) return "at least " + describe_number(min);
+  return min == 0 ? "at most " + describe_number(max)
+                  : fmt::format("from {} to {}", describe_number(min), describe_number(max));
 }
 
 std::string_view name_of(std::optional<wire::PacketKind> kind) {
@@ -39,7 +37,7 @@ std::string field_mismatch(const Script& script, const AwaitPacketStep& step, co
                          base::name_of(wire::kParts, static_cast<wire::Part>(*got)));
     }
     return fmt::format("{}: expected {}, got {}", field.name(), show_range(min, max),
-                       got ? show(*got) : "no such field");
+                       got ? describe_number(*got) : "no such field");
   }
   for (const GivenBytes& given : step.bytes) {
     const base::Bytes expected = script.value_of(given.value);

@@ -5,6 +5,7 @@
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/listeners.h"
 #include "scenarios/run/perform.h"
+#include "scenarios/run/value_text.h"
 #include "sim/timer.h"
 
 namespace rdmasim::scenarios {

@@ -60,9 +60,4 @@ class EventLog {
   sim::Signal arrival_;
 };
 
-// As text if it is text, or else in hex.
-std::string describe_bytes(const base::Bytes& data);
-// From the first byte that differs; empty if none does.
-std::string describe_difference(const base::Payload& wanted, const base::Payload& got);
-
 }  // namespace rdmasim::scenarios

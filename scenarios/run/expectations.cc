@@ -7,6 +7,7 @@
 #include "models/base/text.h"
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/event_log.h"
+#include "scenarios/run/value_text.h"
 
 namespace rdmasim::scenarios {
 namespace {

@@ -44,9 +44,9 @@ class PacketSequence {
 // them.
 void mark_expected_violations(const Scenario& scenario, RunResult& result);
 
-// Everything under `expect` but the packet sequence.
 // For `rules_only`: takes out failed steps and flows, and what the scenario itself has forged.
 void keep_only_rules(const Scenario& scenario, RunResult& result);
+// Everything under `expect` but the packet sequence.
 void judge_totals(const Scenario& scenario, RunResult& result);
 
 }  // namespace rdmasim::scenarios

@@ -20,6 +20,8 @@ sim::Task<> perform(Strand& strand, const QueryQpStep& step);
 sim::Task<> perform(Strand& strand, const PairStep& step);
 sim::Task<> perform(Strand& strand, const ArmCqStep& step);
 sim::Task<> perform(Strand& strand, const ArmSrqStep& step);
+// Until that host has made a QP.
+sim::Task<> await_qp_of(Strand& strand, fabric::NodeId peer);
 // The attributes that would make a QP work, under the ones given.
 driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSettings& settings);
 

@@ -3,6 +3,7 @@
 #include "scenarios/run/perform.h"
 #include "scenarios/run/script.h"
 #include "scenarios/run/stream_pairing.h"
+#include "scenarios/run/value_text.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -49,10 +50,7 @@ sim::Task<> await_first_qp(Strand& strand, fabric::NodeId peer) {
     for_each_step(*described.steps, [&makes_one](const Step& step) {
       makes_one = makes_one || std::holds_alternative<QpStep>(step.action);
     });
-  if (!makes_one) co_return;
-  strand.waiting_for = host.world.scenario.name_of(peer) + " to make a QP";
-  while (!host.hosts[peer]) co_await host.published.wait();
-  while (host.hosts[peer]->latest_qp() == nullptr) co_await host.hosts[peer]->published.wait();
+  if (makes_one) co_await await_qp_of(strand, peer);
 }
 
 sim::Task<> await_done(Strand& strand, const PairOffer& peer) {
@@ -73,6 +71,13 @@ sim::Task<Outcome> pair_streams(Strand& strand, const PairOffer& own, const Pair
 }
 
 }  // namespace
+
+sim::Task<> await_qp_of(Strand& strand, fabric::NodeId peer) {
+  HostState& host = strand.host;
+  strand.waiting_for = host.world.scenario.name_of(peer) + " to make a QP";
+  while (!host.hosts[peer]) co_await host.published.wait();
+  while (host.hosts[peer]->latest_qp() == nullptr) co_await host.hosts[peer]->published.wait();
+}
 
 driver::QpAttr working_attributes(HostState& host, const HostQp& qp, const QpSettings& settings) {
   const fabric::NodeId peer = peer_of(host, qp, settings);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/nvme/link.h"
+#include "models/nvme/encoding.h"
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/perform.h"

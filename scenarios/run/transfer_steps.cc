@@ -3,6 +3,7 @@
 #include "models/wire/advertisement.h"
 #include "scenarios/run/perform.h"
 #include "scenarios/run/script.h"
+#include "scenarios/run/value_text.h"
 
 namespace rdmasim::scenarios {
 namespace {
@@ -14,11 +15,8 @@ sim::Task<driver::UdDestination> await_datagram_peer(Strand& strand, fabric::Nod
   if (host.world.scenario.hosts[to].scripted) {
     co_return driver::UdDestination{address_of(host.world, to, 1), Script::kUsualQpn, driver::QpAttr().qkey};
   }
-  strand.waiting_for = host.world.scenario.name_of(to) + " to make a QP";
-  while (!host.hosts[to]) co_await host.published.wait();
-  HostState& peer = *host.hosts[to];
-  while (peer.latest_qp() == nullptr) co_await peer.published.wait();
-  const HostQp& qp = *peer.latest_qp();
+  co_await await_qp_of(strand, to);
+  const HostQp& qp = *host.hosts[to]->latest_qp();
   co_return driver::UdDestination{address_of(host.world, to, qp.port), qp.qpn, qp.qkey};
 }
 
@@ -68,13 +66,11 @@ std::optional<Finished> next_completion(HostState& host, HostQp& qp, std::option
 }
 
 std::string describe_status(const WorkCompletion& completion) {
-  for (const driver::WcStatusInfo& status : driver::kWcStatuses) {
-    if (status.value != completion.status) continue;
-    if (completion.ok())
-      return fmt::format("SUCCESS of a {}", base::name_of(driver::kWcOpcodes, completion.opcode));
-    return fmt::format("{} for wr_id {}. {}", status.name, completion.wr_id, status.meaning);
-  }
-  return {};
+  if (completion.ok())
+    return fmt::format("SUCCESS of a {}", base::name_of(driver::kWcOpcodes, completion.opcode));
+  const auto* const status = base::row_with(driver::kWcStatuses, completion.status);
+  if (status == nullptr) return {};
+  return fmt::format("{} for wr_id {}. {}", status->name, completion.wr_id, status->meaning);
 }
 
 // What differs, or nothing.
@@ -101,10 +97,7 @@ std::string mismatch(const HostState& host, const PollStep& step, const Finished
                           {"vendor_err", step.vendor_err, got.vendor_err},
                           {"value", step.value, finished.value},
                           {"grh", step.grh, got.has_grh}};
-  const auto show = [](Value value) {
-    if (!value) return std::string("none");
-    return *value < 10 ? std::to_string(*value) : fmt::format("{} ({:#x})", *value, *value);
-  };
+  const auto show = [](Value value) { return value ? describe_number(*value) : "none"; };
   for (const Field& field : fields) {
     if (!field.expected || field.expected == field.got) continue;
     return fmt::format("expected {} {}, got {}", field.name, show(field.expected), show(field.got));

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
-#include <charconv>
 #include <span>
 
+#include "models/base/number.h"
 #include "scenarios/yaml/document.h"
 
 namespace rdmasim::scenarios {
@@ -38,9 +38,8 @@ NodePtr replaced(const NodePtr& node, std::span<const std::string> path, const N
   if (path.empty()) return value;
   const std::string& step = path.front();
   if (node && node->is_list()) {
-    std::size_t index = 0;
-    const auto [end, error] = std::from_chars(step.data(), step.data() + step.size(), index);
-    if (error != std::errc() || end != step.data() + step.size() || index >= node->items.size()) {
+    const std::size_t index = base::number_in<std::size_t>(step).value_or(SIZE_MAX);
+    if (index >= node->items.size()) {
       value->fail(fmt::format("{} is not an index of that list, which has {} items counted from 0",
                               quoted(step), node->items.size()));
     }

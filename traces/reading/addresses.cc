@@ -1,9 +1,9 @@
 #include "traces/reading/addresses.h"
-#include "traces/capture_format.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include "models/base/number.h"
+#include "traces/capture_format.h"
 
 namespace rdmasim::traces {
 
@@ -11,13 +11,8 @@ std::optional<std::string> normal_address(const std::string& text) {
   if (const std::optional<wire::Gid> ip = wire::parse_ip(text)) return wire::format_ip(*ip);
   std::string_view digits = text;
   if (digits.starts_with("lid:")) digits.remove_prefix(4);
-  const bool is_hex = digits.starts_with("0x");
-  if (is_hex) digits.remove_prefix(2);
-  std::uint16_t lid = 0;
-  const auto [end, error] =
-      std::from_chars(digits.data(), digits.data() + digits.size(), lid, is_hex ? 16 : 10);
-  if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
-  return lid_text(lid);
+  const auto lid = base::decimal_or_hex_in<std::uint16_t>(digits);
+  return lid ? std::optional(lid_text(*lid)) : std::nullopt;
 }
 
 fabric::NodeId Addresses::source_of(const wire::Route& route) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <sstream>
 #include <utility>
 
@@ -79,6 +78,7 @@ void CaptureReader::recognize() {
   if (!looks_like_erf(start))
     throw BadCapture("not a capture: it does not start as pcap, pcapng or ERF does");
   format_ = Format::kErf;
+  is_little_endian_ = false;
   interfaces_.push_back({LinkType::kErf, Picoseconds{1} << 32});
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/transport/segmentation.h"
 #include "models/wire/ip_cm.h"
 #include "models/wire/nvme_cm.h"
 
@@ -153,7 +154,7 @@ class Progress {
   }
 
   std::int64_t packets_for(std::uint32_t length) const {
-    return length == 0 || connection_.mtu == 0 ? 1 : (length - 1) / connection_.mtu + 1;
+    return connection_.mtu == 0 ? 1 : transport::packet_count(length, connection_.mtu);
   }
 
   void count_stall(Connection::Stall& stall) const {

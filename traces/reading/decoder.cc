@@ -18,6 +18,7 @@ Fate fate_in(std::string_view comment) {
   if (!comment.starts_with("fault: ")) return Fate::kUntouched;
   const auto says = [comment](std::string_view word) { return comment.find(word) != std::string_view::npos; };
   if (says("rewritten") || says("corrupted")) return Fate::kAltered;
+  if (says("dropped") && !says("duplicated")) return Fate::kLost;
   return says("delayed") || says("duplicated") || says("split") ? Fate::kMoved : Fate::kLost;
 }
 

@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <memory>
 #include <set>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "traces/reading/addresses.h"

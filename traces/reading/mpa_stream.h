@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <string>
+#include <string_view>
 
 #include "models/iwarp/reassembly.h"
 #include "traces/reading/captured.h"

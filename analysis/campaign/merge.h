@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "analysis/campaign/shards.h"
+
+namespace rdmasim::analysis {
+
+// Writes what one machine would have, and returns the summary. Throws InputError and EnvironmentError.
+nlohmann::ordered_json merge_campaign(const std::vector<ShardFolder>& parts, const std::string& folder);
+
+}  // namespace rdmasim::analysis

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/driver/completion.h"
+#include "models/hca/command.h"
+#include "models/hca/entries.h"
+#include "models/hca/qp_context.h"
+
+// One-line decodes of what passes between a driver and its device, for people.
+namespace rdmasim::traces {
+
+std::string describe_command(const hca::Command& command);
+std::string describe_cqe(const hca::Entry& entry);
+std::string describe_completion(const driver::WorkCompletion& completion);
+std::string describe_eqe(const hca::Entry& entry);
+
+// A few lines.
+std::vector<std::string> describe_context(const hca::QpContext& context);
+
+}  // namespace rdmasim::traces
