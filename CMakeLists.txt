@@ -10,6 +10,7 @@ option(RDMASIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 option(RDMASIM_VERBS "Build the verbs backend, if rdma-core is found" ON)
 option(RDMASIM_WERROR "Treat warnings as errors" OFF)
 option(RDMASIM_LINT "List each source by itself among the compile commands" OFF)
+set(RDMASIM_PROFILE "" CACHE STRING "With g++: 'generate' counts what runs, and 'use' optimises by those counts")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -63,6 +64,23 @@ function(rdmasim_compile_by_folder target)
   endforeach()
 endfunction()
 
+function(rdmasim_optimise_hard target)
+  # It joins a frame's two words by way of the stack, and the load then waits for both stores.
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
+  if(RDMASIM_PROFILE STREQUAL "generate")
+    target_compile_options(${target} PRIVATE -fprofile-generate)
+    target_link_options(${target} INTERFACE -fprofile-generate)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  target_link_options(${target} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
+  if(RDMASIM_PROFILE STREQUAL "use")
+    # What never ran, or has been edited since, is optimised as if there were no counts.
+    target_compile_options(${target} PRIVATE
+      -fprofile-use -fprofile-partial-training -Wno-missing-profile -Wno-coverage-mismatch)
+  endif()
+endfunction()
+
 # rdmasim_library(NAME [HOT | COLD] SOURCES files... USES libraries...)
 # HOT libraries are optimised together at link time, since a packet or a run crosses them all.
 # No packet passes through a COLD one, so optimising it hard would double the build's time and gain nothing.
@@ -71,10 +89,7 @@ function(rdmasim_library name)
   add_library(rdmasim_${name} STATIC ${arg_SOURCES})
   rdmasim_compile_by_folder(rdmasim_${name})
   if(arg_HOT AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    set_target_properties(rdmasim_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-    target_link_options(rdmasim_${name} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
-    # It joins a frame's two words by way of the stack, and the load then waits for both stores.
-    target_compile_options(rdmasim_${name} PRIVATE -fno-tree-slp-vectorize)
+    rdmasim_optimise_hard(rdmasim_${name})
   elseif(arg_COLD)
     target_compile_options(rdmasim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()

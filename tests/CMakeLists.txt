@@ -63,8 +63,8 @@ if(RDMASIM_FUZZ OR RDMASIM_LINT)
 endif()
 if(RDMASIM_FUZZ)
   # clang 14 cannot assemble coroutines with both coverage and the check of function types.
-  # Only what reads input guides the search. The rest is compiled as for the tests, and shares their cache.
-  foreach(part base wire iwarp traces judge reading scenarios check analysis)
+  # Only what reads input guides the search.
+  foreach(part base wire iwarp traces judge reading language check analysis)
     target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=function)
   endforeach()
 endif()

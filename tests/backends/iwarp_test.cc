@@ -278,6 +278,21 @@ traffic: [{pattern: incast, senders: 8, to: h0, op: send, size: 1MB, count: 4, d
   EXPECT_EQ(result.metrics.bytes_delivered, 32'000'000U);
 }
 
+TEST(Iwarp, EachPieceOfASplitSegmentTakesItsOwnTimeBehindASwitch) {
+  const auto duration = [](const std::string& faults) {
+    const scenarios::RunResult result = test::run(R"(
+network: {transport: iwarp, rate: 8Gbps, topology: {star: {hosts: 2}}}
+traffic: [{pattern: flow, from: h0, to: h1, op: write, size: 1400}]
+faults: )" + faults);
+    EXPECT_EQ(test::complaints(result), "");
+    return result.flows.at(0).duration;
+  };
+  // The whole segment holds the first link either way, and the last 20 bytes follow it in a frame of 98.
+  // The first piece is 20 bytes shorter on the second link, so the write ends 78 byte times later.
+  EXPECT_EQ(duration("[split: {packet: rdmap.WRITE, nth: 1, every: 1400}]") - duration("[]"),
+            78 * sim::kNanosecond);
+}
+
 TEST(Iwarp, OneFlowFillsTheLink) {
   const scenarios::RunResult result = test::run(
       "network: {transport: iwarp}\ntraffic: [{pattern: flow, from: h0, to: h1, op: write, size: 20MB}]");

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "models/base/memory.h"
+#include "models/base/names.h"
+#include "models/base/number.h"
+#include "models/base/table_index.h"
 #include "models/base/text.h"
 #include "tests/support/random_bytes.h"
 
@@ -48,6 +51,17 @@ TEST(Memory, BehavesLikeAByteVector) {
     compare_with_vector(backed, seed);
     EXPECT_EQ(described.read(0, kSize).bytes(), backing);
   }
+}
+
+TEST(Memory, ShowsItsFillerWhereverNothingWasWritten) {
+  Bytes storage(2000, 1);
+  Memory memory(storage, 0xcc);
+  memory.write(700, Payload::copy_of(Bytes{5, 6}));
+  EXPECT_EQ(storage.back(), 1) << "it has touched bytes that nobody asked for";
+  Bytes expected(storage.size(), 0xcc);
+  expected[700] = 5;
+  expected[701] = 6;
+  EXPECT_EQ(memory.read(0, storage.size()).bytes(), expected);
 }
 
 TEST(Memory, DescribesATerabyteWrittenInOrderAsOnePiece) {
@@ -100,6 +114,23 @@ TEST(Printable, EscapesControlsAndBrokenUtf8) {
   EXPECT_EQ(printable("\xc0\xaf"), "\\xc0\\xaf");                        // overlong
   EXPECT_EQ(printable("\xed\xa0\x80"), "\\xed\\xa0\\x80");               // a surrogate
   EXPECT_EQ(printable("x\xe6\x97"), "x\\xe6\\x97");                      // cut short
+}
+
+TEST(NumberIn, TakesAllOfTheTextOrNothing) {
+  EXPECT_EQ(decimal_or_hex_in<std::uint8_t>("255"), 255);
+  EXPECT_EQ(decimal_or_hex_in<std::uint8_t>("0x1f"), 31);
+  for (const std::string_view text : {"", "0x", "256", "-1", "1 ", " 1", "1f"})
+    EXPECT_EQ(decimal_or_hex_in<std::uint8_t>(text), std::nullopt) << text;
+}
+
+constexpr Named<int> kPrimes[] = {{5, "five"}, {2, "two"}, {7, "seven"}};
+
+TEST(TableIndex, FindsEachRowAndNoOther) {
+  const TableIndex<kPrimes, &Named<int>::value> rows;
+  EXPECT_EQ(rows.find(5), 0U);
+  EXPECT_EQ(rows.find(2), 1U);
+  EXPECT_EQ(rows.find(7), 2U);
+  for (const int code : {-1, 0, 6, 8}) EXPECT_EQ(rows.find(code), std::nullopt) << code;
 }
 
 TEST(FormatTime, IsExactInTheLargestUnitThatFits) {

@@ -185,6 +185,31 @@ TEST(Crc, VcrcMatchesABitwiseImplementation) {
 }
 
 // The counts and fields from here on are those that tshark shows.
+// RFC 1071: big-endian half words, with each carry added back in.
+TEST(Crc, InternetChecksumMatchesTheDefinitionAtEveryLength) {
+  sim::Random random(1, "test", "checksum");
+  for (std::size_t length = 0; length < 200; ++length) {
+    for (const base::Bytes& bytes : {test::random_bytes(random, length), base::Bytes(length, 0xff)}) {
+      std::uint32_t sum = 0;
+      for (std::size_t i = 0; i < length; ++i) {
+        sum += std::uint32_t{bytes[i]} << (i % 2 == 0 ? 8 : 0);
+        sum = (sum & 0xffff) + (sum >> 16);
+      }
+      EXPECT_EQ(internet_checksum(bytes), 0xffff - sum) << length;
+    }
+  }
+}
+
+TEST(Crc, Crc32cDoesNotDependOnHowTheBytesAreDescribed) {
+  const std::string_view digits = "123456789";
+  base::Payload data = base::Payload::copy_of(base::Bytes(digits.begin(), digits.end()));
+  data.append(base::Extent::generated(1, 5000));
+  data.append(base::Extent::zeros(3));
+  EXPECT_EQ(crc32c(data, digits.size()), 0xe3069283);  // the algorithm's check value
+  for (const std::uint64_t length : {4U, 10U, 2057U, 5010U, 5012U})
+    EXPECT_EQ(crc32c(data, length), crc32c(base::Payload::copy_of(data.bytes()), length)) << length;
+}
+
 TEST(RealFrames, ComeOutAsTheyWentIn) {
   const std::pair<std::string, std::size_t> captures[] = {
       {"rxe-write-read.pcap", 28}, {"rxe-atomic.pcap", 11}, {"rxe-rping.pcap", 29}};
