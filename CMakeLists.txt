@@ -66,7 +66,11 @@ endfunction()
 
 function(rdmasim_optimise_hard target)
   # It joins a frame's two words by way of the stack, and the load then waits for both stores.
-  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize -fno-plt)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # It copies and clears a packet with `rep`, which takes longer to start than memcpy takes in all.
+    target_compile_options(${target} PRIVATE -mstringop-strategy=libcall)
+  endif()
   if(RDMASIM_PROFILE STREQUAL "generate")
     target_compile_options(${target} PRIVATE -fprofile-generate)
     target_link_options(${target} INTERFACE -fprofile-generate)

@@ -7,6 +7,7 @@
 #include "cli/capture_commands.h"
 #include "cli/capture_output.h"
 #include "cli/files.h"
+#include "cli/flag_values.h"
 #include "models/base/text.h"
 
 namespace rdmasim::cli {
@@ -143,8 +144,7 @@ Exit check(const CheckArguments& arguments, bool json) {
   const CheckResult result = analysis::check_capture(reader, options);
   for (const std::string& address : options.taken_at) {
     if (std::ranges::count(result.hosts, address) == 0)
-      throw scenarios::InputError(scenarios::Location::whole("--at"),
-                                  scenarios::unknown_name("host", address, result.hosts));
+      refuse_flag("--at", scenarios::unknown_name("host", address, result.hosts));
   }
   const std::vector<std::string> warnings = warn_about(arguments.capture, reader, result.tally);
   report.write(result, warnings);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <utility>
 
 namespace {
 
@@ -16,10 +17,14 @@ constexpr std::uint32_t kMostKeptOfASize = 64;
 
 struct FreeBlock {
   FreeBlock* next;
-  std::uint32_t depth;  // of the stack, with this block on top
 };
 
-constinit thread_local std::array<FreeBlock*, kLargestKept / kGrain + 1> recent_blocks{};
+struct Stack {
+  FreeBlock* top;
+  std::size_t depth;
+};
+
+constinit thread_local std::array<Stack, kLargestKept / kGrain + 1> recent_blocks{};
 
 // Rounded as mimalloc does, to four sizes between two powers of two.
 constexpr std::size_t block_size_for(std::size_t size) {
@@ -40,11 +45,10 @@ std::size_t stack_for(std::size_t size) {
 }
 
 void keep_or_free(void* block, std::size_t stack) {
-  FreeBlock*& top = recent_blocks[stack];
-  const std::uint32_t depth = top == nullptr ? 0 : top->depth;
+  auto& [top, depth] = recent_blocks[stack];
   if (depth == kMostKeptOfASize) return mi_free(block);
-  *static_cast<FreeBlock*>(block) = {top, depth + 1};
-  top = static_cast<FreeBlock*>(block);
+  ++depth;
+  top = new (block) FreeBlock{top};
 }
 
 }  // namespace
@@ -52,10 +56,10 @@ void keep_or_free(void* block, std::size_t stack) {
 void* operator new(std::size_t size) {
   if (size > kLargestKept) return mi_new(size);
   const std::size_t stack = stack_for(size);
-  FreeBlock* const block = recent_blocks[stack];
-  if (block == nullptr) return mi_new(stack * kGrain);
-  recent_blocks[stack] = block->next;
-  return block;
+  auto& [top, depth] = recent_blocks[stack];
+  if (depth == 0) return mi_new(stack * kGrain);
+  --depth;
+  return std::exchange(top, top->next);
 }
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {

@@ -131,8 +131,7 @@ Time EventQueue::earliest_event() {
   while (next_due_ < due_.size() && due_[next_due_].event == nullptr) ++next_due_;
   if (next_due_ < due_.size()) return due_[next_due_].event->when_;
   const auto [level, slot] = first_used_slot();
-  return level == kLevels ? kNever
-                          : head_of(level, slot)->when_ >> shift_of(level) << shift_of(level);
+  return level == kLevels ? kNever : head_of(level, slot)->when_ >> shift_of(level) << shift_of(level);
 }
 
 // With the clock at the earliest event, fires it or enters its slot. True if it fired.

@@ -130,7 +130,7 @@ class EventQueue : Pinned {
   std::uint64_t sequence_ = 0;
   std::array<Level, kLevels> levels_;
   std::unique_ptr<Event*[]> heads_;  // set only where used, so that a short run need not fill them
-  std::vector<Due> due_;  // the current tick, in order
+  std::vector<Due> due_;             // the current tick, in order
   std::size_t next_due_ = 0;
   bool stopped_ = false;
   End end_;

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <bit>
+#include <boost/endian/conversion.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -38,8 +38,7 @@ class Hash {
     for (std::size_t at = 0; at < bytes.size(); at += 8) {
       std::uint64_t word = 0;
       if (at + sizeof(word) <= bytes.size()) {
-        std::memcpy(&word, &bytes[at], sizeof(word));
-        word = std::endian::native == std::endian::little ? __builtin_bswap64(word) : word;
+        word = boost::endian::load_big_u64(&bytes[at]);
       } else {
         for (std::size_t i = at; i < bytes.size(); ++i) word = word << 8 | bytes[i];
       }

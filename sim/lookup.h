@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -14,7 +15,8 @@ struct TupleHash {
   template <class Tuple>
   std::size_t operator()(const Tuple& key) const noexcept {
     std::uint64_t hash = 0;
-    std::apply([&hash](auto... members) { ((hash = mix(hash) + members), ...); }, key);
+    std::apply([&hash](auto... members) { ((hash = std::rotl(hash * kGoldenGamma, 32) + members), ...); },
+               key);
     return hash;
   }
 };

@@ -43,7 +43,9 @@ class [[nodiscard]] Task {
   struct promise_type : detail::TaskValue<T> {  // NOLINT(readability-identifier-naming)
     // Without these, g++ 12 does not tell the allocator a frame's size when it frees it.
     static void* operator new(std::size_t size) { return std::allocator<char>().allocate(size); }
-    static void operator delete(void* frame, std::size_t size) { std::allocator<char>().deallocate(static_cast<char*>(frame), size); }
+    static void operator delete(void* frame, std::size_t size) {
+      std::allocator<char>().deallocate(static_cast<char*>(frame), size);
+    }
 
     Task get_return_object() { return Task(Handle::from_promise(*this)); }
     std::suspend_never initial_suspend() noexcept { return {}; }

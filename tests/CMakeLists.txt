@@ -44,6 +44,7 @@ add_executable(rdmasim_tests
   sim/semaphore_test.cc
   support/cm_rig.cc
   traces/cm_rules_test.cc
+  traces/decoder_test.cc
   traces/iwarp_rules_test.cc
   traces/near_misses_test.cc
   traces/nvme_rules_test.cc
@@ -62,9 +63,9 @@ if(RDMASIM_FUZZ OR RDMASIM_LINT)
   target_link_options(rdmasim_fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 if(RDMASIM_FUZZ)
-  # clang 14 cannot assemble coroutines with both coverage and the check of function types.
   # Only what reads input guides the search.
-  foreach(part base wire iwarp traces judge reading language check analysis)
+  foreach(part base wire fields iwarp traces judge reading language check analysis)
+    # clang 14 cannot assemble coroutines with both coverage and the check of function types.
     target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=function)
   endforeach()
 endif()

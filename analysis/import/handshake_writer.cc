@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/import/conversation_writer.h"
+#include "models/driver/cm_paths.h"
 #include "models/driver/stack.h"
 #include "models/transport/timers.h"
 #include "models/wire/cm_codes.h"
@@ -22,8 +23,6 @@ constexpr std::int64_t kUsualReadDepth = 16;
 constexpr std::int64_t kUsualRetries = 7;
 constexpr std::int64_t kUsualCmResponseTimeout = 20;
 constexpr std::int64_t kUsualCmRetries = 15;
-constexpr std::int64_t kUsualTimeoutOnInfiniband = 19;
-constexpr std::int64_t kUsualTimeoutOnRoce = 17;
 constexpr std::int64_t kUsualRnrTimerByCm = 0;
 constexpr std::int64_t kUsualRnrTimerByPairing = 12;
 
@@ -138,8 +137,7 @@ void ConversationWriter::open_by_cm(const Event& req) {
   if (conversation_.type == Type::kUc) keys.emplace_back("type: uc");
   if (conversation_.mtu != 0) add_number(keys, "path_mtu", conversation_.mtu, wire::kLargestPathMtu);
   const bool is_infiniband = conversation_.transport == traces::Transport::kInfiniband;
-  add_number(keys, "timeout", req.number("timeout"),
-             is_infiniband ? kUsualTimeoutOnInfiniband : kUsualTimeoutOnRoce);
+  add_number(keys, "timeout", req.number("timeout"), driver::usual_ack_timeout(is_infiniband));
   if (req.number("alt_path") != 0) keys.emplace_back("alt_path: true");
   add_cm_keys(keys, req);
   add_private_data(keys, req);

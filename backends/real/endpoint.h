@@ -1,9 +1,9 @@
 #pragma once
 
 #include <boost/asio/ip/tcp.hpp>
-#include <charconv>
 #include <string>
 
+#include "models/base/number.h"
 #include "scenarios/yaml/location.h"
 
 namespace rdmasim::backends {
@@ -15,11 +15,9 @@ inline boost::asio::ip::tcp::endpoint parse_endpoint(const std::string& text, co
   if (host.size() > 2 && host.front() == '[' && host.back() == ']') host = host.substr(1, host.size() - 2);
   boost::system::error_code no_address;
   const boost::asio::ip::address address = boost::asio::ip::make_address(host, no_address);
-  std::uint16_t port = 0;
-  const char* const end = text.data() + text.size();
-  const bool has_port = colon != std::string::npos &&
-                        std::from_chars(text.data() + colon + 1, end, port).ptr == end && port != 0;
-  if (no_address || !has_port)
+  const std::string port_text = colon == std::string::npos ? "" : text.substr(colon + 1);
+  const std::uint16_t port = base::number_in<std::uint16_t>(port_text).value_or(0);
+  if (no_address || port == 0)
     throw scenarios::InputError(
         scenarios::Location::whole(flag),
         scenarios::quoted(text) + " is not an IP address and a port, as in 192.0.2.1:7000");

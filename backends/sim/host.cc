@@ -126,7 +126,7 @@ void Host::add_to_digest(const hca::Entry& entry) {
   digest.add(entry);
 }
 
-void Host::cqe_written(std::uint32_t /*cqn*/, const hca::Entry& entry) {
+void Host::cqe_written(const hca::Entry& entry) {
   add_to_digest(entry);
   if (shows(Inside::kCompletion)) note(Inside::kCompletion, traces::describe_cqe(entry));
   if (!hca::is_error_cqe(entry)) return;

@@ -51,7 +51,7 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
     std::list<Program> programs;
   };
 
-  void cqe_written(std::uint32_t cqn, const hca::Entry& entry) override;
+  void cqe_written(const hca::Entry& entry) override;
   void eqe_written(const hca::Entry& entry) override;
   void command_done(const hca::Command& command, bool traced) override;
   void cqe_parsed(const hca::Entry& entry, std::uint32_t bytes_read) override;

@@ -6,13 +6,6 @@
 #include "models/hca/network_port.h"
 
 namespace rdmasim::backends {
-namespace {
-
-// As a Linux host would have them.
-constexpr std::uint8_t kRoceAckTimeout = 17;
-constexpr std::uint8_t kInfinibandAckTimeout = 19;
-
-}  // namespace
 
 ScriptedHost::ScriptedHost(const Surroundings& around, fabric::NodeId id) : around_(around), id_(id) {
   for (unsigned port = 1; port <= fabric::kPortsPerHost; ++port)
@@ -30,8 +23,8 @@ wire::Route ScriptedHost::route_for(const driver::AhAttr& address, std::uint8_t 
 
 wire::CmPath ScriptedHost::path_for(const driver::AhAttr& address, std::uint8_t port) {
   const bool infiniband = around_.scenario.network.is_infiniband();
-  return driver::path_from(ports_[port - 1U].link, address,
-                           infiniband ? kInfinibandAckTimeout : kRoceAckTimeout, infiniband);
+  return driver::path_from(ports_[port - 1U].link, address, driver::usual_ack_timeout(infiniband),
+                           infiniband);
 }
 
 void ScriptedHost::send(std::uint8_t port, wire::Packet packet, const wire::Forgery& forgery) {

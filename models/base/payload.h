@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <boost/endian/conversion.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -22,15 +23,14 @@ using ByteSpan = std::span<std::uint8_t>;
 using WordBytes = std::array<std::uint8_t, 8>;
 
 constexpr WordBytes to_little_endian(std::uint64_t value) {
-  return std::bit_cast<WordBytes>(std::endian::native == std::endian::little ? value
-                                                                             : __builtin_bswap64(value));
+  return std::bit_cast<WordBytes>(boost::endian::native_to_little(value));
 }
 
 // Of at most eight bytes.
 inline std::uint64_t from_little_endian(ByteView bytes) {
   std::uint64_t value = 0;
   std::memcpy(&value, bytes.data(), bytes.size());
-  return std::endian::native == std::endian::little ? value : __builtin_bswap64(value);
+  return boost::endian::little_to_native(value);
 }
 
 // A run of bytes, described: zeros, a stretch of a generated pattern, or a stretch of stored bytes that

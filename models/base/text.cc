@@ -1,19 +1,19 @@
 #include "models/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <bit>
+#include <boost/locale/utf.hpp>
 
 #include "models/base/names.h"
 
 namespace rdmasim::base {
 namespace {
 
+namespace utf = boost::locale::utf;
+
 char32_t code_point(std::string_view character) {
-  const auto lead = static_cast<unsigned char>(character[0]);
-  char32_t value = character.size() == 1 ? lead : lead & (0x7fU >> character.size());
-  for (const char byte : character.substr(1)) value = value << 6 | (static_cast<unsigned char>(byte) & 0x3fU);
-  return value;
+  const char* start = character.data();
+  return utf::utf_traits<char>::decode_valid(start);
 }
 
 bool acts_on_terminal(char32_t point) {
@@ -46,9 +46,7 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {
-  std::string text;
-  for (const std::uint8_t byte : bytes) text += fmt::format("{:02x}", byte);
-  return text;
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
@@ -65,17 +63,9 @@ std::string join_words(const std::vector<std::string>& words, std::string_view c
 }
 
 std::size_t utf8_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return 1;
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((static_cast<unsigned char>(byte) & 0xc0) != 0x80) return 0;
-  }
-  constexpr char32_t kLeastForLength[] = {0, 0, 0x80, 0x800, 0x10000};
-  const char32_t point = code_point(text.substr(0, length));
-  const bool surrogate = point >= 0xd800 && point <= 0xdfff;
-  return point >= kLeastForLength[length] && point <= 0x10ffff && !surrogate ? length : 0;
+  const char* end = text.data();
+  const utf::code_point point = utf::utf_traits<char>::decode(end, text.data() + text.size());
+  return point == utf::illegal || point == utf::incomplete ? 0 : static_cast<std::size_t>(end - text.data());
 }
 
 std::string printable(std::string_view text) {

@@ -13,9 +13,6 @@ namespace {
 constexpr std::uint8_t kRocePacketLifetime = 16;
 constexpr std::uint8_t kInfinibandPacketLifetime = 18;
 
-constexpr std::uint16_t kFirstEphemeralPort = 32768;
-constexpr std::uint16_t kEphemeralPorts = 28232;
-
 }  // namespace
 
 Outcome CmChannel::check(const ConnParam& param, std::size_t room) const {
@@ -75,7 +72,7 @@ void CmChannel::send_request(const CmConnectionPtr& connection) {
 
 wire::IpCmHeader CmChannel::ip_header_of(const CmConnection& connection) {
   const auto source_port =
-      static_cast<std::uint16_t>(kFirstEphemeralPort + service_.random().below(kEphemeralPorts));
+      static_cast<std::uint16_t>(wire::kFirstEphemeralPort + service_.random().below(wire::kEphemeralPorts));
   return wire::IpCmHeader::between(service_.link(connection.attributes.port_num).address().ip, source_port,
                                    connection.peer->ip);
 }

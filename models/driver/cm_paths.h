@@ -10,6 +10,11 @@
 
 namespace rdmasim::driver {
 
+// What the path of a Linux host's REQ has, unless it is told otherwise.
+constexpr std::uint8_t usual_ack_timeout(bool infiniband) {
+  return infiniband ? 19 : 17;
+}
+
 wire::PortSpace port_space_of(QpType type);
 
 // `usual` with that port as its destination.

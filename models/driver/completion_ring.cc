@@ -95,7 +95,8 @@ sim::Time& CompletionRing::written_at(std::uint32_t index) {
 
 void CompletionRing::consume(std::uint32_t count) {
   consumer_ += count;
-  wire::write_bits(doorbell_record_.bytes(0, doorbell_record_.size()), hca::CqContext::kConsumerIndex, consumer_);
+  wire::write_bits(doorbell_record_.bytes(0, doorbell_record_.size()), hca::CqContext::kConsumerIndex,
+                   consumer_);
 }
 
 std::optional<ParsedCqe> CompletionRing::poll() {

@@ -10,7 +10,7 @@ namespace rdmasim::hca {
 class Monitor {
  public:
   virtual ~Monitor() = default;
-  virtual void cqe_written(std::uint32_t /*cqn*/, const Entry& /*entry*/) {}
+  virtual void cqe_written(const Entry& /*entry*/) {}
   virtual void eqe_written(const Entry& /*entry*/) {}
 };
 

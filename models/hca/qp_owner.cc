@@ -1,7 +1,5 @@
 #include "models/hca/qp_owner.h"
 
-#include <algorithm>
-
 #include "models/hca/resources.h"
 #include "sim/hash.h"
 

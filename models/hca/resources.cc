@@ -50,7 +50,7 @@ bool Resources::complete(std::uint32_t cqn, Entry entry, bool solicited) {
         {.type = EventType::kCqError, .object = cqn, .status = overrun ? Eqe::kCqOverrun : std::uint8_t{0}});
     return false;
   }
-  if (board.monitor != nullptr) board.monitor->cqe_written(cqn, entry);
+  if (board.monitor != nullptr) board.monitor->cqe_written(entry);
   if (cq.arm == Arm::kAny || (cq.arm == Arm::kSolicited && (solicited || is_error_cqe(entry)))) {
     cq.arm = Arm::kNone;
     write_event(cq.context.eqn, {.type = EventType::kCompletion, .object = cqn});

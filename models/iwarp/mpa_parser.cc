@@ -22,9 +22,7 @@ std::string_view defect_of(const MpaHeader& header, const wire::MpaKey& key) {
 
 std::optional<ParsedFrame> MpaParser::next() {
   if (has_failed_ || pending_.empty() || (has_started_ && !format_)) return std::nullopt;
-  std::optional<ParsedFrame> frame = has_started_ ? next_fpdu() : next_start_frame();
-  has_failed_ = frame && frame->defect;
-  return frame;
+  return has_started_ ? next_fpdu() : next_start_frame();
 }
 
 base::Payload MpaParser::take(std::uint64_t size) {
@@ -49,6 +47,7 @@ std::optional<ParsedFrame> MpaParser::next_start_frame() {
     frame.defect = TerminateCause::kBadStartFrame;
   }
   has_started_ = true;
+  has_failed_ = !is_sound;
   return frame;
 }
 
@@ -70,6 +69,7 @@ std::optional<ParsedFrame> MpaParser::next_fpdu() {
     frame.segment = wire::DdpSegment::from(
         wire::without_markers(frame.bytes, marker).slice(wire::kUlpduLengthSize, length));
   }
+  has_failed_ = frame.defect.has_value();
   if (!frame.segment) return frame;
   frame.tag.kind = wire::kind_of(frame.segment->control.opcode);
   frame.tag.starts_message = !std::exchange(is_within_message_, !frame.segment->control.last);

@@ -8,8 +8,6 @@ namespace {
 using wire::TcpHeader;
 
 // Linux's figures.
-constexpr std::uint16_t kFirstEphemeralPort = 32768;
-constexpr std::uint16_t kEphemeralPorts = 61000 - kFirstEphemeralPort;
 constexpr sim::Time kTimeWait = 60 * sim::kSecond;
 
 std::uint32_t mss_of(const fabric::HostPort& link, const wire::Route& route) {
@@ -42,7 +40,7 @@ TcpHost::TcpHost(sim::EventQueue& queue, fabric::Fabric& fabric, const fabric::C
       directory_(fabric.directory()),
       settings_(settings),
       random_(random),
-      ports_tried_(random_.below(kEphemeralPorts)) {
+      ports_tried_(random_.below(wire::kEphemeralPorts)) {
   for (unsigned port = 1; port <= fabric::kPortsPerHost; ++port)
     ports_.emplace_back(*this, fabric.port(host, port));
 }
@@ -59,8 +57,9 @@ std::optional<std::uint16_t> TcpHost::connect(User user, const fabric::PortAddre
   tidy_up();
   // Two hosts may be cabled port to port, so a path stays on its side.
   Port& exit = ports_[peer.port - 1U].link.peer() != nullptr ? ports_[peer.port - 1U] : ports_.front();
-  for (unsigned tries = 0; tries < kEphemeralPorts; ++tries) {
-    const auto own_port = static_cast<std::uint16_t>(kFirstEphemeralPort + ports_tried_++ % kEphemeralPorts);
+  for (unsigned tries = 0; tries < wire::kEphemeralPorts; ++tries) {
+    const auto own_port =
+        static_cast<std::uint16_t>(wire::kFirstEphemeralPort + ports_tried_++ % wire::kEphemeralPorts);
     const Key key{base::from_little_endian(peer.mac), port, own_port};
     if (const auto used = sockets_.find(key); used != sockets_.end()) {
       if (!used->second->tcp.is_in_time_wait()) continue;

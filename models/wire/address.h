@@ -33,4 +33,8 @@ std::string format_ip(const Gid& gid);
 std::uint32_t flow_label_for(std::uint32_t local_qpn, std::uint32_t remote_qpn);
 std::uint16_t udp_source_port_for(std::uint32_t flow_label);
 
+// The ports that Linux gives to the side that connects.
+inline constexpr std::uint16_t kFirstEphemeralPort = 32768;
+inline constexpr std::uint16_t kEphemeralPorts = 61000 - kFirstEphemeralPort;
+
 }  // namespace rdmasim::wire

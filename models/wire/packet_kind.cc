@@ -4,9 +4,8 @@ namespace rdmasim::wire {
 namespace {
 
 [[gnu::noinline]] PacketKind datagram_kind(const Packet& packet) {
-  const std::optional<Mad> mad = mad_of(packet);
-  if (!mad) return PacketKind::kUdSend;
-  const auto header = decode<MadHeader>(*mad);
+  if (!holds_mad(packet)) return PacketKind::kUdSend;
+  const MadHeader header = mad_header_of(packet);
   return header.management_class == MadHeader::kCmClass ? kind_of(header.attribute) : PacketKind::kUdSend;
 }
 

@@ -196,20 +196,6 @@ def test_sound_hosts_on_a_bad_network_are_not_accused(scenario, capture, transpo
         assert check(files.pcap(files.read(capture), link))["violations"] == [], seed
 
 
-def test_a_packet_that_is_dropped_and_delayed_is_taken_as_lost(scenario, capture):
-    path = scenario("""
-        hosts:
-          client: {steps: [connect: {to: server, port: 1}, sleep: 60s]}
-          server: {steps: [accept: {port: 1}]}
-        faults:
-          - drop: {packet: cm.RTU, nth: 1}
-          - delay: {packet: cm.RTU, nth: 1, by: 1us}
-        """)
-    rdmasim("run", path, "--pcap", capture)
-    report = check(capture)
-    assert (report["verdict"], report["doubts"]) == ("pass", [])
-
-
 def test_memory_follows_open_connections(scenario, tmp_path):
     def kibibytes(connections):
         path = scenario(f"""

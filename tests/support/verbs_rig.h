@@ -38,7 +38,7 @@ struct VerbsHost : hca::Monitor, driver::Monitor {
   void command_done(const hca::Command& command, bool /*traced*/) override {
     commands.push_back(command.opcode);
   }
-  void cqe_written(std::uint32_t /*cqn*/, const hca::Entry& entry) override { cqes.push_back(entry); }
+  void cqe_written(const hca::Entry& entry) override { cqes.push_back(entry); }
 
   template <class T>
   T finish(sim::Task<T> task) {

@@ -92,8 +92,9 @@ void Decoder::take(const fabric::SentPacket& sent, std::string_view fault_note) 
                                                            : Transport::kRoce,
                       .fate = fate_in(fault_note),
                       .comment = fault_note};
-  if (route.is_tcp()) return take_segment(item, true);
-  listener_(item);
+  if (!route.is_tcp()) return listener_(item);
+  packet_ = sent.packet;
+  take_segment(item, true);
 }
 
 bool Decoder::repeats_recent(const Captured& item, std::uint64_t fingerprint) {
@@ -109,7 +110,9 @@ bool Decoder::repeats_recent(const Captured& item, std::uint64_t fingerprint) {
 }
 
 void Decoder::take_segment(Captured segment, bool has_hosts) {
-  const wire::Packet& packet = *segment.packet;
+  wire::Packet& packet = packet_;
+  packet.bth = {};
+  segment.packet = &packet;
   const auto source = end_of(packet.route.source, packet.tcp.source_port);
   const auto destination = end_of(packet.route.destination, packet.tcp.destination_port);
   const bool from_first = source < destination;
@@ -125,7 +128,7 @@ void Decoder::take_segment(Captured segment, bool has_hosts) {
     ++tally_.unrelated;
     ++connection->frames_before_mpa;
     // The handshake tells where the streams start. Data that has overtaken the Request comes again, or waits.
-    return connection->stream.take(side, segment, [](const Captured& /*unheard*/) {});
+    return connection->stream.take(side, segment, packet, [](const Captured& /*unheard*/) {});
   }
   tally_.unrelated -= std::exchange(connection->frames_before_mpa, 0);
   if (!has_hosts) {
@@ -134,7 +137,7 @@ void Decoder::take_segment(Captured segment, bool has_hosts) {
   }
   tally_.cut += segment.bytes_cut > 0 ? 1 : 0;
   tally_.copies += segment.is_copy ? 1 : 0;
-  connection->stream.take(side, segment, [this](const Captured& item) {
+  connection->stream.take(side, segment, packet, [this](const Captured& item) {
     tally_.damaged += item.is_damaged ? 1 : 0;
     listener_(item);
   });

@@ -62,6 +62,7 @@ class Decoder {
 
   void take(const Record& record, bool may_hold_copies);
   bool repeats_recent(const Captured& item, std::uint64_t fingerprint);
+  // Its packet is in packet_.
   void take_segment(Captured segment, bool has_hosts);
   Connection* connection_for(const Captured& segment, const Ends& ends, bool from_first);
   void linger(const Ends& ends, Connection& connection);

@@ -12,15 +12,6 @@ using wire::TcpHeader;
 // No window is so large that this much waits behind a segment that is really lost.
 constexpr std::int32_t kWidestHole = 1 << 26;
 
-void pass_frame(const Captured& segment, const wire::StreamFrame& frame, Captured item,
-                const MpaStream::Listener& listener) {
-  const wire::Packet packet{
-      .route = segment.packet->route, .payload = frame.bytes, .tcp = segment.packet->tcp, .tag = frame.tag};
-  item.packet = &packet;
-  item.kind = wire::kind_of(packet);
-  listener(item);
-}
-
 // A key with a slip in it is MPA's; other protocols merely start with the same letters.
 bool resembles_request(const base::Payload& frame) {
   constexpr int kMostSlips = 4;
@@ -50,18 +41,28 @@ bool MpaStream::Way::lacks_acknowledged_bytes() const {
   return acknowledged && sequence_distance(*acknowledged, reassembly->next()) > (has_finished ? 1 : 0);
 }
 
-void MpaStream::take(std::size_t side, const Captured& segment, const Listener& listener) {
-  const TcpHeader& header = segment.packet->tcp;
+void MpaStream::Segment::pass_on(const wire::StreamFrame& frame, Captured as) const {
+  base::Payload own_bytes = std::exchange(packet.payload, frame.bytes);
+  const wire::FrameTag own_tag = std::exchange(packet.tag, frame.tag);
+  as.kind = wire::kind_of(packet);
+  listener(as);
+  packet.payload = std::move(own_bytes);
+  packet.tag = own_tag;
+}
+
+void MpaStream::take(std::size_t side, const Captured& segment, wire::Packet& packet,
+                     const Listener& listener) {
+  const TcpHeader& header = packet.tcp;
   Way& way = ways_[side];
-  Captured bare = segment;
-  const bool has_data = !segment.packet->payload.empty();
+  Segment taken{segment, packet, listener};
+  Captured& bare = taken.item;
+  const bool has_data = !packet.payload.empty();
   // Offload spoils the sums of some kinds of segment and not of others.
   way.has_good_checksums = way.has_good_checksums || (has_data && segment.checksum == Checksum::kGood);
   bare.is_damaged =
       segment.checksum == Checksum::kBad && (way.has_good_checksums || segment.fate == Fate::kAltered);
-  wire::Packet plain{.route = segment.packet->route, .payload = segment.packet->payload, .tcp = header};
-  bare.packet = &plain;
-  bare.kind = wire::kind_of(plain);
+  packet.tag = {};
+  bare.kind = wire::kind_of(packet);
   if (!bare.is_usable()) return listener(bare);
 
   if (header.has(TcpHeader::kSyn) && !way.reassembly) {
@@ -74,20 +75,20 @@ void MpaStream::take(std::size_t side, const Captured& segment, const Listener& 
       (!acknowledged || sequence_distance(header.acknowledgement, *acknowledged) > 0))
     acknowledged = header.acknowledgement;
 
-  const std::uint32_t end = header.sequence + plain.payload_size();
+  const std::uint32_t end = header.sequence + packet.payload_size();
   // A keep-alive is one byte of anything, just behind what has been acknowledged.
-  const bool is_keep_alive = plain.payload_size() == 1 && way.acknowledged == end;
+  const bool is_keep_alive = packet.payload_size() == 1 && way.acknowledged == end;
   const bool is_data = has_data && !is_keep_alive && !header.has(TcpHeader::kSyn | TcpHeader::kRst);
   bool has_passed = false;
   if (is_data) {
-    plain.tag.is_resent = way.highest && sequence_distance(end, *way.highest) <= 0;
-    if (!plain.tag.is_resent) way.highest = end;
-    has_passed = take_data(side, bare, listener);
+    packet.tag.is_resent = way.highest && sequence_distance(end, *way.highest) <= 0;
+    if (!packet.tag.is_resent) way.highest = end;
+    has_passed = take_data(side, taken);
   }
   if (has_data && (!is_data || header.has(TcpHeader::kFin))) {
     if (is_data && !has_passed) listener(bare);
-    plain.payload.clear();
-    bare.kind = wire::kind_of(plain);
+    packet.payload.clear();
+    bare.kind = wire::kind_of(packet);
     has_passed = false;
   }
   if (!has_passed) listener(bare);
@@ -96,10 +97,10 @@ void MpaStream::take(std::size_t side, const Captured& segment, const Listener& 
 }
 
 // These three say whether they passed a frame on.
-bool MpaStream::take_data(std::size_t side, const Captured& segment, const Listener& listener) {
+bool MpaStream::take_data(std::size_t side, const Segment& segment) {
   Way& way = ways_[side];
-  const std::uint32_t sequence = segment.packet->tcp.sequence;
-  const base::Payload& data = segment.packet->payload;
+  const std::uint32_t sequence = segment.packet.tcp.sequence;
+  const base::Payload& data = segment.packet.payload;
   // Ordinary data may come before a start frame.
   const bool is_start =
       !way.start && starts_with_key(data, side == kInitiator ? wire::kMpaRequestKey : wire::kMpaReplyKey);
@@ -111,24 +112,24 @@ bool MpaStream::take_data(std::size_t side, const Captured& segment, const Liste
   }
   if (!way.skimmer) {
     const std::int32_t ahead = way.reassembly ? sequence_distance(sequence, way.reassembly->next()) : 0;
-    const std::uint64_t captured = data.size() - segment.bytes_cut;
+    const std::uint64_t captured = data.size() - segment.item.bytes_cut;
     const bool loses_only_private_data =
         is_start && captured >= wire::MpaHeader::kSize + wire::EnhancedWord::kSize;
     const Way& other = ways_[1 - side];
     if (!way.reassembly || (way.start && !other.start && other.lacks_acknowledged_bytes())) {
       give_up(side, "its start frames are not in the capture");
-    } else if (segment.bytes_cut > 0 && !loses_only_private_data && !segment.packet->tag.is_resent) {
+    } else if (segment.item.bytes_cut > 0 && !loses_only_private_data && !segment.packet.tag.is_resent) {
       give_up(side, "the snap length has cut its bytes");
     } else if (ahead > kWidestHole || (ahead > 0 && way.lacks_acknowledged_bytes())) {
       give_up(side, "the capture has missed some of its bytes");
     }
   }
-  if (way.skimmer) return pass_skimmed(way, segment, listener);
+  if (way.skimmer) return pass_skimmed(way, segment);
   way.reassembly->add(sequence, data, [&way](const base::Payload& bytes) { way.parser.push(bytes); });
-  return pass_frames(side, segment, listener);
+  return pass_frames(side, segment);
 }
 
-bool MpaStream::pass_frames(std::size_t side, const Captured& segment, const Listener& listener) {
+bool MpaStream::pass_frames(std::size_t side, const Segment& segment) {
   Way& way = ways_[side];
   Way& other = ways_[1 - side];
   bool has_passed = false;
@@ -147,24 +148,24 @@ bool MpaStream::pass_frames(std::size_t side, const Captured& segment, const Lis
       break;
     }
     if (frame->defect && !frame->tag.kind) name_by_opcode(*frame);
-    frame->tag.is_resent = !has_passed && segment.packet->tag.is_resent;
-    Captured item = segment;
+    frame->tag.is_resent = !has_passed && segment.packet.tag.is_resent;
+    Captured item = segment.item;
     item.parsed = &*frame;
     item.end_sequence = way.framed_until;
     item.knows_peer = !other.skimmer && !other.lacks_acknowledged_bytes();
-    pass_frame(segment, *frame, item, listener);
+    segment.pass_on(*frame, item);
     has_passed = true;
     if (frame->defect) give_up(side, {});
   }
   return has_passed;
 }
 
-bool MpaStream::pass_skimmed(Way& way, const Captured& segment, const Listener& listener) {
-  const wire::Packet& packet = *segment.packet;
+bool MpaStream::pass_skimmed(Way& way, const Segment& segment) {
+  const wire::Packet& packet = segment.packet;
   if (packet.tag.is_resent) return false;
   const std::vector<wire::StreamFrame> frames =
-      way.skimmer->skim(packet.tcp.sequence, packet.payload, packet.payload.size() - segment.bytes_cut);
-  for (const wire::StreamFrame& frame : frames) pass_frame(segment, frame, segment, listener);
+      way.skimmer->skim(packet.tcp.sequence, packet.payload, packet.payload.size() - segment.item.bytes_cut);
+  for (const wire::StreamFrame& frame : frames) segment.pass_on(frame, segment.item);
   return !frames.empty();
 }
 

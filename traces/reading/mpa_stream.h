@@ -19,7 +19,8 @@ class MpaStream {
   static constexpr std::size_t kInitiator = 0;
   static constexpr std::size_t kResponder = 1;
 
-  void take(std::size_t side, const Captured& segment, const Listener& listener);
+  // `packet` is the segment's. It is changed to stand for each frame in turn, which spares a copy.
+  void take(std::size_t side, const Captured& segment, wire::Packet& packet, const Listener& listener);
 
   bool began_with(std::uint32_t syn_sequence) const { return initiators_syn_ == syn_sequence; }
   bool is_closed() const { return is_reset_ || (ways_[0].has_finished && ways_[1].has_finished); }
@@ -44,9 +45,18 @@ class MpaStream {
     bool lacks_acknowledged_bytes() const;
   };
 
-  bool take_data(std::size_t side, const Captured& segment, const Listener& listener);
-  bool pass_frames(std::size_t side, const Captured& segment, const Listener& listener);
-  bool pass_skimmed(Way& way, const Captured& segment, const Listener& listener);
+  // The segment that is being taken, and who hears of its frames.
+  struct Segment {
+    Captured item;
+    wire::Packet& packet;
+    const Listener& listener;
+
+    void pass_on(const wire::StreamFrame& frame, Captured as) const;
+  };
+
+  bool take_data(std::size_t side, const Segment& segment);
+  bool pass_frames(std::size_t side, const Segment& segment);
+  static bool pass_skimmed(Way& way, const Segment& segment);
   void give_up(std::size_t side, std::string_view why);
 
   std::array<Way, 2> ways_{Way(wire::kMpaRequestKey), Way(wire::kMpaReplyKey)};

@@ -10,8 +10,8 @@ namespace {
 constexpr sim::Time kPatience = sim::kSecond;
 
 std::optional<wire::Mad> cm_message_in(const Sighting& sighting) {
-  const std::optional<wire::Mad> mad = wire::mad_of(sighting.packet);
-  return mad && wire::decode<wire::MadHeader>(*mad).is_cm_message() ? mad : std::nullopt;
+  if (!wire::mad_header_of(sighting.packet).is_cm_message()) return std::nullopt;
+  return wire::mad_of(sighting.packet);
 }
 
 }  // namespace

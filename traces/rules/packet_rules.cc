@@ -70,9 +70,7 @@ Flaw flaw_in_cm_body(const wire::Mad& mad, wire::PacketKind kind) {
 }
 
 Flaw flaw_in_mad(const wire::Packet& packet, wire::PacketKind kind) {
-  std::array<std::uint8_t, wire::MadHeader::kSize> start{};
-  packet.payload.copy_part(0, start);
-  const auto header = wire::decode<wire::MadHeader>(start);
+  const wire::MadHeader header = wire::mad_header_of(packet);
   // Another version has its own rules, and is properly rejected.
   const bool is_of_cm = header.management_class == wire::MadHeader::kCmClass && header.base_version == 1 &&
                         header.class_version == wire::MadHeader::kCmVersion &&

@@ -19,9 +19,6 @@ class StreamWatcher {
   explicit StreamWatcher(const wire::TcpHeader& own_syn);
 
   bool began_with(const wire::TcpHeader& own_syn) const { return own_syn.sequence == initial_sequence_; }
-  bool is_initiator() const { return is_initiator_; }
-  const std::optional<wire::StartFrame>& own_frame() const { return out_.start; }
-  const std::optional<wire::StartFrame>& peer_frame() const { return in_.start; }
 
   // Both tell of the frames that the segment completes.
   void sent(const wire::Packet& segment, const Listener& listener) { take(out_, segment, listener); }

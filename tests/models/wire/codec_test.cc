@@ -184,7 +184,6 @@ TEST(Crc, VcrcMatchesABitwiseImplementation) {
   }
 }
 
-// The counts and fields from here on are those that tshark shows.
 // RFC 1071: big-endian half words, with each carry added back in.
 TEST(Crc, InternetChecksumMatchesTheDefinitionAtEveryLength) {
   sim::Random random(1, "test", "checksum");
@@ -210,6 +209,7 @@ TEST(Crc, Crc32cDoesNotDependOnHowTheBytesAreDescribed) {
     EXPECT_EQ(crc32c(data, length), crc32c(base::Payload::copy_of(data.bytes()), length)) << length;
 }
 
+// The counts and fields from here on are those that tshark shows.
 TEST(RealFrames, ComeOutAsTheyWentIn) {
   const std::pair<std::string, std::size_t> captures[] = {
       {"rxe-write-read.pcap", 28}, {"rxe-atomic.pcap", 11}, {"rxe-rping.pcap", 29}};
