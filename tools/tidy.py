@@ -3,7 +3,7 @@
 usage: tidy.py BUILD_FOLDER
 
 Most of clang-tidy's time goes on the standard headers, so a folder's files are checked as one translation
-unit. Files that cannot share one, because they use a private name for different things, take a further unit.
+unit, as they are compiled.
 """
 import functools
 import hashlib
@@ -53,26 +53,13 @@ def stamp_of(source: Path, group: Group, version: bytes) -> Path:
 def check(unit: Path, group: Group, stamps: dict[Path, Path]) -> bool:
     unit.write_text("".join(f'#include "{source}"\n' for source in sorted(stamps)))
     command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", str(unit), "--", *group.flags]
-    result = subprocess.run([*command, "-ferror-limit=0"], capture_output=True, text=True)
-    if result.returncode == 0:
-        for stamp in stamps.values():
-            stamp.touch()
-        return True
-    if len(stamps) == 1 or "[clang-diagnostic-error]" not in result.stdout:
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
         return False
-    print(f"clang-tidy: the files of {group.folder} do not compile as one; splitting them", flush=True)
-    parts = split(sorted(stamps), result.stdout)
-    return all([check(unit, group, {source: stamps[source] for source in part}) for part in parts])
-
-
-def split(sources: list[Path], report: str) -> list[list[Path]]:
-    """The files that compiled and those that did not; or two halves, if that would part nothing."""
-    blamed = set(re.findall(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", report, re.MULTILINE))
-    good = [source for source in sources if str(source) not in blamed]
-    bad = [source for source in sources if str(source) in blamed]
-    middle = len(sources) // 2
-    return [good, bad] if good and bad else [sources[:middle], sources[middle:]]
+    for stamp in stamps.values():
+        stamp.touch()
+    return True
 
 
 def main(build: Path) -> int:

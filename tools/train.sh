@@ -15,9 +15,17 @@ exercise() {
 
 exercise test "$library" --jobs 1
 
-for name in cm/private-data cm/disconnect-flushes cm/stacks-duplicate-req iwarp/transfer nvme/tour; do
-  exercise fuzz "$library/$name.yaml" --runs 1500 --jobs 1 --out "${name//\//-}"
+for name in cm/disconnect-flushes rc/tour iwarp/transfer nvme/tour; do
+  exercise fuzz "$library/$name.yaml" --runs 500 --jobs 1 --out "${name//\//-}"
 done
+
+cat >handshake.yaml <<'END'
+description: A short run, of the kind that a search repeats most
+hosts:
+  active: {steps: [connect: {to: passive, port: 7471}, disconnect]}
+  passive: {steps: [accept: {port: 7471}]}
+END
+exercise fuzz handshake.yaml --runs 10000 --jobs 1 --out handshake
 
 cat >fabric.yaml <<'END'
 description: Bulk writes across a fabric, and small reads beside them

@@ -1,1 +1,3 @@
-rdmasim_library(cm HOT SOURCES agent.cc agent_calls.cc agent_messages.cc timing.cc USES rdmasim::wire)
+rdmasim_library(cm HOT
+  SOURCES agent.cc agent_calls.cc agent_messages.cc state_table.cc timing.cc
+  USES rdmasim::wire)

@@ -128,11 +128,6 @@ inline constexpr auto kTransitions = [] {
   });
 }();
 
-constexpr const Transition* find_transition(Role role, State state, Input input) {
-  for (const Transition& row : kTransitions) {
-    if (row.inputs.has(input) && row.from.has(state) && row.roles.has(role)) return &row;
-  }
-  return nullptr;
-}
+const Transition* find_transition(Role role, State state, Input input);
 
 }  // namespace rdmasim::cm

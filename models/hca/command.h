@@ -154,6 +154,7 @@ struct Command {
   static constexpr std::size_t kSize = 28;
   static constexpr std::uint32_t kLastWord = 0x18;
   static constexpr wire::Bits kGo = wire::word(kLastWord, 23, 23);
+  static constexpr wire::Bits kStatus = wire::word(kLastWord, 31, 24);
 
   Opcode opcode = Opcode::kNop;
   std::uint8_t opcode_modifier = 0;
@@ -172,7 +173,7 @@ struct Command {
     field("input_modifier", self.input_modifier, word(0x08));
     field("output", self.output, whole(0x0c, 8));
     field("token", self.token, word(0x14, 31, 16));
-    field("status", self.status, word(kLastWord, 31, 24));
+    field("status", self.status, kStatus);
     field("go", self.go, kGo);
     field("wants_event", self.wants_event, word(kLastWord, 22, 22));
     field("toggle", self.toggle, word(kLastWord, 21, 21));

@@ -72,11 +72,9 @@ void CommandRegister::finish(Slot& slot) {
   take_posted_command();
 }
 
-[[gnu::flatten]] void CommandRegister::free_register(Status status) {
-  auto command = wire::decode<Command>(words_);
-  command.go = false;
-  command.status = status;
-  wire::encode(command, words_);
+void CommandRegister::free_register(Status status) {
+  wire::write_bits(words_, Command::kGo, 0);
+  wire::write_bits(words_, Command::kStatus, static_cast<std::uint8_t>(status));
   client_.register_freed();
 }
 

@@ -32,7 +32,6 @@ struct Bits {
     return offset + (little_endian ? size - 1 - rank : rank);
   }
   constexpr std::uint64_t largest() const { return UINT64_MAX >> (64 - width); }
-  constexpr bool is_in_word() const { return size == 4 && !little_endian; }
   // All the bits of the integer.
   constexpr Bits integer() const { return {offset, size, 0, static_cast<unsigned>(8 * size), little_endian}; }
 };
@@ -58,11 +57,18 @@ struct At {
   std::size_t offset;
 };
 
+// The test of the room only keeps g++ from warning of cases that cannot arise.
+[[gnu::always_inline]] inline bool is_big_endian(base::ByteView bytes, Bits bits, std::size_t size) {
+  return bits.size == size && !bits.little_endian && bytes.size() >= size;
+}
+
 // Inlined, a known field becomes a load or two.
 [[gnu::always_inline]] inline std::uint64_t read_bits(base::ByteView bytes, Bits bits) {
   std::uint64_t value = 0;
-  if (bits.is_in_word()) {
+  if (is_big_endian(bytes, bits, 4)) {
     value = boost::endian::load_big_u32(bytes.subspan(bits.offset, 4).data());
+  } else if (is_big_endian(bytes, bits, 8)) {
+    value = boost::endian::load_big_u64(bytes.subspan(bits.offset, 8).data());
   } else {
     for (std::size_t i = 0; i < bits.size; ++i) value = value << 8 | bytes[bits.place_of(i)];
   }
@@ -80,8 +86,10 @@ inline std::uint64_t read_bits(const base::Payload& payload, std::uint64_t start
   const std::uint64_t mask = bits.largest() << bits.shift;
   const std::uint64_t others = read_bits(bytes, bits.integer()) & ~mask;
   const std::uint64_t integer = others | (value << bits.shift & mask);
-  if (bits.is_in_word()) {
+  if (is_big_endian(bytes, bits, 4)) {
     boost::endian::store_big_u32(&bytes[bits.offset], static_cast<std::uint32_t>(integer));
+  } else if (is_big_endian(bytes, bits, 8)) {
+    boost::endian::store_big_u64(&bytes[bits.offset], integer);
   } else {
     for (std::size_t i = 0; i < bits.size; ++i)
       bytes[bits.place_of(i)] = static_cast<std::uint8_t>(integer >> 8 * (bits.size - 1 - i));
