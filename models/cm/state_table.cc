@@ -1,6 +1,5 @@
 #include "models/cm/state_table.h"
 
-#include <algorithm>
 #include <span>
 
 namespace rdmasim::cm {
@@ -9,13 +8,13 @@ namespace {
 // For each input and state, the first row that has both, so that a search need not start at the top.
 constexpr auto kFirstRows = [] {
   std::array<std::array<std::uint8_t, std::size(kStates)>, std::size(kInputs)> rows{};
-  for (const auto& input : kInputs) {
-    for (const auto& state : kStates) {
-      const auto* const first = std::ranges::find_if(kTransitions, [&](const Transition& row) {
-        return row.inputs.has(input.value) && row.from.has(state.value);
-      });
-      rows[static_cast<std::size_t>(input.value)][static_cast<std::size_t>(state.value)] =
-          static_cast<std::uint8_t>(first - kTransitions.begin());
+  for (auto& of_input : rows) of_input.fill(kTransitions.size());
+  for (std::uint8_t row = kTransitions.size(); row-- > 0;) {
+    for (std::size_t input = 0; input < std::size(kInputs); ++input) {
+      if (!kTransitions[row].inputs.has(static_cast<Input>(input))) continue;
+      for (std::size_t state = 0; state < std::size(kStates); ++state) {
+        if (kTransitions[row].from.has(static_cast<State>(state))) rows[input][state] = row;
+      }
     }
   }
   return rows;
