@@ -14,6 +14,7 @@ from usage import SCENARIOS, measure
 SEEDS = range(1, 6)
 MOST_RUNS = 256_000
 TIMED_RUNS = 100_000
+TIMED_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,17 @@ def speed(program: str, threads: int) -> tuple[float, float]:
     return TIMED_RUNS / usage.seconds, TIMED_RUNS / (time.monotonic() - began)
 
 
+def speed_line(program: str) -> str:
+    rates, gains = [], []
+    for _ in range(TIMED_ROUNDS):
+        per_cpu_second, alone = speed(program, 1)
+        rates.append(per_cpu_second)
+        gains.append(speed(program, 2)[1] / alone)
+    return (f"fuzz: {statistics.median(rates):,.0f} ({min(rates):,.0f} to {max(rates):,.0f}) histories of "
+            f"connect.yaml per CPU second; two threads are {statistics.median(gains):.2f} "
+            f"({min(gains):.2f} to {max(gains):.2f}) times as fast as one")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the release build's folder")
@@ -91,9 +103,7 @@ def main() -> None:
     print("|---|---|---|---|---|")
     for hunt in HUNTS:
         print(hunt_row(program, hunt, rules[hunt.quirk]), flush=True)
-    per_cpu_second, alone = speed(program, 1)
-    print(f"\nfuzz: {per_cpu_second:,.0f} histories of connect.yaml per CPU second; "
-          f"two threads are {speed(program, 2)[1] / alone:.2f} times as fast as one")
+    print("\n" + speed_line(program))
 
 
 if __name__ == "__main__":
