@@ -79,9 +79,10 @@ function(rdmasim_optimise_hard target)
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
   target_link_options(${target} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
   if(RDMASIM_PROFILE STREQUAL "use")
-    # What never ran, or has been edited since, is optimised as if there were no counts.
+    # What never ran, or has been edited since, is optimised as if there were no counts. One warning of that
+    # has no flag of its own, and the counting build has already made errors of the others.
     target_compile_options(${target} PRIVATE
-      -fprofile-use -fprofile-partial-training -Wno-missing-profile -Wno-coverage-mismatch)
+      -fprofile-use -fprofile-partial-training -Wno-missing-profile -Wno-coverage-mismatch -Wno-error)
   endif()
 endfunction()
 
