@@ -74,6 +74,29 @@ TEST_F(RcRule, AResendMayComeAsTheRnrTimerEnds) {
   EXPECT_EQ(verdict(), "");
 }
 
+TEST_F(RcRule, AResendMayComeAsTheShorterOfTwoRnrTimersEnds) {
+  request(kSendOnly, 10);
+  acknowledge(10, kRnrNak + 1);
+  acknowledge(10, kRnrNak);
+  now += kRnrWait;
+  request(kSendOnly, 10);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, AnRnrNakForWhatWasNeverSentBindsNobody) {
+  request(kSendOnly, 10);
+  acknowledge(11, kRnrNak);
+  request(kSendOnly, 11);
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(RcRule, RnrNaksBindAgainOnceADoubtfulWaitIsOver) {
+  acknowledge(10, kRnrNak);
+  now += kRnrWait;
+  resend_after_rnr_nak(kRnrWait - 1);
+  EXPECT_EQ(verdict(), "client: rc.resent-during-rnr-wait");
+}
+
 TEST_F(RcRule, ALostRnrNakBindsNobody) {
   request(kSendOnly, 10);
   lose(kServer, response(kAcknowledge, 10, kRnrNak));

@@ -165,6 +165,7 @@ void CmRules::received_req(const Sighting& sighting, const wire::Req& req, std::
                        request.opening.mtu_code != req.path_mtu || request.offer.qpn != req.local_qpn ||
                        request.offer.psn != req.starting_psn;
   request.opening = {transaction, req.path_mtu, differs && !is_new};
+  if (!is_new && request.offer.guid != req.local_guid) request.has_namesake = true;
   request.offer = {req.local_guid,
                    req.local_qpn,
                    std::max(request.offer.responder_resources, req.responder_resources),
@@ -182,6 +183,7 @@ void CmRules::request_reported() {
 void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction) {
   const HostKey key(sighting.from, rep.ids.local);
   const auto entry = requests_.extract({sighting.from, sighting.to, rep.ids.remote});
+  if (entry && entry.mapped().has_namesake) requests_.emplace(entry.key(), entry.mapped());
   Connection* const known = find(key);
   if (known != nullptr && !known->active) known->latest_rep_time = sighting.time;
   if (!entry || (known != nullptr && known->their_id == rep.ids.remote)) return;
@@ -274,6 +276,9 @@ void CmRules::received_rep(const Sighting& sighting, const wire::Rep& rep) {
     connection->their_id = rep.ids.local;
     connection->theirs = {rep.local_guid,      rep.local_qpn,    rep.responder_resources,
                           rep.initiator_depth, rep.starting_psn, sighting.serial};
+    const Connection* const senders = find({sighting.from, rep.ids.local});
+    if (senders == nullptr || senders->their_id != rep.ids.remote)
+      altered_ids_.try_emplace({sighting.to, sighting.from, rep.ids.local}, rep.ids.remote);
   } else if (connection->their_id != rep.ids.local) {
     return;
   } else if (connection->theirs.qpn != rep.local_qpn || connection->theirs.psn != rep.starting_psn) {
@@ -287,11 +292,18 @@ void CmRules::received_rep(const Sighting& sighting, const wire::Rep& rep) {
                     fmt::format("it had sent its RTU, received the REP again in frame {}, and did not answer",
                                 sighting.serial),
                     {connection->rtu_frame}});
-  } else if (connection->unanswered_frame == 0 && !reset_hosts_.contains(sighting.from)) {
-    // A peer that has restarted may reuse an ID that is still held, and its REPs are then rightly dropped.
+  } else if (connection->unanswered_frame == 0 && !may_be_taken_for_another(sighting, rep.ids)) {
     connection->unanswered_frame = sighting.serial;
     connection->unanswered_since = sighting.time;
   }
+}
+
+// A REP is rightly dropped if another connection still holds its sender's ID: one from before the sender
+// restarted, or one that got the ID by a fault.
+bool CmRules::may_be_taken_for_another(const Sighting& sighting, CommIds rep_ids) const {
+  const auto holder = altered_ids_.find({sighting.to, sighting.from, rep_ids.local});
+  return reset_hosts_.contains(sighting.from) ||
+         (holder != altered_ids_.end() && holder->second != rep_ids.remote);
 }
 
 void CmRules::sent_rtu(const Sighting& sighting, CommIds ids) {
@@ -370,6 +382,7 @@ void CmRules::forget(fabric::NodeId host) {
   erase_host(awaiting_rtu_, host);
   erase_host(connections_, host);
   erase_host(established_, host);
+  erase_host(altered_ids_, host);
 }
 
 void CmRules::finish(sim::Time overdue) {

@@ -73,6 +73,7 @@ class CmRules {
     Opening opening;
     bool is_sound = false;
     bool reported = false;
+    bool has_namesake = false;  // a REQ with its ID and another GUID, which the receiver takes for another
   };
 
   struct Connection {
@@ -102,6 +103,7 @@ class CmRules {
   void sent_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction);
   void received_req(const Sighting& sighting, const wire::Req& req, std::uint64_t transaction);
   void received_rep(const Sighting& sighting, const wire::Rep& rep);
+  bool may_be_taken_for_another(const Sighting& sighting, wire::CommIds rep_ids) const;
   void received_rtu(const Sighting& sighting, wire::CommIds ids);
   void received_rej(const Sighting& sighting, const wire::Rej& rej);
   void sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction);
@@ -126,6 +128,8 @@ class CmRules {
   sim::Lookup<PeerQpKey, std::uint32_t> established_;
   sim::Lookup<RequestKey, Question> dreqs_;
   sim::Lookup<RequestKey, Question> sidr_requests_;
+  // IDs that came in a REP but that its sender had not given out, with the receiver's own for each.
+  sim::Lookup<RequestKey, std::uint32_t> altered_ids_;
   std::set<fabric::NodeId> reset_hosts_;
   Duties rtus_owed_;
   Duties dreqs_owed_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/base/text.h"
+#include "models/transport/timers.h"
 #include "models/wire/cm_messages.h"
 #include "models/wire/ip_cm.h"
 #include "models/wire/nvme_capsules.h"
@@ -42,9 +43,9 @@ void NvmeRules::sent(const Sighting& sighting, const wire::Mad& mad) {
   const auto request =
       wire::decode<wire::NvmeRequest>(base::ByteView(req.private_data).subspan(wire::IpCmHeader::kSize));
   const Queue queue{sighting.from, req.local_qpn, request.qid, request.hsqsize, sighting.serial};
-  if (!requests_.try_emplace({sighting.from, req.local_comm_id}, queue).second) return;
-
-  judge_depth(sighting, request.qid, req.initiator_depth);
+  const auto [entry, is_new] = requests_.try_emplace({sighting.from, req.local_comm_id}, Request{queue});
+  entry->second.times_out = sighting.time + transport::exponent_time(req.remote_response_timeout);
+  if (is_new) judge_depth(sighting, request.qid, req.initiator_depth);
 }
 
 void NvmeRules::judge_depth(const Sighting& request, std::uint16_t qid, unsigned initiator_depth) {
@@ -81,10 +82,12 @@ void NvmeRules::received(const Sighting& sighting, const wire::Mad& mad) {
   if (!request) return;
   Association& association = associations_[{sighting.to, sighting.from}];
   if (sighting.kind == PacketKind::kCmRep) {
-    queues_[{sighting.from, wire::message_in<wire::Rep>(mad).local_qpn}] = request.mapped();
+    queues_[{sighting.from, wire::message_in<wire::Rep>(mad).local_qpn}] = request.mapped().queue;
     association.was_told_stale = false;
     return;
   }
+  // By then the host may have given up, which is silent.
+  if (sighting.time >= request.mapped().times_out) return;
   // A host may tire of a target that says so again and again.
   const bool is_stale = wire::message_in<wire::Rej>(mad).reason == wire::RejectReason::kStaleConnection;
   if (!is_stale || std::exchange(association.was_told_stale, true)) return;

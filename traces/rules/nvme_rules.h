@@ -53,6 +53,11 @@ class NvmeRules {
     bool has_asked_for_cap = false;
   };
 
+  struct Request {
+    Queue queue;
+    sim::Time times_out = 0;  // its latest copy
+  };
+
   // A host, and the node of its target.
   struct Association {
     // Its controllers may differ, so this is the largest, and counts only while all have told theirs.
@@ -72,9 +77,9 @@ class NvmeRules {
 
   const Findings& report_;
   std::set<HostKey> qps_;
-  std::map<HostKey, Queue> requests_;  // by communication ID
-  std::map<HostKey, Queue> queues_;    // by the target's QP
-  std::map<HostKey, Queue> streams_;   // by the host's port
+  std::map<HostKey, Request> requests_;  // by communication ID
+  std::map<HostKey, Queue> queues_;      // by the target's QP
+  std::map<HostKey, Queue> streams_;     // by the host's port
   std::map<HostKey, Association> associations_;
   Duties retries_owed_;
 };

@@ -47,6 +47,7 @@ void RcRules::forget(const HostKey& qp) {
   terms_.erase(qp);
   responders_.erase(qp);
   last_read_responses_.erase(qp);
+  doubtful_waits_.erase(qp);
 }
 
 void RcRules::forget(fabric::NodeId host) {
@@ -55,6 +56,7 @@ void RcRules::forget(fabric::NodeId host) {
   erase_host(terms_, host);
   erase_host(responders_, host);
   erase_host(last_read_responses_, host);
+  erase_host(doubtful_waits_, host);
 }
 
 RcRules::Flow& RcRules::flow_into(const Sighting& request) {
@@ -234,13 +236,22 @@ void RcRules::received_fetch(Flow& flow, const Sighting& sighting) {
 }
 
 void RcRules::received_rnr_nak(const Sighting& sighting) {
+  const wire::Bth& bth = sighting.packet.bth;
+  const sim::Time until = sighting.time + transport::rnr_wait(sighting.packet.aeth.syndrome - Aeth::kRnrNak);
   Flow* const flow = flow_answered_by(sighting, true);
-  // A NAK that overtakes a read's response also says that the response was lost, which needs no wait.
-  if (flow == nullptr || flow->has_fetched || (flow->rnr_wait && sighting.time < flow->rnr_wait->until))
+  const bool names_sent_request =
+      flow != nullptr && flow->latest_opcode && psn_distance(bth.psn, flow->next_psn) < 0;
+  // The requester may be timing its wait from a NAK that proves nothing, and then ignores the next.
+  sim::Time& doubtful_until = doubtful_waits_[{sighting.to, bth.dest_qp}];
+  if (!names_sent_request || sighting.time < doubtful_until) {
+    doubtful_until = std::max(doubtful_until, until);
+    if (flow != nullptr) flow->rnr_wait.reset();
     return;
+  }
+  // A NAK that overtakes a read's response also says that the response was lost, which needs no wait.
+  if (flow->has_fetched || (flow->rnr_wait && flow->rnr_wait->until <= until)) return;
   has_seen_rnr_nak_ = true;
-  const sim::Time wait = transport::rnr_wait(sighting.packet.aeth.syndrome - Aeth::kRnrNak);
-  flow->rnr_wait = {sighting.packet.bth.psn, sighting.serial, sighting.time, sighting.time + wait};
+  flow->rnr_wait = {bth.psn, sighting.serial, sighting.time, until};
 }
 
 void RcRules::sent(const Sighting& sighting) {

@@ -83,8 +83,8 @@ class RcRules {
     std::uint64_t telling_frame = 0;                // of either
     Terms terms;
     std::optional<std::uint32_t> latest_fetch_psn;
-    sim::Fifo<Fetch> fetches;  // not yet answered
-    std::optional<Wait> rnr_wait;
+    sim::Fifo<Fetch> fetches;      // not yet answered
+    std::optional<Wait> rnr_wait;  // the first to end, of those asked for since the requester last sent
   };
   struct Response {
     std::uint32_t psn = 0;
@@ -115,6 +115,7 @@ class RcRules {
   sim::Lookup<HostKey, HostKey> responders_;             // by requester
   sim::Lookup<HostKey, Terms> terms_;                    // of QPs that have received nothing yet
   sim::Lookup<HostKey, Response> last_read_responses_;   // by requester
+  sim::Lookup<HostKey, sim::Time> doubtful_waits_;       // their ends, by requester
   bool has_seen_rnr_nak_ = false;
 };
 
