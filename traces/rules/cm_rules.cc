@@ -63,6 +63,15 @@ void CmRules::end(const HostKey& key) {
   connections_.erase(key);
 }
 
+// In doubt a connection ends, and its duties with it. But one that awaits its RTU has none, and must be known
+// when its REP is repeated.
+void CmRules::end_by_peer(const Sighting& sighting, CommIds ids) {
+  const HostKey key(sighting.to, ids.remote);
+  const Connection* const connection = find(key);
+  const bool awaits_rtu = connection != nullptr && !connection->active && !connection->established;
+  if (!awaits_rtu || connection->their_id == ids.local) end(key);
+}
+
 void CmRules::sent(const Sighting& sighting, const wire::Mad& mad) {
   const auto ids = message_in<CommIds>(mad);
   const HostKey key(sighting.from, ids.local);
@@ -101,7 +110,7 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
     case PacketKind::kCmRej: received_rej(sighting, message_in<wire::Rej>(mad)); break;
     case PacketKind::kCmDreq:
       ask(dreqs_, sighting, ids.local, wire::transaction_of(mad));
-      end(key);
+      end_by_peer(sighting, ids);
       break;
     default: break;
   }
@@ -125,7 +134,7 @@ void CmRules::received_rej(const Sighting& sighting, const wire::Rej& rej) {
       for (const HostKey& reused : keys_by_peer_id(connections_, sighting, rej.ids.local)) end(reused);
     }
   }
-  end({sighting.to, rej.ids.remote});
+  end_by_peer(sighting, rej.ids);
 }
 
 void CmRules::ask(sim::Lookup<RequestKey, Question>& open, const Sighting& sighting, std::uint32_t id,
@@ -165,7 +174,6 @@ void CmRules::received_req(const Sighting& sighting, const wire::Req& req, std::
                        request.opening.mtu_code != req.path_mtu || request.offer.qpn != req.local_qpn ||
                        request.offer.psn != req.starting_psn;
   request.opening = {transaction, req.path_mtu, differs && !is_new};
-  if (!is_new && request.offer.guid != req.local_guid) request.has_namesake = true;
   request.offer = {req.local_guid,
                    req.local_qpn,
                    std::max(request.offer.responder_resources, req.responder_resources),
@@ -176,19 +184,22 @@ void CmRules::received_req(const Sighting& sighting, const wire::Req& req, std::
 }
 
 void CmRules::request_reported() {
-  if (const auto entry = requests_.find(latest_request_); entry != requests_.end())
-    entry->second.reported = true;
+  if (const auto entry = requests_.find(latest_request_); entry != requests_.end()) ++entry->second.reports;
 }
 
 void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction) {
   const HostKey key(sighting.from, rep.ids.local);
-  const auto entry = requests_.extract({sighting.from, sighting.to, rep.ids.remote});
-  if (entry && entry.mapped().has_namesake) requests_.emplace(entry.key(), entry.mapped());
   Connection* const known = find(key);
   if (known != nullptr && !known->active) known->latest_rep_time = sighting.time;
-  if (!entry || (known != nullptr && known->their_id == rep.ids.remote)) return;
-  const Offer& asked = entry.mapped().offer;
-  const Opening& opening = entry.mapped().opening;
+  const auto entry = requests_.find({sighting.from, sighting.to, rep.ids.remote});
+  if (entry == requests_.end()) return;
+  const Offer asked = entry->second.offer;
+  const Opening opening = entry->second.opening;
+  const bool is_repeated = known != nullptr && known->their_id == rep.ids.remote;
+  std::uint32_t& reports = entry->second.reports;
+  if (!is_repeated && reports > 0) --reports;
+  if (reports == 0) requests_.erase(entry);
+  if (is_repeated) return;
   if (rep.initiator_depth > asked.responder_resources || rep.responder_resources > asked.initiator_depth) {
     blame(sighting, Rule::kRepExceedsReq,
           fmt::format("its REP gives initiator depth {} and responder resources {}, but the REQ in frame {} "
@@ -345,10 +356,10 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
   if (entry != requests_.end() && rej.answered == wire::Answered::kReq) {
     const Request request = entry->second;
     // One that an application has refused stays, since a copy of it may draw the same REJ.
-    if (!request.reported) requests_.erase(entry);
+    if (request.reports == 0) requests_.erase(entry);
     refused = request.offer;
     if (rej.reason == wire::RejectReason::kConsumer && rej.ids.local != 0 && request.is_sound &&
-        !request.reported) {
+        request.reports == 0) {
       blame(sighting, Rule::kRejectedUnseen,
             fmt::format("it rejected the REQ in frame {} in the name of an application that never saw it",
                         request.offer.frame),
@@ -373,7 +384,7 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
 }
 
 // Requests stay: one that an application saw before the reset may draw its REJ afterwards, and a
-// SIDR_REQ the reply that the CM has kept.
+// SIDR_REQ the reply that the CM has kept. Altered IDs stay too, as the CM may still hold them.
 void CmRules::forget(fabric::NodeId host) {
   reset_hosts_.insert(host);
   erase_host(dreqs_, host);
@@ -382,7 +393,6 @@ void CmRules::forget(fabric::NodeId host) {
   erase_host(awaiting_rtu_, host);
   erase_host(connections_, host);
   erase_host(established_, host);
-  erase_host(altered_ids_, host);
 }
 
 void CmRules::finish(sim::Time overdue) {

@@ -72,8 +72,8 @@ class CmRules {
     Offer offer;
     Opening opening;
     bool is_sound = false;
-    bool reported = false;
-    bool has_namesake = false;  // a REQ with its ID and another GUID, which the receiver takes for another
+    // To an application, less those accepted. REQs with one ID and different GUIDs are each reported.
+    std::uint32_t reports = 0;
   };
 
   struct Connection {
@@ -118,6 +118,7 @@ class CmRules {
   Connection* find(const HostKey& key);
   void establish(const HostKey& key, Connection& connection);
   void end(const HostKey& key);
+  void end_by_peer(const Sighting& sighting, wire::CommIds ids);
 
   const Findings& report_;
   std::function<void(const ConnectedQp&)> on_connected_;

@@ -43,6 +43,10 @@ void RcRules::connected(const ConnectedQp& end) {
 
 void RcRules::forget(const HostKey& qp) {
   latest_[qp.first] = {};
+  if (const auto responder = responders_.find(qp); responder != responders_.end()) {
+    if (const auto flow = flows_.find(responder->second); flow != flows_.end())
+      flow->second.requester_reset();
+  }
   flows_.erase(qp);
   terms_.erase(qp);
   responders_.erase(qp);
@@ -53,6 +57,9 @@ void RcRules::forget(const HostKey& qp) {
 void RcRules::forget(fabric::NodeId host) {
   latest_[host] = {};
   erase_host(flows_, host);
+  for (auto& [responder, flow] : flows_) {
+    if (flow.requester == host) flow.requester_reset();
+  }
   erase_host(terms_, host);
   erase_host(responders_, host);
   erase_host(last_read_responses_, host);
