@@ -179,7 +179,9 @@ void CmRules::received_req(const Sighting& sighting, const wire::Req& req, std::
                    std::max(request.offer.responder_resources, req.responder_resources),
                    std::max(request.offer.initiator_depth, req.initiator_depth),
                    req.starting_psn,
-                   is_new ? sighting.serial : request.offer.frame};
+                   is_new ? sighting.serial : request.offer.frame,
+                   (is_new || request.offer.qp_was_taken) &&
+                       established_.contains({sighting.to, req.local_guid, req.local_qpn})};
   request.is_sound = is_sound(req) && (is_new || request.is_sound);
 }
 
@@ -193,13 +195,37 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint
   if (known != nullptr && !known->active) known->latest_rep_time = sighting.time;
   const auto entry = requests_.find({sighting.from, sighting.to, rep.ids.remote});
   if (entry == requests_.end()) return;
-  const Offer asked = entry->second.offer;
-  const Opening opening = entry->second.opening;
+  Request& request = entry->second;
   const bool is_repeated = known != nullptr && known->their_id == rep.ids.remote;
-  std::uint32_t& reports = entry->second.reports;
-  if (!is_repeated && reports > 0) --reports;
-  if (reports == 0) requests_.erase(entry);
+  if (answered_before_reset_.contains(entry->first)) {
+    request.opening.is_ambiguous = true;
+  } else if (!is_repeated) {
+    judge_rep(sighting, rep, transaction, request);
+    if (request.reports > 0) --request.reports;
+  }
+  const Offer asked = request.offer;
+  const Opening opening = request.opening;
+  if (request.reports == 0) requests_.erase(entry);
   if (is_repeated) return;
+  end(key);
+  connections_[key] = {.peer = sighting.to,
+                       .own = {.frame = sighting.serial},
+                       .theirs = asked,
+                       .opening = opening,
+                       .their_id = rep.ids.remote,
+                       .latest_rep_time = sighting.time};
+  awaiting_rtu_[{sighting.from, sighting.to, rep.ids.remote}] = rep.ids.local;
+  // For taking more than was offered, its REP has been blamed.
+  const std::uint8_t reads_allowed = std::max(asked.responder_resources, rep.initiator_depth);
+  on_connected_({sighting.from, rep.local_qpn, sighting.to, asked.qpn,
+                 std::min(rep.responder_resources, asked.initiator_depth), reads_allowed, opening.mtu(),
+                 asked.psn, asked.frame, sighting.serial});
+}
+
+void CmRules::judge_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction,
+                        const Request& request) const {
+  const Offer& asked = request.offer;
+  const Opening& opening = request.opening;
   if (rep.initiator_depth > asked.responder_resources || rep.responder_resources > asked.initiator_depth) {
     blame(sighting, Rule::kRepExceedsReq,
           fmt::format("its REP gives initiator depth {} and responder resources {}, but the REQ in frame {} "
@@ -214,19 +240,6 @@ void CmRules::sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint
                       asked.frame, opening.transaction),
           {asked.frame});
   }
-  end(key);
-  connections_[key] = {.peer = sighting.to,
-                       .own = {.frame = sighting.serial},
-                       .theirs = asked,
-                       .opening = opening,
-                       .their_id = rep.ids.remote,
-                       .latest_rep_time = sighting.time};
-  awaiting_rtu_[{sighting.from, sighting.to, rep.ids.remote}] = rep.ids.local;
-  // For taking more than was offered, its REP has been blamed.
-  const std::uint8_t reads_allowed = std::max(asked.responder_resources, rep.initiator_depth);
-  on_connected_({sighting.from, rep.local_qpn, sighting.to, asked.qpn,
-                 std::min(rep.responder_resources, asked.initiator_depth), reads_allowed, opening.mtu(),
-                 asked.psn, asked.frame, sighting.serial});
 }
 
 // IDs that count from 1 are often another connection's the other way round.
@@ -285,8 +298,13 @@ void CmRules::received_rep(const Sighting& sighting, const wire::Rep& rep) {
   if (connection == nullptr || !connection->active) return;
   if (!connection->their_id) {
     connection->their_id = rep.ids.local;
-    connection->theirs = {rep.local_guid,      rep.local_qpn,    rep.responder_resources,
-                          rep.initiator_depth, rep.starting_psn, sighting.serial};
+    connection->theirs = {rep.local_guid,
+                          rep.local_qpn,
+                          rep.responder_resources,
+                          rep.initiator_depth,
+                          rep.starting_psn,
+                          sighting.serial,
+                          established_.contains({sighting.to, rep.local_guid, rep.local_qpn})};
     const Connection* const senders = find({sighting.from, rep.ids.local});
     if (senders == nullptr || senders->their_id != rep.ids.remote)
       altered_ids_.try_emplace({sighting.to, sighting.from, rep.ids.local}, rep.ids.remote);
@@ -369,7 +387,7 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
     refused = connection->theirs;
   }
   end(key);
-  if (!refused || rej.reason != wire::RejectReason::kStaleConnection) return;
+  if (!refused || !refused->qp_was_taken || rej.reason != wire::RejectReason::kStaleConnection) return;
   const auto old = established_.find({sighting.from, refused->guid, refused->qpn});
   if (old == established_.end()) return;
   dreqs_owed_.add(
@@ -390,6 +408,9 @@ void CmRules::forget(fabric::NodeId host) {
   erase_host(dreqs_, host);
   rtus_owed_.excuse(host);
   dreqs_owed_.excuse(host);
+  for (const auto& [request, id] : awaiting_rtu_) {
+    if (std::get<0>(request) == host) answered_before_reset_.insert(request);
+  }
   erase_host(awaiting_rtu_, host);
   erase_host(connections_, host);
   erase_host(established_, host);

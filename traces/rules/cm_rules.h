@@ -49,6 +49,7 @@ class CmRules {
     std::uint8_t initiator_depth = 0;
     std::uint32_t psn = 0;
     std::uint64_t frame = 0;
+    bool qp_was_taken = false;  // by an established connection, when the message arrived
   };
   // What only a REQ says. Faults can make its copies differ, and then nothing rests on it.
   struct Opening {
@@ -107,6 +108,8 @@ class CmRules {
   void received_rtu(const Sighting& sighting, wire::CommIds ids);
   void received_rej(const Sighting& sighting, const wire::Rej& rej);
   void sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction);
+  void judge_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction,
+                 const Request& request) const;
   void sent_dreq(const Sighting& sighting, const wire::Dreq& dreq);
   void sent_drep(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
   void sent_sidr_rep(const Sighting& sighting, const wire::SidrRep& rep);
@@ -132,6 +135,7 @@ class CmRules {
   // IDs that came in a REP but that its sender had not given out, with the receiver's own for each.
   sim::Lookup<RequestKey, std::uint32_t> altered_ids_;
   std::set<fabric::NodeId> reset_hosts_;
+  std::set<RequestKey> answered_before_reset_;  // by a REP, which a CM that outlives its adapter repeats
   Duties rtus_owed_;
   Duties dreqs_owed_;
 };
