@@ -174,14 +174,14 @@ void CmRules::received_req(const Sighting& sighting, const wire::Req& req, std::
                        request.opening.mtu_code != req.path_mtu || request.offer.qpn != req.local_qpn ||
                        request.offer.psn != req.starting_psn;
   request.opening = {transaction, req.path_mtu, differs && !is_new};
+  const bool qp_is_taken = established_.contains({sighting.to, req.local_guid, req.local_qpn});
   request.offer = {req.local_guid,
                    req.local_qpn,
                    std::max(request.offer.responder_resources, req.responder_resources),
                    std::max(request.offer.initiator_depth, req.initiator_depth),
                    req.starting_psn,
                    is_new ? sighting.serial : request.offer.frame,
-                   (is_new || request.offer.qp_was_taken) &&
-                       established_.contains({sighting.to, req.local_guid, req.local_qpn})};
+                   qp_is_taken && (is_new || request.offer.qp_was_taken)};
   request.is_sound = is_sound(req) && (is_new || request.is_sound);
 }
 
@@ -298,13 +298,9 @@ void CmRules::received_rep(const Sighting& sighting, const wire::Rep& rep) {
   if (connection == nullptr || !connection->active) return;
   if (!connection->their_id) {
     connection->their_id = rep.ids.local;
-    connection->theirs = {rep.local_guid,
-                          rep.local_qpn,
-                          rep.responder_resources,
-                          rep.initiator_depth,
-                          rep.starting_psn,
-                          sighting.serial,
-                          established_.contains({sighting.to, rep.local_guid, rep.local_qpn})};
+    connection->theirs = {rep.local_guid,      rep.local_qpn,    rep.responder_resources,
+                          rep.initiator_depth, rep.starting_psn, sighting.serial};
+    connection->theirs.qp_was_taken = established_.contains({sighting.to, rep.local_guid, rep.local_qpn});
     const Connection* const senders = find({sighting.from, rep.ids.local});
     if (senders == nullptr || senders->their_id != rep.ids.remote)
       altered_ids_.try_emplace({sighting.to, sighting.from, rep.ids.local}, rep.ids.remote);

@@ -55,7 +55,7 @@ class NvmeRules {
 
   struct Request {
     Queue queue;
-    sim::Time times_out = 0;  // its latest copy
+    sim::Time times_out = 0;  // when its latest copy does
   };
 
   // A host, and the node of its target.

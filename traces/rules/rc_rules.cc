@@ -45,7 +45,7 @@ void RcRules::forget(const HostKey& qp) {
   latest_[qp.first] = {};
   if (const auto responder = responders_.find(qp); responder != responders_.end()) {
     if (const auto flow = flows_.find(responder->second); flow != flows_.end())
-      flow->second.requester_reset();
+      flow->second.requester_was_reset = true;
   }
   flows_.erase(qp);
   terms_.erase(qp);
@@ -58,7 +58,7 @@ void RcRules::forget(fabric::NodeId host) {
   latest_[host] = {};
   erase_host(flows_, host);
   for (auto& [responder, flow] : flows_) {
-    if (flow.requester == host) flow.requester_reset();
+    if (flow.requester == host) flow.requester_was_reset = true;
   }
   erase_host(terms_, host);
   erase_host(responders_, host);
@@ -281,7 +281,7 @@ void RcRules::sent_request(const Sighting& sighting) {
   const auto flow = flows_.find({sighting.to, sighting.packet.bth.dest_qp});
   if (flow == flows_.end() || flow->second.requester != sighting.from) return;
   const std::optional<Wait> wait = std::exchange(flow->second.rnr_wait, std::nullopt);
-  if (!wait || wait->psn != sighting.packet.bth.psn) return;
+  if (!wait || flow->second.requester_was_reset || wait->psn != sighting.packet.bth.psn) return;
   if (sighting.time < wait->from + skew_ || sighting.time >= wait->until - skew_) return;
   blame(sighting, Rule::kResentDuringRnrWait,
         fmt::format("it sent PSN {:#x} again {} after the RNR NAK in frame {}, which asked for {}", wait->psn,

@@ -85,12 +85,8 @@ class RcRules {
     std::optional<std::uint32_t> latest_fetch_psn;
     sim::Fifo<Fetch> fetches;      // not yet answered
     std::optional<Wait> rnr_wait;  // the first to end, of those asked for since the requester last sent
-
-    // What comes next may have the same PSNs, and has nothing to do with what came before.
-    void requester_reset() {
-      latest_opcode.reset();
-      rnr_wait.reset();
-    }
+    // It may use the same PSNs again, so that a NAK can be for a request that it no longer knows.
+    bool requester_was_reset = false;
   };
   struct Response {
     std::uint32_t psn = 0;
