@@ -12,17 +12,19 @@ namespace {
 
 // Far beyond NVMe's own timeouts.
 constexpr sim::Time kLongestNvmeStep = sim::kSecond * 60 * 30;
+// Each try of a REQ may wait as long as an MRA has asked.
+constexpr int kMostCmTries = 16;
 
 template <class... Kinds>
 bool is_one_of(const Step& step) {
   return (std::holds_alternative<Kinds>(step.action) || ...);
 }
 
-bool is_overdue(const Strand& strand, sim::Time now, bool is_at_rest) {
+bool is_overdue(const Strand& strand, sim::Time now, sim::Time mra_wait, bool is_at_rest) {
   const Step& step = *strand.step;
   // Keep-alives never let a run come to rest.
   if (is_one_of<NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep>(step))
-    return is_at_rest || now - strand.step_began > kLongestNvmeStep;
+    return is_at_rest || now - strand.step_began > kLongestNvmeStep + kMostCmTries * mra_wait;
   // Other steps wait for something that a peer is free never to do.
   const bool has_timeout = is_one_of<ConnectStep, DisconnectStep, AltPathStep, MrStep, DeregMrStep, QpStep,
                                      QueryQpStep, ArmSrqStep, FwStep>(step);
@@ -32,10 +34,11 @@ bool is_overdue(const Strand& strand, sim::Time now, bool is_at_rest) {
 }  // namespace
 
 void Execution::audit_calls(bool is_at_rest) {
+  const sim::Time mra_wait = world_.journal.judge().longest_mra_wait();
   for (const std::unique_ptr<HostState>& host : hosts_) {
     if (!host) continue;
     for (const Strand* strand : host->strands) {
-      if (strand->step == nullptr || !is_overdue(*strand, world_.queue.now(), is_at_rest)) continue;
+      if (strand->step == nullptr || !is_overdue(*strand, world_.queue.now(), mra_wait, is_at_rest)) continue;
       world_.journal.violate(traces::Rule::kNoOutcome, host->id,
                              fmt::format("its {} waits for ever (line {}), for {}", strand->step->keyword,
                                          strand->step->where.line, strand->waiting_for));

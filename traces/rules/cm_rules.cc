@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/base/text.h"
+#include "models/transport/timers.h"
 #include "models/wire/ip_cm.h"
 
 namespace rdmasim::traces {
@@ -99,6 +100,8 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
       break;
     case PacketKind::kCmMra:
       if (Connection* const connection = find(key)) connection->requests = 0;
+      longest_mra_wait_ =
+          std::max(longest_mra_wait_, transport::exponent_time(message_in<wire::Mra>(mad).service_timeout));
       break;
     case PacketKind::kCmSidrReq: {
       const auto req = message_in<wire::SidrReq>(mad);

@@ -39,6 +39,7 @@ class CmRules {
   // What a host sends into a dead adapter is never seen, so nothing can be held against it.
   void forget(fabric::NodeId host);
   void finish(sim::Time overdue);
+  sim::Time longest_mra_wait() const { return longest_mra_wait_; }
 
  private:
   // What a REQ or REP says of its sender.
@@ -136,6 +137,7 @@ class CmRules {
   sim::Lookup<RequestKey, std::uint32_t> altered_ids_;
   std::set<fabric::NodeId> reset_hosts_;
   std::set<RequestKey> answered_before_reset_;  // by a REP, which a CM that outlives its adapter repeats
+  sim::Time longest_mra_wait_ = 0;
   Duties rtus_owed_;
   Duties dreqs_owed_;
 };

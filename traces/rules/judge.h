@@ -25,6 +25,8 @@ class Judge : sim::Pinned {
   // By a reset or a crash, what the host's device had yet to send is lost, and its QPs are.
   void device_reset(fabric::NodeId host);
   void command_failed(fabric::NodeId host) { nvme_.command_failed(host); }
+  // That any host has been asked for.
+  sim::Time longest_mra_wait() const { return cm_.longest_mra_wait(); }
   NvmeRules& nvme() { return nvme_; }
   RcRules& rc() { return rc_; }
   IwarpRules& iwarp() { return iwarp_; }

@@ -44,8 +44,7 @@ void RcRules::connected(const ConnectedQp& end) {
 void RcRules::forget(const HostKey& qp) {
   latest_[qp.first] = {};
   if (const auto responder = responders_.find(qp); responder != responders_.end()) {
-    if (const auto flow = flows_.find(responder->second); flow != flows_.end())
-      flow->second.requester_was_reset = true;
+    if (const auto flow = flows_.find(responder->second); flow != flows_.end()) flow->second.rnr_wait.reset();
   }
   flows_.erase(qp);
   terms_.erase(qp);
@@ -57,13 +56,12 @@ void RcRules::forget(const HostKey& qp) {
 void RcRules::forget(fabric::NodeId host) {
   latest_[host] = {};
   erase_host(flows_, host);
-  for (auto& [responder, flow] : flows_) {
-    if (flow.requester == host) flow.requester_was_reset = true;
-  }
   erase_host(terms_, host);
   erase_host(responders_, host);
   erase_host(last_read_responses_, host);
+  std::erase_if(last_read_responses_, [host](const auto& entry) { return entry.second.responder == host; });
   erase_host(doubtful_waits_, host);
+  reset_hosts_.insert(host);
 }
 
 RcRules::Flow& RcRules::flow_into(const Sighting& request) {
@@ -281,7 +279,7 @@ void RcRules::sent_request(const Sighting& sighting) {
   const auto flow = flows_.find({sighting.to, sighting.packet.bth.dest_qp});
   if (flow == flows_.end() || flow->second.requester != sighting.from) return;
   const std::optional<Wait> wait = std::exchange(flow->second.rnr_wait, std::nullopt);
-  if (!wait || flow->second.requester_was_reset || wait->psn != sighting.packet.bth.psn) return;
+  if (!wait || reset_hosts_.contains(sighting.from) || wait->psn != sighting.packet.bth.psn) return;
   if (sighting.time < wait->from + skew_ || sighting.time >= wait->until - skew_) return;
   blame(sighting, Rule::kResentDuringRnrWait,
         fmt::format("it sent PSN {:#x} again {} after the RNR NAK in frame {}, which asked for {}", wait->psn,
@@ -305,7 +303,7 @@ void RcRules::sent_ack(const Sighting& sighting) {
 void RcRules::sent_fetched(const Sighting& sighting) {
   const wire::Bth& bth = sighting.packet.bth;
   if (sighting.kind == PacketKind::kRcReadResponse)
-    last_read_responses_[{sighting.to, bth.dest_qp}] = {bth.psn, sighting.serial};
+    last_read_responses_[{sighting.to, bth.dest_qp}] = {sighting.from, bth.psn, sighting.serial};
   Flow* const flow = flow_answered_by(sighting, false);
   std::optional<Fetch> answered;
   while (flow != nullptr && !flow->fetches.empty() && psn_distance(flow->fetches.front().psn, bth.psn) <= 0)

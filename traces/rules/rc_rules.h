@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -85,10 +86,9 @@ class RcRules {
     std::optional<std::uint32_t> latest_fetch_psn;
     sim::Fifo<Fetch> fetches;      // not yet answered
     std::optional<Wait> rnr_wait;  // the first to end, of those asked for since the requester last sent
-    // It may use the same PSNs again, so that a NAK can be for a request that it no longer knows.
-    bool requester_was_reset = false;
   };
   struct Response {
+    fabric::NodeId responder = 0;
     std::uint32_t psn = 0;
     std::uint64_t frame = 0;
   };
@@ -118,6 +118,8 @@ class RcRules {
   sim::Lookup<HostKey, Terms> terms_;                    // of QPs that have received nothing yet
   sim::Lookup<HostKey, Response> last_read_responses_;   // by requester
   sim::Lookup<HostKey, sim::Time> doubtful_waits_;       // their ends, by requester
+  // They may use the same PSNs again, so that a NAK can be for a request that they no longer know.
+  std::set<fabric::NodeId> reset_hosts_;
   bool has_seen_rnr_nak_ = false;
 };
 

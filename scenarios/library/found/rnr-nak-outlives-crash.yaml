@@ -21,4 +21,4 @@ faults:
   - crash: {host: client, at: 134.220096ms, for: 1us}
   - rewrite: {packet: rc.SEND, from: client, nth: 1, set: {psn: 0x80000}}
   - firmware: {host: client, command: RTR2RTS_QP, nth: 2, delay: 1us}
-  - crash: {host: server, at: 5.338us, for: 1us}
+  - crash: {host: server, at: 134.218764ms, for: 1us}
