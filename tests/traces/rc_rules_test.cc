@@ -97,6 +97,14 @@ TEST_F(RcRule, RnrNaksBindAgainOnceADoubtfulWaitIsOver) {
   EXPECT_EQ(verdict(), "client: rc.resent-during-rnr-wait");
 }
 
+TEST_F(RcRule, AResetOfTheQpEndsItsRnrWait) {
+  request(kSendOnly, 10);
+  acknowledge(10, kRnrNak);
+  judge.qp_reset(kClient, kClientQpn);
+  request(kSendOnly, 10);
+  EXPECT_EQ(verdict(), "");
+}
+
 TEST_F(RcRule, ALostRnrNakBindsNobody) {
   request(kSendOnly, 10);
   lose(kServer, response(kAcknowledge, 10, kRnrNak));

@@ -43,9 +43,7 @@ void RcRules::connected(const ConnectedQp& end) {
 
 void RcRules::forget(const HostKey& qp) {
   latest_[qp.first] = {};
-  if (const auto responder = responders_.find(qp); responder != responders_.end()) {
-    if (const auto flow = flows_.find(responder->second); flow != flows_.end()) flow->second.rnr_wait.reset();
-  }
+  if (Flow* const flow = flow_from(qp)) flow->rnr_wait.reset();
   flows_.erase(qp);
   terms_.erase(qp);
   responders_.erase(qp);
@@ -88,13 +86,17 @@ void RcRules::begin(Flow& flow, const Sighting& request) {
   }
 }
 
-RcRules::Flow* RcRules::flow_answered_by(const Sighting& response, bool may_guess) {
+RcRules::Flow* RcRules::flow_from(const HostKey& requester) {
+  const auto responder = responders_.find(requester);
+  if (responder == responders_.end()) return nullptr;
+  const auto flow = flows_.find(responder->second);
+  return flow == flows_.end() ? nullptr : &flow->second;
+}
+
+// It guesses by the PSN where the responder is not known yet.
+RcRules::Flow* RcRules::flow_answered_by(const Sighting& response) {
   const HostKey requester(response.to, response.packet.bth.dest_qp);
-  if (const auto known = responders_.find(requester); known != responders_.end()) {
-    const auto flow = flows_.find(known->second);
-    return flow == flows_.end() ? nullptr : &flow->second;
-  }
-  if (!may_guess) return nullptr;
+  if (responders_.contains(requester)) return flow_from(requester);
   // A NAK can name a packet that never came, a little outside those that did.
   constexpr std::int32_t kSlack = 1 << 12;
   const std::uint32_t psn = response.packet.bth.psn;
@@ -243,7 +245,7 @@ void RcRules::received_fetch(Flow& flow, const Sighting& sighting) {
 void RcRules::received_rnr_nak(const Sighting& sighting) {
   const wire::Bth& bth = sighting.packet.bth;
   const sim::Time until = sighting.time + transport::rnr_wait(sighting.packet.aeth.syndrome - Aeth::kRnrNak);
-  Flow* const flow = flow_answered_by(sighting, true);
+  Flow* const flow = flow_answered_by(sighting);
   const bool names_sent_request =
       flow != nullptr && flow->latest_opcode && psn_distance(bth.psn, flow->next_psn) < 0;
   // The requester may be timing its wait from a NAK that proves nothing, and then ignores the next.
@@ -304,7 +306,7 @@ void RcRules::sent_fetched(const Sighting& sighting) {
   const wire::Bth& bth = sighting.packet.bth;
   if (sighting.kind == PacketKind::kRcReadResponse)
     last_read_responses_[{sighting.to, bth.dest_qp}] = {sighting.from, bth.psn, sighting.serial};
-  Flow* const flow = flow_answered_by(sighting, false);
+  Flow* const flow = flow_from({sighting.to, bth.dest_qp});
   std::optional<Fetch> answered;
   while (flow != nullptr && !flow->fetches.empty() && psn_distance(flow->fetches.front().psn, bth.psn) <= 0)
     answered = flow->fetches.pop();
@@ -332,7 +334,7 @@ void RcRules::judge_response(const Flow& flow, const Fetch& fetch, const Sightin
 }
 
 void RcRules::sent_nak(const Sighting& sighting) {
-  Flow* const flow = flow_answered_by(sighting, true);
+  Flow* const flow = flow_answered_by(sighting);
   if (flow == nullptr) return;
   const std::uint32_t psn = sighting.packet.bth.psn;
   if (sighting.packet.aeth.syndrome == Aeth::kSequenceError) {

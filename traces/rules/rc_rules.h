@@ -96,7 +96,8 @@ class RcRules {
   void blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier) const;
   Flow& flow_into(const Sighting& request);
   void begin(Flow& flow, const Sighting& request);
-  Flow* flow_answered_by(const Sighting& response, bool may_guess);
+  Flow* flow_from(const HostKey& requester);
+  Flow* flow_answered_by(const Sighting& response);
   static void note_jump(Flow& flow, std::int32_t distance);
   void received_request(const Sighting& sighting, bool is_as_sent);
   void judge_request(const Flow& flow, const Sighting& sighting) const;
