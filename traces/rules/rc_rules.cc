@@ -120,7 +120,7 @@ void RcRules::received(const Sighting& sighting, bool is_as_sent) {
     case PacketKind::kRcWrite:
     case PacketKind::kRcReadRequest:
     case PacketKind::kRcAtomic: received_request(sighting, is_as_sent); break;
-    case PacketKind::kRcRnrNak: received_rnr_nak(sighting); break;
+    case PacketKind::kRcRnrNak: received_rnr_nak(sighting, is_as_sent); break;
     default: break;
   }
 }
@@ -242,10 +242,11 @@ void RcRules::received_fetch(Flow& flow, const Sighting& sighting) {
                      is_read ? std::optional(length) : std::nullopt, sighting.serial, sighting.time});
 }
 
-void RcRules::received_rnr_nak(const Sighting& sighting) {
+void RcRules::received_rnr_nak(const Sighting& sighting, bool is_as_sent) {
   const wire::Bth& bth = sighting.packet.bth;
   const sim::Time until = sighting.time + transport::rnr_wait(sighting.packet.aeth.syndrome - Aeth::kRnrNak);
-  Flow* const flow = flow_answered_by(sighting);
+  // One that was changed on its way says nothing of which two QPs belong together.
+  Flow* const flow = is_as_sent ? flow_answered_by(sighting) : flow_from({sighting.to, bth.dest_qp});
   const bool names_sent_request =
       flow != nullptr && flow->latest_opcode && psn_distance(bth.psn, flow->next_psn) < 0;
   // The requester may be timing its wait from a NAK that proves nothing, and then ignores the next.

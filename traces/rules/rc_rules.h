@@ -103,7 +103,7 @@ class RcRules {
   void judge_request(const Flow& flow, const Sighting& sighting) const;
   static void received_data(Flow& flow, const Sighting& sighting);
   static void received_fetch(Flow& flow, const Sighting& sighting);
-  void received_rnr_nak(const Sighting& sighting);
+  void received_rnr_nak(const Sighting& sighting, bool is_as_sent);
   void sent_request(const Sighting& sighting);
   void sent_ack(const Sighting& sighting);
   void sent_fetched(const Sighting& sighting);
