@@ -71,7 +71,8 @@ void add_test(CommandLine& line) {
   CLI::App& command =
       line.add_command("test", "Run scenarios against their expectations and golden traces",
                        "suite/ --junit results.xml", [given](bool json) { return test(*given, json); });
-  command.add_option("PATH", given->paths, "Scenarios, and folders to search for them");
+  command.add_option("PATH", given->paths,
+                     "Scenarios, folders to search for them, and names from the library");
   command.add_flag("--update", given->update, "Write each passing scenario's golden trace beside it");
   command.add_flag("--library", given->library, "Test the scenarios that come with the program")
       ->excludes("--update");

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
@@ -105,13 +106,24 @@ Results run_with_progress(const std::vector<std::string>& files, const TestArgum
                               }});
 }
 
+std::vector<std::string> paths_to_test(const TestArguments& arguments) {
+  std::vector<std::string> paths;
+  for (const std::string& given : arguments.paths) {
+    std::error_code missing;
+    paths.push_back(std::filesystem::exists(given, missing) ? given : path_of_scenario(given));
+    if (arguments.update && paths.back() != given)
+      throw scenarios::InputError(scenarios::Location::whole(given),
+                                  "--update does not write to the library by name; copy " + paths.back());
+  }
+  if (arguments.library) paths.push_back(library_folder());
+  if (paths.empty()) throw scenarios::InputError({}, "test needs scenarios, folders of them, or --library");
+  return paths;
+}
+
 }  // namespace
 
 Exit test(const TestArguments& arguments, bool json) {
-  std::vector<std::string> paths = arguments.paths;
-  if (arguments.library) paths.push_back(library_folder());
-  if (paths.empty()) throw scenarios::InputError({}, "test needs scenarios, folders of them, or --library");
-  const std::vector<std::string> files = analysis::find_scenarios(paths);
+  const std::vector<std::string> files = analysis::find_scenarios(paths_to_test(arguments));
   std::optional<traces::OutputFile> junit;
   if (!arguments.junit.empty()) {
     check_output_path("--junit", arguments.junit, files);

@@ -28,5 +28,11 @@ def test_an_unknown_or_ambiguous_name_is_explained(tmp_path):
     assert "iwarp/incast" in message and "studies/incast" in message
 
 
+def test_test_takes_a_name_but_does_not_update_by_it(tmp_path):
+    assert "1 passed" in rdmasim("test", "cm/lost-rtu", cwd=tmp_path).stdout
+    assert "did you mean 'cm/lost-rtu'?" in rdmasim("test", "cm/lost-rut", status=2, cwd=tmp_path).stderr
+    assert "cm/lost-rtu.yaml" in rdmasim("test", "cm/lost-rtu", "--update", status=2, cwd=tmp_path).stderr
+
+
 def test_test_needs_to_be_told_what_to_test():
     assert "--library" in rdmasim("test", status=2).stderr
