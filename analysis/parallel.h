@@ -6,6 +6,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -28,7 +29,14 @@ inline void run_in_parallel(std::size_t count, unsigned threads,
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) helpers.emplace_back(serve);
+    for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) {
+      try {
+        helpers.emplace_back(serve);
+      } catch (const std::system_error&) {
+        // The system grants no more threads, and fewer give the same results.
+        break;
+      }
+    }
     serve();
   }
   if (failure) std::rethrow_exception(failure);

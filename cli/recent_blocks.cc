@@ -51,19 +51,29 @@ void keep_or_free(void* block, std::size_t stack) {
   top = new (block) FreeBlock{top};
 }
 
+// mi_new would abort, since Debian builds mimalloc as C.
+void* granted(void* block) {
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+
 }  // namespace
 
 void* operator new(std::size_t size) {
-  if (size > kLargestKept) return mi_new(size);
+  if (size > kLargestKept) return granted(mi_malloc(size));
   const std::size_t stack = stack_for(size);
   auto& [top, depth] = recent_blocks[stack];
-  if (depth == 0) return mi_new(stack * kGrain);
+  if (depth == 0) return granted(mi_malloc(stack * kGrain));
   --depth;
   return std::exchange(top, top->next);
 }
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  return mi_new_nothrow(size > kLargestKept ? size : stack_for(size) * kGrain);
+  return mi_malloc(size > kLargestKept ? size : stack_for(size) * kGrain);
+}
+
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return granted(mi_malloc_aligned(size, static_cast<std::size_t>(alignment)));
 }
 
 void* operator new[](std::size_t size) {
@@ -79,6 +89,14 @@ void operator delete(void* block) noexcept {
   const std::size_t size = mi_usable_size(block);
   if (size < kGrain || size > kLargestKept) return mi_free(block);
   keep_or_free(block, size / kGrain);
+}
+
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
+  mi_free(block);
+}
+
+void operator delete(void* block, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  mi_free(block);
 }
 
 void operator delete[](void* block) noexcept {
