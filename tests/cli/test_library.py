@@ -29,7 +29,8 @@ def test_an_unknown_or_ambiguous_name_is_explained(tmp_path):
 
 
 def test_test_takes_a_name_but_does_not_update_by_it(tmp_path):
-    assert "1 passed" in rdmasim("test", "cm/lost-rtu", cwd=tmp_path).stdout
+    [tested] = document("test", "cm/lost-rtu", cwd=tmp_path)["scenarios"]
+    assert tested["file"].endswith("/cm/lost-rtu.yaml") and tested["golden"] == "same"
     assert "did you mean 'cm/lost-rtu'?" in rdmasim("test", "cm/lost-rut", status=2, cwd=tmp_path).stderr
     assert "cm/lost-rtu.yaml" in rdmasim("test", "cm/lost-rtu", "--update", status=2, cwd=tmp_path).stderr
 
