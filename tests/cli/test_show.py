@@ -180,7 +180,8 @@ def test_a_file_cut_short_is_read_up_to_the_cut(write, pack):
 
 @pytest.mark.parametrize("command", ["show", "check"])
 @pytest.mark.parametrize("data",
-                         [b"", b"hosts: {}\n" * 9, gzip.compress(b"text" * 9), b"\xd4\xc3\xb2\xa1\x02"])
+                         [b"", b"hosts: {}\n" * 9, gzip.compress(b"text" * 9), b"\xd4\xc3\xb2\xa1\x02"],
+                         ids=["empty", "text", "gzipped-text", "half-a-header"])
 def test_what_is_no_capture(command, data):
     assert "not a" in document(command, "-", input=data, status=2, binary=SANITIZE)["error"]["message"]
 
