@@ -2,8 +2,8 @@ pkg_check_modules(rdma_core IMPORTED_TARGET libibverbs librdmacm)
 add_subdirectory(programs)
 
 rdmasim_library(backends HOT
-  SOURCES sim/host.cc sim/iwarp_host.cc sim/missed_faults.cc sim/referee.cc sim/sampler.cc
-          sim/scripted_host.cc sim/simulation.cc sim/watchdog.cc
+  SOURCES sim/division.cc sim/frame_numbers.cc sim/host.cc sim/iwarp_host.cc sim/missed_faults.cc
+          sim/referee.cc sim/relay.cc sim/sampler.cc sim/scripted_host.cc sim/simulation.cc sim/watchdog.cc
   USES rdmasim::programs rdmasim::rnic)
 
 if(RDMASIM_VERBS AND rdma_core_FOUND)
@@ -15,7 +15,6 @@ else()
 endif()
 
 find_package(OpenSSL 3 REQUIRED)
-find_package(Threads REQUIRED)
 rdmasim_library(real COLD
   SOURCES real/limits.cc verbs/byte_ledger.cc verbs/ledger_verifier.cc
           verbs/choose_port.cc verbs/control_link.cc verbs/control_messages.cc verbs/meeting.cc

@@ -42,8 +42,8 @@ BENCHMARK(event_queue)->Arg(100)->Arg(10'000);
 
 // The same for parcels, which is how frames travel.
 struct Forwarder final : sim::Recipient {
-  void take(void* subject, sim::Parcel::Words words) override {
-    queue.post(queue.now() + static_cast<sim::Time>(random.next() % (1 << 21)), *this, {subject, words});
+  void take(const sim::Parcel& parcel) override {
+    queue.post(queue.now() + static_cast<sim::Time>(random.next() % (1 << 21)), *this, parcel);
   }
 
   sim::EventQueue queue;
@@ -53,7 +53,7 @@ struct Forwarder final : sim::Recipient {
 void parcels(benchmark::State& state) {
   constexpr std::int64_t kBatch = 1000;
   Forwarder forwarder;
-  for (std::int64_t i = 0; i < state.range(0); ++i) forwarder.take(&forwarder, {});
+  for (std::int64_t i = 0; i < state.range(0); ++i) forwarder.take({});
   while (state.KeepRunningBatch(kBatch)) forwarder.queue.run(sim::kNever, kBatch);
   state.SetItemsProcessed(state.iterations());
 }

@@ -3,6 +3,7 @@
 A machine's speed drifts, so the programs take turns and each ratio comes from one round.
 """
 import argparse
+import functools
 import json
 import math
 import statistics
@@ -47,14 +48,28 @@ SCALED = [
     Workload("128 hosts, 20 MB each", 8, 20_000_000),
     Workload("128 hosts, 200 MB each", 8, 200_000_000),
     Workload("101,306 hosts, 256 KiB each", 74, 256 * 1024),
+    Workload("Two million flows of 4 KiB on 128 hosts", 8,
+             settings=("traffic=[{pattern: poisson, size: 4KiB, load: 30%, duration: 17ms}]",)),
 ]
 STORMS = [25_000, 100_000]
 
 
-def run_rdmasim(program: Path, workload: Workload) -> Usage:
+@functools.cache
+def takes_threads(program: Path) -> bool:
+    return "--jobs" in measure([str(program), "run", "--help"]).output
+
+
+def run_rdmasim(program: Path, workload: Workload, threads: int = 1) -> Usage:
     settings = [f"k={workload.k}", f"size={workload.size}", *workload.settings]
     return measure([str(program), "run", str(SCENARIOS / "permutation.yaml"), "--json",
+                    *([f"--jobs={threads}"] if takes_threads(program) else []),
                     *(f"--set={setting}" for setting in settings)])
+
+
+def history_rate(program: Path) -> float:
+    runs = 20_000
+    return runs / measure([str(program), "fuzz", str(SCENARIOS / "connect.yaml"), f"--runs={runs}", "--jobs=1",
+                           "--out=campaign"]).seconds
 
 
 def hop_rate(usage: Usage) -> float:
@@ -125,6 +140,9 @@ def main() -> None:
     print("| Workload | Tuned | Plain | x htsim | x older | MiB |\n|---|---|---|---|---|---|")
     for workload in COMPARED:
         print(compare(arguments, workload), flush=True)
+    if arguments.older:
+        rounds = [(history_rate(program), history_rate(arguments.older)) for _ in range(arguments.rounds)]
+        print(f"\n`fuzz` of a connection, x older: {ratios(*map(list, zip(*rounds)))}")
     print("\n| Workload | CPU seconds | MiB |\n|---|---|---|")
     for workload in SCALED:
         print(cost(workload.name, run_rdmasim(program, workload)), flush=True)

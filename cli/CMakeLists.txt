@@ -15,7 +15,7 @@ rdmasim_compile_by_folder(rdmasim)
 target_compile_options(rdmasim PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_libraries(rdmasim PRIVATE rdmasim::cli CLI11::CLI11)
 # With thousands of hosts, a run's speed is set by how densely their objects lie in memory.
-if(NOT RDMASIM_SANITIZE)
+if(RDMASIM_MIMALLOC AND NOT RDMASIM_SANITIZE)
   find_package(mimalloc REQUIRED)
   target_link_libraries(rdmasim PRIVATE mimalloc)
   target_compile_definitions(rdmasim PRIVATE RDMASIM_MIMALLOC)

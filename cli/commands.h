@@ -41,6 +41,7 @@ struct RunArguments {
   std::string ladder = "auto";
   std::vector<std::string> show;
   bool json = false;
+  unsigned threads = 0;
 
   bool allows_exec = false;
   bool runs_twice = false;

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/console.h"
@@ -87,11 +89,36 @@ Json to_json(const Scenario& scenario, const scenarios::ProgramOutcome& program)
           {"stderr", program.err.text()}};
 }
 
+Json division_json(const RunResult& result) {
+  const sim::CriticalPath& path = result.critical_path;
+  Json json = {{"zones", result.zones}, {"windows", path.windows}, {"events", path.events}};
+  for (std::size_t i = 0; i < path.lengths.size(); ++i)
+    json["critical_path"][std::to_string(sim::CriticalPath::kThreads[i])] = path.lengths[i];
+  return json;
+}
+
 template <class Item>
 Json list_of(const Scenario& scenario, const std::vector<Item>& items) {
   Json list = Json::array();
   for (const Item& item : items) list.push_back(to_json(scenario, item));
   return list;
+}
+
+// Prints a document up to the end of that key's list, which is empty there, and puts the items in one at a
+// time. As part of the document they would take ten times the memory.
+template <class Item>
+void print_through_list(std::string_view& document, std::string_view key, const Scenario& scenario,
+                        const std::vector<Item>& items) {
+  const std::string opening = fmt::format("\n  \"{}\": [", key);
+  const std::size_t end = document.find(opening) + opening.size();
+  print(document.substr(0, end));
+  document.remove_prefix(end);
+  for (const Item& item : items) {
+    std::string text = "\n" + json_text(to_json(scenario, item));
+    text.pop_back();
+    print((&item == items.data() ? "" : ",") + boost::replace_all_copy(text, "\n", "\n    "));
+  }
+  if (!items.empty()) print("\n  ");
 }
 
 }  // namespace
@@ -108,9 +135,9 @@ void print_json_report(const Scenario& scenario, const RunResult& result) {
   json["backend"] = result.backend;
   json["not_checked"] = remarks_json(result.not_checked);
   json["unverified_bytes"] = result.unverified_bytes;
-  json["completions"] = list_of(scenario, result.completions);
-  json["events"] = list_of(scenario, result.events);
-  json["firmware"] = list_of(scenario, result.firmware);
+  json["completions"] = Json::array();
+  json["events"] = Json::array();
+  json["firmware"] = Json::array();
   json["qp_failures"] = list_of(scenario, result.qp_failures);
   json["programs"] = list_of(scenario, result.programs);
   Json& counts = json["packet_counts"] = Json::object();
@@ -127,7 +154,13 @@ void print_json_report(const Scenario& scenario, const RunResult& result) {
     if (!value) without_samples.push_back(metric.name);
   }
   json["metrics_without_samples"] = std::move(without_samples);
-  print_json(json);
+  if (result.zones > 1) json["division"] = division_json(result);
+  const std::string text = json_text(json);
+  std::string_view rest = text;
+  print_through_list(rest, "completions", scenario, result.completions);
+  print_through_list(rest, "events", scenario, result.events);
+  print_through_list(rest, "firmware", scenario, result.firmware);
+  print(rest);
 }
 
 }  // namespace rdmasim::cli

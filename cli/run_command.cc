@@ -62,8 +62,9 @@ std::optional<programs::Debugging> debugging_asked_for(const RunArguments& argum
 void compare_with_second_run(const scenarios::Scenario& scenario, const analysis::Transcript& first,
                              const backends::Observers& observers, scenarios::RunResult& result) {
   analysis::Transcript second(scenario);
-  const scenarios::RunResult again =
-      backends::simulate(scenario, result.seed, {.timelines = {&second}, .keep_going = observers.keep_going});
+  const scenarios::RunResult again = backends::simulate(
+      scenario, result.seed,
+      {.timelines = {&second}, .keep_going = observers.keep_going, .threads = observers.threads});
   result.interrupted = again.interrupted;
   std::string difference = first.difference_from(second);
   if (difference.empty() && again.digest != result.digest) difference = "their calls have different results";
@@ -87,8 +88,9 @@ Exit report_run(const RunArguments& arguments, const scenarios::Scenario& scenar
 }
 
 Exit run_on_device(scenarios::CommandFiles& inputs, const RunArguments& arguments) {
-  const DeviceJob job = prepare_device_job(inputs, arguments);
+  DeviceJob job = prepare_device_job(inputs, arguments);
   analysis::RunFiles files(inputs, files_asked_for(arguments, job.scenario), job.scenario);
+  job.options.on_flow = files.flow_listener();
   const InterruptGuard interrupts;
   const scenarios::RunResult result = backends::run_on_device(job.scenario, job.seed, job.options);
   files.finish(result);
@@ -111,7 +113,7 @@ Exit run_scenario(scenarios::CommandFiles& inputs, const RunArguments& arguments
   if (arguments.backend == "wire")
     backends::prepare_for_wire(scenario, wire.emplace(wire_options(arguments, scenario)));
 
-  backends::Observers observers;
+  backends::Observers observers{.reads_lists = arguments.json, .threads = thread_count(arguments.threads)};
   traces::Ladder ladder([&scenario](fabric::NodeId node) { return scenario.name_of(node); },
                         ladder_options(arguments));
   const bool draws_ladder = !arguments.json && arguments.ladder != "none";

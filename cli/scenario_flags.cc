@@ -70,6 +70,7 @@ void add_run_outputs(CLI::App& command, const std::shared_ptr<RunArguments>& giv
   add_repeated(command, "--show", given->show, "Add these to the ladder, separated by commas")
       ->delimiter(',')
       ->check(CLI::IsMember({"firmware", "cqes", "events", "states", "calls", "all"}));
+  add_threads(command, given->threads);
 
   const std::string group = "For programs";
   command.add_flag("--twice", given->runs_twice, "Run twice, and fail at the first difference")->group(group);

@@ -22,8 +22,9 @@ rdmasim_embed(language profile_texts.h
 set(files_per_unit 14)
 rdmasim_library(scenarios HOT
   SOURCES percentiles.cc
-          run/arrivals.cc run/audit.cc run/data_check.cc run/disk.cc run/event_log.cc run/execution.cc
-          run/expectations.cc run/host_state.cc run/ideal_flows.cc run/idle_path.cc run/journal.cc
+          run/audit.cc run/closed_connections.cc run/data_check.cc run/disk.cc run/event_log.cc run/execution.cc
+          run/expectations.cc run/flow_host.cc run/flow_source.cc run/slowdown.cc
+          run/host_state.cc run/ideal_flows.cc run/idle_path.cc run/journal.cc
           run/listeners.cc run/named_objects.cc run/nvme_programs.cc run/packet_sequence.cc run/pairing.cc
           run/polled_completions.cc run/port_spreader.cc run/publication.cc run/qp_setup.cc run/script.cc
           run/script_stream.cc run/storm.cc run/stream_pairing.cc run/traffic.cc run/transfers.cc

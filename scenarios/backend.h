@@ -14,6 +14,7 @@
 #include "models/wire/codec.h"
 #include "sim/event_queue.h"
 #include "sim/task.h"
+#include "sim/zones.h"
 
 namespace rdmasim::driver {
 class RawFirmware;
@@ -21,6 +22,7 @@ class RawFirmware;
 
 namespace rdmasim::scenarios {
 
+class Journal;
 class Pairing;
 class Programs;
 class Verifier;
@@ -75,15 +77,22 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual sim::EventQueue& queue() = 0;
+  // Only a run that has nothing but flows may have several zones. Each has its own journal and verifier.
+  virtual sim::Zones& zones() = 0;
+  sim::EventQueue& queue() { return zones().control(); }
+  virtual Journal& journal(sim::ZoneId zone) = 0;
+  virtual Verifier& verifier(sim::ZoneId zone) = 0;
   // False for a host that another process or a real stack plays.
   virtual bool is_local(fabric::NodeId /*host*/) const { return true; }
-  virtual Verifier& verifier() = 0;
   // Whether hosts give their QPs the same numbers in the same order, so that a peer's QPN can be predicted.
   virtual bool numbers_qps_alike() const { return true; }
   // Whether a message can arrive before the call that posted it has returned, as on a software device.
   virtual bool delivers_within_calls() const { return false; }
 
+  // A simulated host can make and destroy objects in no time and unseen by faults. That lets a run keep only
+  // the objects that are in use. See InstantCommands.
+  virtual bool has_instant_commands() const { return false; }
+  virtual void set_instant_commands(fabric::NodeId /*host*/, bool /*are_instant*/) {}
   // Ends when every host's device is up, or has failed to come up.
   virtual sim::Task<> start() = 0;
 
@@ -113,6 +122,22 @@ class Backend {
   const fabric::PortAddress& address(fabric::NodeId host, unsigned port) {
     return directory().address(host, port);
   }
+};
+
+// While this lives, the host's verbs return without waiting, if `is_wanted`.
+class InstantCommands : sim::Pinned {
+ public:
+  InstantCommands(Backend& backend, fabric::NodeId host, bool is_wanted = true)
+      : backend_(is_wanted ? &backend : nullptr), host_(host) {
+    if (backend_ != nullptr) backend_->set_instant_commands(host_, true);
+  }
+  ~InstantCommands() {
+    if (backend_ != nullptr) backend_->set_instant_commands(host_, false);
+  }
+
+ private:
+  Backend* backend_;
+  fabric::NodeId host_;
 };
 
 }  // namespace rdmasim::scenarios

@@ -18,20 +18,37 @@ std::uint64_t Percentiles::rounded(std::uint64_t value) const {
   return value >> dropped << dropped;
 }
 
-void Percentiles::add(std::uint64_t value) {
-  ++total_;
-  ++counts_[rounded(value)];
-  while (counts_.size() > kMostDistinct) {
-    significant_bits_ =
-        std::min(significant_bits_, static_cast<unsigned>(std::bit_width(counts_.rbegin()->first))) - 1;
-    for (const auto& [old, count] : std::exchange(counts_, {})) counts_[rounded(old)] += count;
+void Percentiles::keep_bits(unsigned bits) {
+  significant_bits_ = bits;
+  for (const auto& [old, count] : std::exchange(counts_, {})) counts_[rounded(old)] += count;
+}
+
+void Percentiles::add(std::uint64_t value, std::uint64_t count) {
+  sorted_.clear();
+  total_ += count;
+  largest_ = std::max(largest_, value);
+  counts_[rounded(value)] += count;
+  while (counts_.size() > kMostDistinct)
+    keep_bits(std::min(significant_bits_, static_cast<unsigned>(std::bit_width(largest_))) - 1);
+}
+
+void Percentiles::merge(const Percentiles& other) {
+  if (other.significant_bits_ < significant_bits_) keep_bits(other.significant_bits_);
+  for (const auto& [value, count] : other.sorted()) add(value, count);
+}
+
+const Percentiles::Counts& Percentiles::sorted() const {
+  if (sorted_.empty()) {
+    sorted_.assign(counts_.begin(), counts_.end());
+    std::ranges::sort(sorted_);
   }
+  return sorted_;
 }
 
 std::uint64_t Percentiles::at_per_mille(unsigned per_mille) const {
   const std::uint64_t rank = (total_ * per_mille + 999) / 1000;
   std::uint64_t seen = 0;
-  for (const auto& [value, count] : counts_) {
+  for (const auto& [value, count] : sorted()) {
     seen += count;
     if (seen >= rank) return value;
   }

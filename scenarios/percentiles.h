@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <utility>
+#include <vector>
+
+#include "sim/flat_lookup.h"
 
 namespace rdmasim::scenarios {
 
@@ -9,7 +12,8 @@ namespace rdmasim::scenarios {
 // bits, and stay within 0.4% of the truth.
 class Percentiles {
  public:
-  void add(std::uint64_t value);
+  void add(std::uint64_t value, std::uint64_t count = 1);
+  void merge(const Percentiles& other);
 
   // Uses the nearest-rank method. Returns 0 if nothing was added.
   std::uint64_t at(unsigned percent) const { return at_per_mille(10 * percent); }
@@ -17,9 +21,16 @@ class Percentiles {
   std::uint64_t count() const { return total_; }
 
  private:
+  using Counts = std::vector<std::pair<std::uint64_t, std::uint64_t>>;
+
   std::uint64_t rounded(std::uint64_t value) const;
 
-  std::map<std::uint64_t, std::uint64_t> counts_;
+  void keep_bits(unsigned bits);
+  const Counts& sorted() const;
+
+  sim::FlatLookup<std::uint64_t, std::uint64_t> counts_;
+  mutable Counts sorted_;  // the same, once they are asked for
+  std::uint64_t largest_ = 0;
   std::uint64_t total_ = 0;
   unsigned significant_bits_ = 64;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@
 #include "scenarios/steps/verbs.h"
 #include "scenarios/traffic_plan.h"
 #include "scenarios/yaml/location.h"
+#include "sim/critical_path.h"
 #include "traces/rules/finding.h"
 
 namespace rdmasim::scenarios {
@@ -68,6 +70,9 @@ struct RunResult {
 
   // The error CQEs of one QP at one instant, and how device and driver saw the QP then.
   struct QpFailure {
+    // The records are limited, because one cause can fail thousands of QPs.
+    static constexpr std::size_t kMostKept = 100;
+
     fabric::NodeId host = 0;
     sim::Time time = 0;
     hca::QpContext context;
@@ -91,14 +96,20 @@ struct RunResult {
   };
 
   struct FlowOutcome {
+    static constexpr std::string_view kSuccess = "SUCCESS";
+    static constexpr std::string_view kStarved = "STARVED";  // the flow that it follows has failed
+
     Flow flow;
     std::string_view outcome;  // empty if it never ended
     sim::Time started = sim::kNever;
     sim::Time duration = 0;      // this and `slowdown` are set only on success
     std::uint64_t slowdown = 0;  // in thousandths; 0 if it is not known
 
-    bool succeeded() const { return outcome == "SUCCESS"; }
+    bool has_ended() const { return !outcome.empty(); }
+    bool succeeded() const { return outcome == kSuccess; }
   };
+  // It is given each flow in the scenario's order, as soon as that and all before it have ended.
+  using FlowListener = std::function<void(const FlowOutcome&)>;
 
   // What the watched ports did in each interval since `start`.
   struct Series {
@@ -137,8 +148,9 @@ struct RunResult {
   std::uint64_t unverified_bytes = 0;    // of those delivered
   std::array<std::uint64_t, wire::kPacketKindCount> packet_counts{};
   Metrics metrics;
-  std::vector<FlowOutcome> flows;
   Series series;
+  std::uint32_t zones = 1;
+  sim::CriticalPath critical_path;  // empty unless there are several
   // These are in nanoseconds, except the slowdowns, which are in thousandths.
   Percentiles latencies;
   Percentiles round_trips;

@@ -24,4 +24,19 @@ std::uint32_t FlowSizes::at(double share) const {
   return std::max(below.size + static_cast<std::uint32_t>(way * (above->size - below.size)), 1U);
 }
 
+double expected_count(const Arrivals& arrivals) {
+  double count = 0;
+  for (const Arrivals::Source& source : arrivals.sources)
+    count += static_cast<double>(arrivals.duration) / source.mean_gap;
+  return count;
+}
+
+double expected_bytes(const std::vector<Flow>& listed, const std::vector<Arrivals>& drawn) {
+  double bytes = 0;
+  for (const Flow& flow : listed) bytes += static_cast<double>(flow.shape->count) * flow.shape->size;
+  for (const Arrivals& arrivals : drawn)
+    bytes += expected_count(arrivals) * arrivals.sizes.mean() * static_cast<double>(arrivals.shape.count);
+  return bytes;
+}
+
 }  // namespace rdmasim::scenarios

@@ -11,7 +11,10 @@
 // A scenario's `traffic`, as data.
 namespace rdmasim::scenarios {
 
-inline constexpr std::size_t kMostFlows = 500'000;
+// Poisson arrivals are not listed, and have no limit of their own.
+inline constexpr std::size_t kMostListedFlows = 20'000'000;
+// Each takes several kilobytes while it is connected.
+inline constexpr std::size_t kMostFlowsAtOnce = 2'000'000;
 
 inline constexpr base::Named<PostStep::Verb> kFlowOperations[] = {{PostStep::Verb::kWrite, "write"},
                                                                   {PostStep::Verb::kRead, "read"},
@@ -72,6 +75,10 @@ struct Arrivals {
   sim::Time start = 0;
   sim::Time duration = 0;
 };
+
+// How many flows those arrivals make on average, and how many bytes all flows then carry.
+double expected_count(const Arrivals& arrivals);
+double expected_bytes(const std::vector<Flow>& listed, const std::vector<Arrivals>& drawn);
 
 struct StormShape {
   Location where;

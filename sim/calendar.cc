@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "sim/invariant.h"
@@ -14,6 +15,8 @@ namespace {
 using EightKeys = std::int16_t __attribute__((vector_size(16)));
 
 constexpr std::uint32_t kMostCounted = 512;
+// A run with fewer parcels in a tick is small enough to stay in the cache.
+constexpr std::uint32_t kFewestAnticipated = 8;
 constexpr std::uint32_t kKeysAtOnce = 16;
 
 // Ranks a batch of keys that starts at `first`. A key's rank is how many of the `count` keys are smaller.
@@ -67,9 +70,13 @@ void Calendar::make_room(std::size_t slot) {
 
 void Calendar::add_to_open_bucket(const Entry& entry) {
   if (open_.size == open_.capacity) grow(open_);
-  order_.resize(open_.size);
+  if (order_.size() <= open_.size) order_.resize(open_.capacity);
+  const auto first = order_.begin() + next_;
+  const auto end = order_.begin() + open_.size;
   const auto is_no_later = [&](std::uint32_t place) { return open_.entries[place].when <= entry.when; };
-  order_.insert(std::partition_point(order_.begin() + next_, order_.end(), is_no_later), open_.size);
+  const auto place = std::partition_point(first, end, is_no_later);
+  std::move_backward(place, end, end + 1);
+  *place = open_.size;
   open_.entries[open_.size++] = entry;
 }
 
@@ -104,7 +111,7 @@ Time Calendar::start_of_next_bucket() const {
 }
 
 // Sorts by counting the entries that come before each one. For the few entries of a usual tick this beats any
-// other sort, since no branch depends on a comparison. The entries' subjects are prefetched meanwhile.
+// other sort, since no branch depends on a comparison. The entries' recipients are prefetched meanwhile.
 void Calendar::sort_open_bucket() {
   const std::uint32_t count = open_.size;
   const Entry* const entries = open_.entries;
@@ -123,7 +130,6 @@ void Calendar::sort_open_bucket() {
   for (std::uint32_t place = 0; place < count; ++place) {
     const Entry& entry = entries[place];
     prefetch(entry.recipient, 2);
-    prefetch(entry.parcel.subject, 3);
     keys[place] = static_cast<std::int16_t>(entry.when & ((1 << kTickBits) - 1));
     ties[place] = 0;
   }
@@ -147,6 +153,11 @@ void Calendar::open_bucket(Time start) {
   --ring_count_;
   turn_to(tick_of(start));
   sort_open_bucket();
+  if (open_.size >= kFewestAnticipated) {
+    for (const Entry& entry : std::span(open_.entries, open_.size)) {
+      if (entry.recipient->anticipates) entry.recipient->anticipate(entry.parcel);
+    }
+  }
   next_ = 0;
 }
 

@@ -18,17 +18,19 @@ namespace rdmasim::sim {
 struct Parcel {
   using Words = std::array<std::uint64_t, 2>;
 
-  void* subject = nullptr;  // what the recipient will work on; it is prefetched
+  void* subject = nullptr;  // what the recipient will work on
   Words words{};
 };
 
 class Recipient {
  public:
   virtual ~Recipient() = default;
-  virtual void take(void* subject, Parcel::Words words) = 0;
+  virtual void take(const Parcel& parcel) = 0;
+  // Shortly before take(), this may prefetch what that will touch. It must change nothing. It is called for
+  // many parcels in a row, so that their cache misses overlap, and only if `anticipates` is set.
+  virtual void anticipate(const Parcel& /*parcel*/) const {}
 
-  // Addresses that the recipient is likely to touch for any parcel. They are only prefetched, and may dangle.
-  std::array<const void*, 2> hints{};
+  bool anticipates = false;
 };
 
 // Keeps parcels in order of time. Those of one instant stay in the order they were posted.
@@ -52,7 +54,7 @@ class Calendar : Pinned {
   // Whether the bucket of the current tick has entries left.
   bool is_open() const { return next_ != open_.size; }
   const Entry& front() const { return at(next_); }
-  void pop();
+  void pop() { ++next_; }
 
   // Call these two only when the current bucket is used up. The start is kNever if no parcel is left.
   Time start_of_next_bucket() const;
@@ -66,8 +68,8 @@ class Calendar : Pinned {
     std::uint32_t capacity;
   };
 
-  static constexpr unsigned kTickBits = 13;
-  static constexpr std::size_t kBuckets = 2048;
+  static constexpr unsigned kTickBits = 15;
+  static constexpr std::size_t kBuckets = 512;
 
   static std::uint64_t tick_of(Time when) { return static_cast<std::uint64_t>(when) >> kTickBits; }
   const Entry& at(std::size_t rank) const { return open_.entries[order_[rank]]; }
@@ -109,13 +111,6 @@ class Calendar : Pinned {
   } else {
     post_outside_ring(now, entry);
   }
-}
-
-[[gnu::always_inline]] inline void Calendar::pop() {
-  ++next_;
-  const Recipient& upcoming = *at(std::min(next_ + 1, open_.size - 1)).recipient;
-  prefetch(upcoming.hints[0], 1);
-  prefetch(upcoming.hints[1], 1);
 }
 
 }  // namespace rdmasim::sim

@@ -164,7 +164,7 @@ std::uint64_t EventQueue::deliver_parcels(std::uint64_t budget) {
     if (entry.when >= no_event_before_) break;
     parcels_.pop();
     now_ = entry.when;
-    entry.recipient->take(entry.parcel.subject, entry.parcel.words);
+    entry.recipient->take(entry.parcel);
   }
   return delivered;
 }
@@ -172,6 +172,14 @@ std::uint64_t EventQueue::deliver_parcels(std::uint64_t budget) {
 Time EventQueue::next_due() {
   return std::min(earliest_event(),
                   parcels_.is_open() ? parcels_.front().when : parcels_.start_of_next_bucket());
+}
+
+void EventQueue::advance_to(Time time) {
+  if (time <= now_) return;
+  invariant(run(time - 1) == 0, "the clock was moved past an event");
+  now_ = time;
+  // The clock may have entered a slot, whose events must then be collected.
+  while (next_due_ == due_.size() && earliest_event() == now_) step_events();
 }
 
 std::uint64_t EventQueue::run(Time limit, std::uint64_t budget) {

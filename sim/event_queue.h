@@ -62,6 +62,7 @@ class EventQueue : Pinned {
   EventQueue();
 
   Time now() const { return now_; }
+  const Time& clock() const { return now_; }
   bool empty() const;
   // Returns a lower bound on the time of the next event or parcel, or kNever if there is none.
   Time next_due();
@@ -76,6 +77,9 @@ class EventQueue : Pinned {
   // Fires events and delivers parcels due by `limit`, at most `budget` of them, and returns how many. If the
   // rest are due after `limit`, the clock moves to `limit`.
   std::uint64_t run(Time limit = kNever, std::uint64_t budget = UINT64_MAX);
+
+  // Moves the clock, and fires nothing. Nothing may be due before that time.
+  void advance_to(Time time);
 
   // Stops the queue permanently: no event fires after the current one.
   void stop() {

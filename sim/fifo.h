@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "sim/prefetch.h"
+
 namespace rdmasim::sim {
 
 // A growing ring. Unlike std::deque it allocates nothing while unused and takes three words, which counts
@@ -20,6 +22,11 @@ class Fifo {
   T& front() { return slots_[head_]; }
   const T& front() const { return slots_[head_]; }
   T& back() { return (*this)[size_ - 1]; }
+
+  // The index need not be that of an element.
+  [[gnu::always_inline]] void prefetch_at(std::size_t index, std::size_t lines) const {
+    if (capacity_ != 0) prefetch(&(*this)[index], lines);
+  }
 
   // Appends an element and returns it. It still holds its slot's old value, so the caller must fill it.
   T& extend() {
@@ -40,6 +47,11 @@ class Fifo {
   void insert(std::size_t index, T value) {
     push(std::move(value));
     for (std::size_t i = size_ - 1; i > index; --i) std::swap((*this)[i], (*this)[i - 1]);
+  }
+
+  void erase(std::size_t index) {
+    for (std::size_t i = index + 1; i < size_; ++i) (*this)[i - 1] = std::move((*this)[i]);
+    --size_;
   }
 
   void clear() { *this = Fifo(); }

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(Threads REQUIRED)
 include(GoogleTest)
 
 add_executable(rdmasim_tests
@@ -13,6 +12,7 @@ add_executable(rdmasim_tests
   backends/control_link_test.cc
   backends/control_messages_test.cc
   backends/departures_test.cc
+  backends/division_test.cc
   backends/fabric_test.cc
   backends/iwarp_test.cc
   backends/linux_agreement_test.cc
@@ -54,6 +54,7 @@ add_executable(rdmasim_tests
   sim/calendar_test.cc
   sim/engine_test.cc
   sim/semaphore_test.cc
+  sim/zones_test.cc
   support/cm_rig.cc
   traces/cm_rules_test.cc
   traces/decoder_test.cc

@@ -27,6 +27,22 @@ for seed in 1 2 3; do
   done
 done
 
+# The library's fabrics are too small to be divided into zones, so some are run at a size that is.
+on_many_hosts() {
+  local scenario=$1
+  shift
+  exercise run "$library/$scenario.yaml" --jobs 1 --ladder none --set 'expect={}' \
+    --set 'network.topology={leaf_spine: {leaves: 16, spines: 8, hosts_per_leaf: 12}}' "$@"
+}
+
+on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=4MB
+on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=512 --set traffic.0.count=1000 \
+  --set traffic.0.depth=8
+on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=4MB \
+  --set 'traffic.0.qp={ack_req_freq: 1}'
+on_many_hosts workloads/all-to-all --set traffic.0.hosts=96
+on_many_hosts workloads/poisson --set traffic.0.duration=100us --set network.congestion=dcqcn
+
 capture_and_check() {
   exercise run "$@" --ladder none --pcap capture.pcapng
   # g++ optimises for size what takes a small share of the training, so `check` is given a fair one.

@@ -41,8 +41,8 @@ void Capture::sent(const fabric::SentPacket& sent, std::string_view fault_note) 
 }
 
 void Capture::hold_as_received(const fabric::Cargo& cargo, sim::Time time) {
-  held_.push_back({time, cargo.packet, std::string(cargo.note()),
-                   cargo.is_forged ? cargo.forgery : wire::Forgery(), cargo.flipped_bit});
+  held_.push_back(
+      {time, cargo.packet, std::string(cargo.note()), cargo.forgery_or_none(), cargo.flipped_bit()});
 }
 
 void Capture::crossed(const fabric::Cargo& cargo, fabric::NodeId from, fabric::NodeId to, sim::Time time) {

@@ -29,6 +29,7 @@ class Capture final : public fabric::Tap {
           const CaptureScope& scope = {});
 
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
+  bool follows_arrivals() const override { return scope_.host || scope_.link || waits_for_fate_; }
   void crossed(const fabric::Cargo& cargo, fabric::NodeId from, fabric::NodeId to, sim::Time time) override;
   void arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time time) override;
   void lost(std::uint64_t serial, const fabric::Loss& loss) override;

@@ -50,6 +50,7 @@ class Recorder final : public fabric::Tap, public backends::Probe {
     note_time(sent.time);
   }
 
+  bool follows_arrivals() const override { return true; }
   void delivered(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time /*time*/) override {
     hosts_[host].last_received = wire::kind_of(cargo.packet);
   }

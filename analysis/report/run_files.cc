@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include "analysis/plots/curves.h"
-#include "analysis/report/run_tables.h"
 #include "models/base/text.h"
 
 namespace rdmasim::analysis {
@@ -45,9 +44,16 @@ RunFiles::RunFiles(scenarios::CommandFiles& files, const Request& request,
   flows_ = open("--flows", request.flows);
   series_ = open("--series", request.series);
   if (capture_file_) capture_.emplace(*capture_file_, scenario.network, scenario.faults, scope_);
+  if (flows_) flow_table_.emplace(scenario, *flows_);
+}
+
+scenarios::RunResult::FlowListener RunFiles::flow_listener() {
+  if (!flow_table_) return nullptr;
+  return std::bind_front(&FlowTable::add, &*flow_table_);
 }
 
 void RunFiles::attach(backends::Observers& observers) {
+  observers.on_flow = flow_listener();
   if (page_) observers.timelines.push_back(&recorder_);
   if (capture_) observers.taps.push_back(&*capture_);
   if (const auto link = scope_.link)
@@ -60,7 +66,7 @@ void RunFiles::finish(const scenarios::RunResult& result) {
     capture_file_->commit();
   }
   if (page_) rows_.write(report_heading(scenario_, result), *page_);
-  if (flows_) write_flows(scenario_, result, *flows_);
+  if (flows_) flows_->commit();
   if (series_) write_series(scenario_, result, *series_);
 }
 

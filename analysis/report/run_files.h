@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/report/report.h"
+#include "analysis/report/run_tables.h"
 #include "backends/sim/simulation.h"
 #include "scenarios/files/command_files.h"
 #include "traces/capture.h"
@@ -25,7 +26,11 @@ class RunFiles : sim::Pinned {
   RunFiles(scenarios::CommandFiles& files, const Request& request, const scenarios::Scenario& scenario);
 
   void attach(backends::Observers& observers);
-  bool has_failed() const { return capture_file_ && capture_file_->has_failed(); }
+  // Empty if no table of flows is asked for.
+  scenarios::RunResult::FlowListener flow_listener();
+  bool has_failed() const {
+    return (capture_file_ && capture_file_->has_failed()) || (flows_ && flows_->has_failed());
+  }
   void finish(const scenarios::RunResult& result);
 
  private:
@@ -36,6 +41,7 @@ class RunFiles : sim::Pinned {
   std::unique_ptr<traces::OutputFile> flows_;
   std::unique_ptr<traces::OutputFile> series_;
   std::optional<traces::Capture> capture_;
+  std::optional<FlowTable> flow_table_;
   Report rows_;
   RunRecorder recorder_{rows_};
 };

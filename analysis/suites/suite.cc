@@ -103,8 +103,19 @@ class SuiteCase {
     result_.golden = is_same ? CaseResult::Golden::kSame : CaseResult::Golden::kWritten;
   }
 
+  // A trace of format 1 records losses that a run no longer has. It is compared with a run that has them.
+  bool holds_with_its_own_losses() {
+    scenario_.network.loses_as_in_format_1 = true;
+    TraceRecorder recorder(stored_->format);
+    const auto keep_going = [this](const backends::Progress& /*now*/) { return options_.keep_going(); };
+    const scenarios::RunResult run =
+        backends::simulate(scenario_, scenario_.seed, {.taps = {&recorder}, .keep_going = keep_going});
+    return compare_golden(*stored_, recorder.finish(scenario_.host_names(), run)).empty();
+  }
+
   void compare_with_golden(const Trace& trace) {
-    const std::vector<GoldenDifference> differences = compare_golden(*stored_, trace);
+    std::vector<GoldenDifference> differences = compare_golden(*stored_, trace);
+    if (!differences.empty() && stored_->format == 1 && holds_with_its_own_losses()) differences.clear();
     result_.golden = differences.empty() ? CaseResult::Golden::kSame : CaseResult::Golden::kDiffers;
     for (const GoldenDifference& difference : differences)
       result_.failures.push_back(

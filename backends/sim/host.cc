@@ -14,9 +14,7 @@ namespace {
 
 using traces::Inside;
 
-// The records are limited, because one cause can fail thousands of QPs, and each can flush thousands of
-// requests.
-constexpr std::size_t kMostQpFailures = 100;
+// A QP that fails can flush thousands of requests.
 constexpr std::size_t kMostEntriesKept = 4;
 
 verbs::WcStatus status_in(const hca::Entry& entry) {
@@ -98,7 +96,7 @@ scenarios::Application Host::new_application(scenarios::Owner owner) {
 void Host::add_counters(scenarios::Metrics& metrics) {
   metrics.retransmits += device_.board().counters.retransmits;
   metrics.qp_errors += device_.board().counters.qp_errors;
-  metrics.qps_left += device_.qp_count();
+  metrics.qps_left += device_.qp_count() + qps_freed_;
   metrics.cm_ids_left += is_on_ ? software().cm.id_count() : 0;
 }
 
@@ -168,7 +166,7 @@ void Host::record_failure(const hca::Entry& entry) {
     return other.host == id() && other.time == now && other.context.local_qpn == qpn;
   });
   if (failure == failures.end()) {
-    if (failures.size() == kMostQpFailures) return;
+    if (failures.size() == QpFailure::kMostKept) return;
     // Raw commands can make a QP that the driver knows nothing of.
     verbs::QpState belief = verbs::QpState::kReset;
     for (const Program& program : software().programs) {
@@ -193,6 +191,22 @@ void Host::eqe_written(const hca::Entry& entry) {
   if (fails_qp) watch_qp(event.object);
 }
 
+void Host::device_lost() {
+  qps_freed_ = 0;
+  note_device_reset();
+}
+
+void Host::tell_judge(const hca::Command& command) {
+  if (command.opcode == hca::Opcode::kInit2Rtr && command.status == hca::Status::kOk)
+    tell_of_ready_qp(command.input_modifier & ~hca::kModifierFlag);
+  if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id(), command.input_modifier);
+}
+
+void Host::instant_command_done(const hca::Command& command) {
+  tell_judge(command);
+  if (command.opcode == hca::Opcode::kToRst && command.status == hca::Status::kOk) ++qps_freed_;
+}
+
 void Host::command_done(const hca::Command& command, bool traced) {
   if (around().probe != nullptr) around().probe->command_done(id(), command, around().queue.now());
   const Inside what = command.status == hca::Status::kTimeout ? Inside::kIncident : Inside::kFirmware;
@@ -201,11 +215,10 @@ void Host::command_done(const hca::Command& command, bool traced) {
     watch_qp(command.input_modifier & ~hca::kModifierFlag);
   if (command.status == hca::Status::kTimeout) ++around().journal.result().metrics.command_timeouts;
   if (command.status != hca::Status::kOk) judge().nvme().excuse_retry(id());
-  if (command.opcode == hca::Opcode::kInit2Rtr && command.status == hca::Status::kOk)
-    tell_of_ready_qp(command.input_modifier & ~hca::kModifierFlag);
-  if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id(), command.input_modifier);
+  tell_judge(command);
   if (command.opcode == hca::Opcode::kClosePort || command.opcode == hca::Opcode::kCloseHca) device_lost();
   if (!traced || !config().steps) return;
+  if (!around().journal.keeps_lists() && around().scenario.expect.firmware.empty()) return;
   around().journal.result().firmware.push_back({id(), around().queue.now(), command.opcode, command.status});
 }
 

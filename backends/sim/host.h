@@ -20,6 +20,7 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   void power_off() override;
   sim::Task<> power_on() override;
   scenarios::Application new_application(scenarios::Owner owner) override;
+  void set_instant_commands(bool are_instant) override { software().adapter.set_instant(are_instant); }
   void fail_device() override { device_.crash(); }
 
   void add_counters(scenarios::Metrics& metrics) override;
@@ -62,10 +63,11 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   void cqe_written(const hca::Entry& entry) override;
   void eqe_written(const hca::Entry& entry) override;
   void command_done(const hca::Command& command, bool traced) override;
+  void instant_command_done(const hca::Command& command) override;
   void cqe_parsed(const hca::Entry& entry, std::uint32_t bytes_read) override;
   void mad_received() override { around().referee.mad_received(id()); }
   void request_reported() override { judge().cm().request_reported(); }
-  void device_lost() override { note_device_reset(); }
+  void device_lost() override;
 
   Software& software() { return lives_.back(); }
 
@@ -74,12 +76,15 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   void add_to_digest(const hca::Entry& entry);
   void record_failure(const hca::Entry& entry);
   void watch_cm();
+  void tell_judge(const hca::Command& command);
   void tell_of_ready_qp(std::uint32_t qpn);
   void watch_qp(std::uint32_t qpn);
 
   hca::Device device_;
   std::list<Software> lives_;
   bool is_on_ = true;
+  // QPs that were freed only to save memory. They count as left, so that the saving changes no result.
+  std::uint64_t qps_freed_ = 0;
 };
 
 }  // namespace rdmasim::backends

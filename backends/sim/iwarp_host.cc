@@ -32,6 +32,14 @@ IwarpHost::IwarpHost(const Surroundings& around, fabric::NodeId id)
   });
 }
 
+// This adapter's commands never take time. The QPs that go meanwhile are counted.
+void IwarpHost::set_instant_commands(bool are_instant) {
+  Life& life = lives_.back();
+  std::size_t qps = 0;
+  for (const Program& program : life.programs) qps += program.provider.qp_count();
+  life.qps_freed = are_instant ? life.qps_freed + qps : life.qps_freed - qps;
+}
+
 void IwarpHost::fail_device() {
   if (!lives_.back().device.is_on) return;
   note(traces::Inside::kIncident, "its adapter fails");
@@ -75,6 +83,7 @@ void IwarpHost::add_counters(scenarios::Metrics& metrics) {
   metrics.retransmits += tcp_.retransmits();
   metrics.qp_errors += qp_errors_;
   if (!lives_.back().device.is_on) return;
+  metrics.qps_left += lives_.back().qps_freed;
   for (const Program& program : lives_.back().programs) {
     metrics.qps_left += program.provider.qp_count();
     metrics.cm_ids_left += program.cm.connection_count();

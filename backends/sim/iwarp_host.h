@@ -16,6 +16,7 @@ class IwarpHost final : public Machine, private rnic::Monitor {
   IwarpHost(const Surroundings& around, fabric::NodeId id);
 
   sim::Task<> bring_up() override { co_return; }
+  void set_instant_commands(bool are_instant) override;
   void fail_device() override;
   void power_off() override;
   sim::Task<> power_on() override;
@@ -49,6 +50,8 @@ class IwarpHost final : public Machine, private rnic::Monitor {
 
     rnic::Device device;
     std::list<Program> programs;
+    // QPs that were freed only to save memory. They count as left, so that the saving changes no result.
+    std::size_t qps_freed = 0;
   };
 
   void completed(const verbs::WorkCompletion& completion) override;

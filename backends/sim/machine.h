@@ -17,7 +17,7 @@
 
 namespace rdmasim::backends {
 
-// What the hosts of a simulation share.
+// What the hosts of one zone of a simulation share.
 struct Surroundings {
   const scenarios::Scenario& scenario;
   std::uint64_t seed;
@@ -27,6 +27,7 @@ struct Surroundings {
   Referee& referee;
   const std::vector<traces::Timeline*>& timelines;
   Probe* probe;  // may be null
+  sim::ZoneId zone = 0;
 };
 
 // A simulated host with an RDMA stack of any kind. It also records what the stack does in the run's results.
@@ -40,6 +41,8 @@ class Machine : sim::Pinned {
   virtual sim::Task<> power_on() = 0;
   // The adapter fails, and its driver resets it.
   virtual void fail_device() = 0;
+  // See scenarios::InstantCommands.
+  virtual void set_instant_commands(bool /*are_instant*/) {}
   virtual scenarios::Application new_application(scenarios::Owner owner) = 0;
   base::HostMemory& memory() { return memory_; }
 
@@ -82,7 +85,7 @@ class Machine : sim::Pinned {
   }
   void note_device_reset() {
     judge().device_reset(id_);
-    for (fabric::Tap* tap : around_.fabric.taps()) tap->host_reset();
+    for (fabric::Tap* tap : around_.fabric.taps(around_.zone)) tap->host_reset();
   }
 
  private:

@@ -43,7 +43,7 @@ void note_missed_fault(const scenarios::Scenario& scenario, const scenarios::Fau
   (scenario.rules_only ? result.warnings : result.unproved).push_back({place, std::move(why)});
 }
 
-void note_missed_faults(const scenarios::Scenario& scenario, const fabric::FaultInjector& packets,
+void note_missed_faults(const scenarios::Scenario& scenario, const fabric::Fabric& fabric,
                         const std::vector<std::unique_ptr<Machine>>& hosts, scenarios::RunResult& result) {
   const auto judge = [&](const scenarios::FaultPlace& place, const base::Nth& nth, base::Strikes strikes,
                          std::string_view target, std::string_view if_without_effect) {
@@ -53,7 +53,7 @@ void note_missed_faults(const scenarios::Scenario& scenario, const fabric::Fault
   for (std::size_t i = 0; i < scenario.faults.packets.size(); ++i) {
     const fabric::PacketFault& fault = scenario.faults.packets[i];
     if (fault.probability) continue;
-    judge(scenario.packet_fault_places[i], fault.nth, packets.strikes_of(i), "packet",
+    judge(scenario.packet_fault_places[i], fault.nth, fabric.strikes_of(i), "packet",
           why_without_effect(fault));
   }
   for (fabric::NodeId id = 0; id < hosts.size(); ++id) {

@@ -15,7 +15,7 @@ void note_missed_fault(const scenarios::Scenario& scenario, const scenarios::Fau
 
 // Calls note_missed_fault() for the faults that are aimed at packets, commands, work requests and
 // resolutions.
-void note_missed_faults(const scenarios::Scenario& scenario, const fabric::FaultInjector& packets,
+void note_missed_faults(const scenarios::Scenario& scenario, const fabric::Fabric& fabric,
                         const std::vector<std::unique_ptr<Machine>>& hosts, scenarios::RunResult& result);
 
 }  // namespace rdmasim::backends

@@ -7,7 +7,6 @@ void Referee::sent(const fabric::SentPacket& sent, std::string_view /*fault_note
   digest.add(static_cast<std::uint64_t>(sent.time));
   sent.packet.add_to(digest);
   ++journal_.result().packet_counts[static_cast<std::size_t>(sent.kind)];
-  sequence_.observe(sent);
   journal_.judge().sent(sent);
 }
 
@@ -22,8 +21,8 @@ void Referee::mad_received(fabric::NodeId host) {
 void Referee::received(const fabric::Cargo& cargo, fabric::NodeId host, sim::Time time) {
   journal_.judge().received(
       {cargo.serial, time, cargo.source, host, wire::kind_of(cargo.packet), cargo.packet},
-      cargo.fault_note ? std::max(traces::Fate::kMoved, traces::fate_in(*cargo.fault_note))
-                       : traces::Fate::kUntouched);
+      !cargo.note().empty() ? std::max(traces::Fate::kMoved, traces::fate_in(cargo.note()))
+                            : traces::Fate::kUntouched);
 }
 
 }  // namespace rdmasim::backends

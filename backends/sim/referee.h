@@ -2,24 +2,25 @@
 
 #include "models/fabric/tap.h"
 #include "scenarios/run/journal.h"
-#include "scenarios/run/packet_sequence.h"
 
 namespace rdmasim::backends {
 
-// Shows a run's packets to its digest, its expectations and its judge.
+// Shows a run's packets to its digest and its judge.
 class Referee final : public fabric::Tap {
  public:
-  Referee(const scenarios::Scenario& scenario, const sim::EventQueue& queue, scenarios::Journal& journal)
-      : queue_(queue), journal_(journal), sequence_(scenario.expect.packets) {}
+  Referee(const sim::EventQueue& queue, scenarios::Journal& journal) : queue_(queue), journal_(journal) {}
 
   // A MAD counts as received once it reaches the CM, even if the CM then drops it.
   void mad_received(fabric::NodeId host);
   // The packet that is being handed to a host.
   const fabric::Cargo& arriving() const { return *arriving_; }
-  const scenarios::PacketSequence& sequence() const { return sequence_; }
 
  private:
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
+  bool follows_arrivals() const override { return true; }
+  void anticipate(const fabric::Cargo& cargo, fabric::NodeId host) const override {
+    journal_.judge().anticipate(cargo.packet, cargo.source, host);
+  }
   void arrived(const fabric::Cargo& cargo, fabric::NodeId /*node*/, sim::Time /*time*/) override {
     arriving_ = &cargo;
   }
@@ -28,7 +29,6 @@ class Referee final : public fabric::Tap {
 
   const sim::EventQueue& queue_;
   scenarios::Journal& journal_;
-  scenarios::PacketSequence sequence_;
   const fabric::Cargo* arriving_ = nullptr;
 };
 

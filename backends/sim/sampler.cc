@@ -12,9 +12,9 @@ constexpr unsigned kLooksPerSample = 8;
 
 }  // namespace
 
-Sampler::Sampler(const scenarios::Watch& watch, sim::EventQueue& queue, fabric::Fabric& fabric,
-                 scenarios::Journal& journal)
-    : duration_(watch.duration), queue_(queue), journal_(journal), series_(journal.result().series) {
+Sampler::Sampler(const scenarios::Watch& watch, sim::Zones& zones, fabric::Fabric& fabric, Series& series,
+                 std::function<bool()> has_posted)
+    : duration_(watch.duration), zones_(zones), has_posted_(std::move(has_posted)), series_(series) {
   for (const scenarios::WatchedPort& place : watch.ports) {
     watched_.push_back({fabric.ports_between(place.from, place.to)});
     for (fabric::Port* port : watched_.back().ports) port->watch();
@@ -36,13 +36,13 @@ fabric::Reading Sampler::read(const Watched& watched) {
 
 std::uint64_t Sampler::run(sim::Time limit, std::uint64_t budget) {
   for (std::uint64_t done = 0;;) {
-    if (!has_begun_ && journal_.first_post() != sim::kNever) begin();
+    if (!has_begun_ && has_posted_()) begin();
     // Until the first post, events run one at a time, so that sampling begins at that exact moment.
     const sim::Time stop = has_begun_ ? std::min(limit, next_look_) : limit;
     const std::uint64_t wanted = has_begun_ ? budget - done : 1;
-    const std::uint64_t got = queue_.run(stop, wanted);
+    const std::uint64_t got = zones_.run(stop, wanted);
     done += got;
-    if (done == budget || queue_.is_stopped() || queue_.empty()) return done;
+    if (done == budget || zones_.control().is_stopped() || zones_.empty()) return done;
     if (got == wanted) continue;
     if (stop != next_look_) return done;
     look();
@@ -51,7 +51,7 @@ std::uint64_t Sampler::run(sim::Time limit, std::uint64_t budget) {
 
 void Sampler::begin() {
   has_begun_ = true;
-  series_.start = queue_.now();
+  series_.start = zones_.control().now();
   next_look_ = series_.start + series_.interval / kLooksPerSample;
   for (Watched& watched : watched_) watched.at_last_sample = read(watched);
 }

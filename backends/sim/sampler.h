@@ -14,8 +14,9 @@ namespace rdmasim::backends {
 // doubles.
 class Sampler {
  public:
-  Sampler(const scenarios::Watch& watch, sim::EventQueue& queue, fabric::Fabric& fabric,
-          scenarios::Journal& journal);
+  // `has_posted` tells whether any host has posted a request.
+  Sampler(const scenarios::Watch& watch, sim::Zones& zones, fabric::Fabric& fabric,
+          scenarios::RunResult::Series& series, std::function<bool()> has_posted);
 
   // Works like EventQueue::run.
   std::uint64_t run(sim::Time limit, std::uint64_t budget);
@@ -36,8 +37,8 @@ class Sampler {
   void merge_neighbours();
 
   sim::Time duration_;
-  sim::EventQueue& queue_;
-  const scenarios::Journal& journal_;
+  sim::Zones& zones_;
+  std::function<bool()> has_posted_;
   Series& series_;
   std::vector<Watched> watched_;
   bool has_begun_ = false;

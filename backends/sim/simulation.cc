@@ -6,18 +6,22 @@
 #include <memory>
 
 #include "backends/programs/supervisor.h"
+#include "backends/sim/division.h"
+#include "backends/sim/frame_numbers.h"
 #include "backends/sim/host.h"
 #include "backends/sim/iwarp_host.h"
 #include "backends/sim/missed_faults.h"
 #include "backends/sim/real_peer.h"
+#include "backends/sim/relay.h"
 #include "backends/sim/sampler.h"
 #include "backends/sim/scripted_host.h"
 #include "backends/sim/scripted_streams.h"
 #include "backends/sim/watchdog.h"
+#include "backends/sim/zone.h"
 #include "models/base/text.h"
-#include "scenarios/run/data_check.h"
 #include "scenarios/run/execution.h"
 #include "scenarios/run/expectations.h"
+#include "scenarios/run/packet_sequence.h"
 
 namespace rdmasim::backends {
 namespace {
@@ -29,34 +33,38 @@ constexpr std::uint64_t kEventsPerSlice = 1 << 16;
 
 class Simulation final : public scenarios::Backend {
  public:
-  Simulation(const scenarios::Scenario& scenario, std::uint64_t seed, const Observers& observers)
+  Simulation(const scenarios::Scenario& scenario, std::uint64_t seed, const Observers& observers,
+             Relay::OnNumber on_number = nullptr)
       : scenario_(scenario),
+        seed_(seed),
         observers_(observers),
-        fabric_(queue_, scenario.network, scenario.faults, seed),
-        journal_(queue_),
-        data_check_(scenario, journal_),
-        referee_(scenario, queue_, journal_),
-        around_{scenario, seed, queue_, fabric_, journal_, referee_, observers.timelines, observers.probe},
+        // A probe is called from within the hosts.
+        zones_(queue_, division_for(scenario), observers.probe != nullptr ? 1 : observers.threads),
+        fabric_(zones_, scenario.network, scenario.faults, seed),
+        records_(make_zones()),
+        journal_(records_.front()->journal),
+        sequence_(scenario.expect.packets),
         hosts_(scenario.hosts.size()) {
-    fabric_.add_tap(referee_);
     if (scenario.rules_only) fabric_.add_tap(watchdog_.emplace(scenario, queue_, journal_));
-    for (fabric::Tap* tap : observers.taps) fabric_.add_tap(*tap);
-    if (!observers.timelines.empty()) attach_timelines();
-    if (!scenario.watch.ports.empty()) sampler_.emplace(scenario.watch, queue_, fabric_, journal_);
-    for (const scenarios::WatchedPort& watched : observers.tapped_ports) {
-      for (fabric::Port* port : fabric_.ports_between(watched.from, watched.to)) port->watch();
-    }
-    for (NodeId id = 0; id < scenario.hosts.size(); ++id) add_host(id);
+    attach_observers(std::move(on_number));
+    for (NodeId id = 0; id < scenario.hosts.size(); ++id) records_[zones_.of(id)]->hosts.push_back(id);
+    zones_.for_each([this](sim::ZoneId zone) {
+      for (const NodeId id : records_[zone]->hosts) add_host(records_[zone]->around, id);
+    });
     if (!scenario.has_programs()) return;
     supervisor_ = programs::Supervisor::create({scenario, seed, *this, fabric_, journal_, observers.timelines,
                                                 [this] { return !is_interrupted(); }, observers.debugging});
   }
 
+  ~Simulation() override {
+    supervisor_.reset();
+    zones_.for_each([this](sim::ZoneId zone) {
+      for (const NodeId id : records_[zone]->hosts) hosts_[id].reset();
+    });
+  }
+
   RunResult run(RealPeer* peer) {
-    scenarios::Execution execution(scenario_, *this, journal_, around_.seed);
-    for (const RunResult::FlowOutcome& record : journal_.result().flows)
-      bytes_of_flows_ +=
-          static_cast<double>(record.flow.shape->size) * static_cast<double>(record.flow.shape->count);
+    scenarios::Execution execution(scenario_, *this, seed_);
     bool ran_out = false;
     try {
       ran_out = play(execution, peer);
@@ -64,22 +72,31 @@ class Simulation final : public scenarios::Backend {
       if (!scenario_.rules_only) throw;
       journal_.violate(traces::Rule::kInternalError, 0, defect.what());
     }
-    journal_.close();
+    if (relay_) relay_->finish();
+    for (std::size_t zone = 1; zone < records_.size(); ++zone) journal_.merge(records_[zone]->journal);
+    journal_.close(queue_.now());
     RunResult& result = journal_.result();
-    result.seed = around_.seed;
+    result.seed = seed_;
+    result.zones = zones_.count();
+    result.critical_path = zones_.critical_path();
 
     mark_expected_violations(scenario_, result);
     if (scenario_.rules_only) keep_only_rules(scenario_, result);
     if (ran_out || (scenario_.rules_only && !result.interrupted)) {
-      referee_.sequence().judge(result);
+      sequence_.judge(result);
       judge_totals(scenario_, result);
       note_what_was_not_shown(result);
     }
     return std::move(result);
   }
 
-  sim::EventQueue& queue() override { return queue_; }
-  scenarios::Verifier& verifier() override { return data_check_; }
+  sim::Zones& zones() override { return zones_; }
+  scenarios::Journal& journal(sim::ZoneId zone) override { return records_[zone]->journal; }
+  scenarios::Verifier& verifier(sim::ZoneId zone) override { return records_[zone]->data_check; }
+  bool has_instant_commands() const override { return true; }
+  void set_instant_commands(NodeId host, bool are_instant) override {
+    hosts_[host]->set_instant_commands(are_instant);
+  }
   bool is_local(NodeId host) const override { return !scenario_.hosts[host].is_foreign; }
   scenarios::Application new_application(NodeId host, scenarios::Owner owner) override {
     return hosts_[host]->new_application(owner);
@@ -104,14 +121,26 @@ class Simulation final : public scenarios::Backend {
   sim::Task<> power_on(NodeId host) override { return hosts_[host]->power_on(); }
 
   sim::Task<> start() override {
-    sim::TaskGroup starting(queue_);
-    for (const std::unique_ptr<Machine>& host : hosts_) {
-      if (host) starting.add(host->bring_up());
-    }
-    co_await starting.join();
+    return zones_.run_in_each([this](sim::ZoneId zone) -> sim::Task<> {
+      sim::TaskGroup starting(zones_.queue(zone));
+      for (const NodeId id : records_[zone]->hosts) {
+        if (hosts_[id]) starting.add(hosts_[id]->bring_up());
+      }
+      co_await starting.join();
+    });
   }
 
  private:
+  std::vector<std::unique_ptr<Zone>> make_zones() {
+    std::vector<std::unique_ptr<Zone>> all;
+    for (sim::ZoneId id = 0; id < zones_.count(); ++id) {
+      all.push_back(
+          std::make_unique<Zone>(scenario_, seed_, zones_, id, fabric_, data_checks_, observers_.probe));
+      data_checks_.push_back(&all.back()->data_check);
+    }
+    return all;
+  }
+
   // True if the run came to its natural end.
   bool play(scenarios::Execution& execution, RealPeer* peer) {
     plan_timed_faults(execution);
@@ -119,11 +148,14 @@ class Simulation final : public scenarios::Backend {
     if (journal_.result().interrupted)
       execution.report_waiting("interrupted at " + base::format_time(queue_.now()));
     execution.drain_completions();
-    execution.record_qp_states();
+    execution.record_final_states();
     add_counters(journal_.result().metrics);
-    if (ran_out) data_check_.check_all_received();
+    for (scenarios::DataCheck* check : data_checks_) {
+      if (ran_out) check->check_all_received();
+    }
     if (watchdog_ && peer == nullptr) audit(execution, ran_out || is_stuck_);
-    journal_.judge().finish(queue_.now(), ran_out || is_stuck_);
+    for (const std::unique_ptr<Zone>& zone : records_)
+      zone->journal.judge().finish(queue_.now(), ran_out || is_stuck_);
     return ran_out;
   }
 
@@ -138,23 +170,48 @@ class Simulation final : public scenarios::Backend {
     }
   }
 
-  void add_host(NodeId id) {
+  void add_host(const Surroundings& around, NodeId id) {
     const bool scripted = scenario_.hosts[id].scripted;
     if (scripted || !is_local(id)) journal_.judge().set_opaque(id);
     if (!is_local(id)) return;
     if (scenario_.network.iwarp && scripted) {
-      scripted_streams_.try_emplace(id, around_, id);
+      scripted_streams_.try_emplace(id, around, id);
     } else if (scenario_.network.iwarp) {
-      hosts_[id] = std::make_unique<IwarpHost>(around_, id);
+      hosts_[id] = std::make_unique<IwarpHost>(around, id);
     } else if (scripted) {
-      scripted_hosts_.try_emplace(id, around_, id);
+      scripted_hosts_.try_emplace(id, around, id);
     } else {
-      hosts_[id] = std::make_unique<Host>(around_, id);
+      hosts_[id] = std::make_unique<Host>(around, id);
     }
   }
 
-  void attach_timelines() {
-    for (traces::Timeline* timeline : observers_.timelines) fabric_.add_tap(*timeline);
+  void attach_observers(Relay::OnNumber on_number) {
+    std::vector<fabric::Tap*> taps = observers_.taps;
+    taps.insert(taps.end(), observers_.timelines.begin(), observers_.timelines.end());
+    if (!scenario_.expect.packets.empty()) taps.push_back(&sequence_);
+    if (!zones_.is_divided()) {
+      for (fabric::Tap* tap : taps) fabric_.add_tap(*tap);
+      records_.front()->timelines = observers_.timelines;
+    } else if (!taps.empty() || on_number) {
+      relay_.emplace(zones_, std::move(taps), observers_.timelines, std::move(on_number));
+      for (sim::ZoneId zone = 0; zone < zones_.count(); ++zone) {
+        fabric_.add_tap(relay_->recorder(zone), zone);
+        records_[zone]->timelines = {&relay_->recorder(zone)};
+      }
+    }
+    if (!observers_.timelines.empty()) show_events();
+    if (!observers_.reads_lists) journal_.drop_lists();
+    journal_.on_flow(observers_.on_flow);
+    for (const scenarios::WatchedPort& watched : observers_.tapped_ports) {
+      for (fabric::Port* port : fabric_.ports_between(watched.from, watched.to)) port->watch();
+    }
+    if (scenario_.watch.ports.empty()) return;
+    sampler_.emplace(scenario_.watch, zones_, fabric_, journal_.result().series, [this] {
+      return std::ranges::any_of(records_, [](const auto& zone) { return zone->journal.has_seen_post(); });
+    });
+  }
+
+  void show_events() {
     journal_.on_event([this](const RunResult::Event& event) {
       const std::string status = event.status == 0 ? "" : fmt::format(" status={}", event.status);
       for (traces::Timeline* timeline : observers_.timelines) {
@@ -191,41 +248,42 @@ class Simulation final : public scenarios::Backend {
   bool run_slice(const scenarios::Execution& execution) {
     const sim::Time next_fault = timed_faults_.empty() ? sim::kNever : timed_faults_.begin()->first;
     const sim::Time limit = std::min(next_fault, scenario_.time_limit);
-    if ((sampler_ ? sampler_->run(limit, kEventsPerSlice) : queue_.run(limit, kEventsPerSlice)) ==
+    if ((sampler_ ? sampler_->run(limit, kEventsPerSlice) : zones_.run(limit, kEventsPerSlice)) ==
         kEventsPerSlice)
       return true;
-    if (next_fault > scenario_.time_limit || (queue_.empty() && execution.is_done())) return false;
+    if (next_fault > scenario_.time_limit || (zones_.empty() && execution.is_done())) return false;
     fault_timer_.set(next_fault);
-    queue_.run(next_fault, 1);
+    zones_.run(next_fault, 1);
     return true;
   }
 
   // True if the run came to its natural end.
   bool run_events(scenarios::Execution& execution) {
-    const fabric::Counters& counters = fabric_.counters();
     for (bool more = true; more;) {
-      const std::uint64_t hops_before = counters.hops;
+      const std::uint64_t hops_before = fabric_.counters().hops;
       const std::size_t faults_before = timed_faults_.size();
       more = run_slice(execution);
       if (queue_.is_stopped()) return false;
       // Pause frames would keep a deadlocked fabric busy until the time limit. A fault may yet break the
       // ring.
-      const bool nothing_moves = more ? counters.hops == hops_before : queue_.empty();
+      const bool nothing_moves = more ? fabric_.counters().hops == hops_before : zones_.empty();
       if (nothing_moves && faults_before == 0 && report_deadlock(execution)) return false;
 
       if (more && is_interrupted()) return false;
     }
-    if (queue_.empty() && execution.is_done()) return true;
-    is_stuck_ = queue_.empty() && timed_faults_.empty();
+    if (zones_.empty() && execution.is_done()) return true;
+    is_stuck_ = zones_.empty() && timed_faults_.empty();
     if (supervisor_) supervisor_->report_hangs();
     execution.report_waiting(is_stuck_ ? why_stuck() : why_late());
     return false;
   }
 
   bool is_interrupted() {
-    const Progress progress{queue_.now(), fabric_.counters().packets_sent,
-                            journal_.result().metrics.bytes_delivered, bytes_of_flows_};
-    if (!observers_.keep_going || observers_.keep_going(progress)) return false;
+    if (!observers_.keep_going) return false;
+    Progress progress{queue_.now(), fabric_.counters().packets_sent, 0, bytes_of_flows_};
+    for (const std::unique_ptr<Zone>& zone : records_)
+      progress.bytes_delivered += zone->journal.result().metrics.bytes_delivered;
+    if (observers_.keep_going(progress)) return false;
     journal_.result().interrupted = true;
     return true;
   }
@@ -235,7 +293,7 @@ class Simulation final : public scenarios::Backend {
     // The peer must leave before the fabric is destroyed, however the run ends.
     const std::unique_ptr<RealPeer, void (*)(RealPeer*)> visit(&peer,
                                                                [](RealPeer* guest) { guest->leave(); });
-    peer.join(around_, is_local(0) ? 1 : 0);
+    peer.join(records_.front()->around, is_local(0) ? 1 : 0);
     std::string why;
     while (why.empty()) {
       if (!timed_faults_.empty()) fault_timer_.set(std::max(queue_.now(), timed_faults_.begin()->first));
@@ -256,7 +314,7 @@ class Simulation final : public scenarios::Backend {
   }
 
   std::string why_stuck() const {
-    const std::size_t held = fabric_.faults().held_for_trigger();
+    const std::size_t held = fabric_.held_for_trigger();
     const std::string why =
         fmt::format("stuck at {}, with nothing left to happen", base::format_time(queue_.now()));
     return held == 0 ? why
@@ -285,7 +343,7 @@ class Simulation final : public scenarios::Backend {
   }
 
   void add_counters(scenarios::Metrics& metrics) {
-    const fabric::Counters& counters = fabric_.counters();
+    const fabric::Counters counters = fabric_.counters();
     metrics.packets_sent = counters.packets_sent;
     metrics.data_packet_hops = counters.data_packet_hops;
     metrics.drops = counters.drops;
@@ -307,7 +365,7 @@ class Simulation final : public scenarios::Backend {
     if (was_idle(result))
       result.unproved.push_back(
           {scenario_.where, "nothing happened: no host has steps, and no packet was sent"});
-    note_missed_faults(scenario_, fabric_.faults(), hosts_, result);
+    note_missed_faults(scenario_, fabric_, hosts_, result);
     for (const auto& [time, fault] : timed_faults_) {
       if (fault.where != nullptr)
         note_missed_fault(scenario_, *fault.where, "the run was over before this fault's time", result);
@@ -320,21 +378,24 @@ class Simulation final : public scenarios::Backend {
   };
 
   const scenarios::Scenario& scenario_;
+  std::uint64_t seed_;
   const Observers& observers_;
-  sim::EventQueue queue_;
+  sim::EventQueue queue_;  // the zones' control queue
+  sim::Zones zones_;
   fabric::Fabric fabric_;
-  scenarios::Journal journal_;
-  scenarios::DataCheck data_check_;
-  Referee referee_;
+  std::vector<scenarios::DataCheck*> data_checks_;
+  std::vector<std::unique_ptr<Zone>> records_;
+  scenarios::Journal& journal_;  // the first zone's
+  scenarios::PacketSequence sequence_;
+  std::optional<Relay> relay_;
   std::optional<Watchdog> watchdog_;
   std::optional<Sampler> sampler_;
-  Surroundings around_;
   std::vector<std::unique_ptr<Machine>> hosts_;  // null where the host is scripted
   std::map<NodeId, ScriptedHost> scripted_hosts_;
   std::map<NodeId, ScriptedStreams> scripted_streams_;
   std::unique_ptr<programs::Supervisor> supervisor_;  // null if no host runs programs
   bool is_stuck_ = false;
-  double bytes_of_flows_ = 0;
+  double bytes_of_flows_ = scenarios::expected_bytes(scenario_.flows, scenario_.arrivals);
   std::multimap<sim::Time, TimedFault> timed_faults_;
   sim::Timer fault_timer_{queue_, [this] { timed_faults_.extract(timed_faults_.begin()).mapped().strike(); }};
 };
@@ -342,7 +403,18 @@ class Simulation final : public scenarios::Backend {
 }  // namespace
 
 RunResult simulate(const scenarios::Scenario& scenario, std::uint64_t seed, const Observers& observers) {
-  return Simulation(scenario, seed, observers).run(nullptr);
+  RunResult result = Simulation(scenario, seed, observers).run(nullptr);
+  if (result.zones == 1) return result;
+  FrameNumbers numbers(result.violations);
+  const auto is_needed = [&](const Progress& progress) {
+    return !numbers.are_all_known() && (!observers.keep_going || observers.keep_going(progress));
+  };
+  if (!numbers.are_all_known()) {
+    const Observers again{.keep_going = is_needed, .threads = observers.threads};
+    Simulation(scenario, seed, again, std::bind_front(&FrameNumbers::note, &numbers)).run(nullptr);
+  }
+  numbers.apply();
+  return result;
 }
 
 RunResult simulate_facing(RealPeer& peer, const scenarios::Scenario& scenario, std::uint64_t seed,

@@ -49,8 +49,8 @@ std::optional<std::uint64_t> identity_of(const fabric::SentPacket& sent) {
 // The count grows whenever an application gets a completion, an event or data.
 std::uint64_t Watchdog::progress() const {
   const scenarios::RunResult& result = journal_.result();
-  return result.completions.size() + result.events.size() + result.metrics.bytes_delivered +
-         result.metrics.connections + result.metrics.connect_failures;
+  return journal_.news_count() + result.metrics.bytes_delivered + result.metrics.connections +
+         result.metrics.connect_failures;
 }
 
 void Watchdog::start_counting_anew() {

@@ -17,16 +17,16 @@ class DeviceBackend final : public scenarios::Backend, sim::Pinned {
   DeviceBackend(const scenarios::Scenario& scenario, const DeviceOptions& options);
 
   Site& site() { return site_; }
-  scenarios::Journal& journal() { return journal_; }
   // Polls the device once, and returns true if anything happened. `may_connect` holds connections back until
   // the other hosts are listening too.
   bool spin(bool may_connect);
   bool is_sending() const;
   bool has_seen_error() const;
 
-  sim::EventQueue& queue() override { return queue_; }
+  sim::Zones& zones() override { return zones_; }
+  scenarios::Journal& journal(sim::ZoneId /*zone*/ = 0) override { return journal_; }
   bool is_local(fabric::NodeId host) const override { return only_host_.value_or(host) == host; }
-  LedgerVerifier& verifier() override { return verifier_; }
+  LedgerVerifier& verifier(sim::ZoneId /*zone*/ = 0) override { return verifier_; }
   bool numbers_qps_alike() const override { return false; }
   bool delivers_within_calls() const override { return true; }
   sim::Task<> start() override { co_return; }
@@ -57,6 +57,7 @@ class DeviceBackend final : public scenarios::Backend, sim::Pinned {
   }
 
   sim::EventQueue queue_;
+  sim::Zones zones_{queue_};
   std::optional<fabric::NodeId> only_host_;
   Site site_;
   base::HostMemory memory_;

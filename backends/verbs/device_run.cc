@@ -35,20 +35,22 @@ class DeviceRun {
         backend_(scenario, options),
         clock_(backend_.queue()),
         journal_(backend_.journal()),
-        ledger_(backend_.verifier().ledger()) {}
+        ledger_(backend_.verifier().ledger()) {
+    journal_.on_flow(options.on_flow);
+  }
 
   RunResult run() {
     if (options_.meeting) meet();
     try {
       clock_.start();
-      execution_.emplace(scenario_, backend_, journal_, seed_);
+      execution_.emplace(scenario_, backend_, seed_);
       go_through_stages();
     } catch (const EnvironmentError& error) {
       leave(Failure{error.what(), true});
       throw;
     }
     RunResult& result = journal_.result();
-    journal_.close();
+    journal_.close(backend_.queue().now());
     result.backend = "verbs";
     result.seed = seed_;
     result.metrics.sim_time_ns =
@@ -104,7 +106,7 @@ class DeviceRun {
   }
 
   bool verify_data() {
-    execution_->record_qp_states();
+    execution_->record_final_states();
     const bool has_lost_data =
         backend_.verifier().has_lost_completions() || (scenario_.network.iwarp && backend_.has_seen_error());
     if (has_lost_data) ledger_.excuse_missing_data();

@@ -16,6 +16,7 @@ struct DeviceOptions {
   std::optional<MeetingPlace> meeting;  // if this process runs one host
   sim::Time timeout = 0;                // the longest wait in which nothing happens
   std::function<bool()> keep_going;
+  scenarios::RunResult::FlowListener on_flow;
 };
 
 // Runs a scenario's steps on a real device, in real time. The scenario has the device's transport, and has

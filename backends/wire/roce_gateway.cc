@@ -141,6 +141,7 @@ class RoceGateway final : public Gateway, private fabric::Endpoint, private fabr
   }
 
   // Frames are taken here and not in receive(), so that forged and corrupted ones go out as they are.
+  bool follows_arrivals() const override { return true; }
   void arrived(const fabric::Cargo& cargo, fabric::NodeId node, sim::Time /*time*/) override {
     if (node != crossing_.peer || cargo.packet.is_pause() ||
         cargo.packet.route.destination != crossing_.options.peer)
@@ -148,8 +149,8 @@ class RoceGateway final : public Gateway, private fabric::Endpoint, private fabr
     wire::Packet packet = cargo.packet;
     packet.route.source_mac = link_->mac();
     packet.route.destination_mac = *peer_mac_;
-    wire::emit(packet, frame_, cargo.is_forged ? cargo.forgery : wire::Forgery());
-    if (cargo.flipped_bit) wire::flip_bit(frame_, *cargo.flipped_bit);
+    wire::emit(packet, frame_, cargo.forgery_or_none());
+    if (cargo.flipped_bit()) wire::flip_bit(frame_, *cargo.flipped_bit());
     if (const std::optional<std::string> objection = objection_to_frame(packet.route))
       return crossing_.note_withheld(*objection);
     link_->send(frame_);

@@ -5,6 +5,7 @@
 
 #include "models/base/memory.h"
 #include "sim/invariant.h"
+#include "sim/prefetch.h"
 
 namespace rdmasim::base {
 
@@ -40,6 +41,10 @@ class HostMemory : sim::Pinned {
   // them.
   void back_with(Backing& backing) { backing_ = &backing; }
 
+  // Prefetches the buffer with that address, and what lies beside it, such as its watcher.
+  [[gnu::always_inline]] void anticipate(std::uint64_t address) const {
+    if (address >> kSlotBits < slots_.size()) sim::prefetch(slots_[address >> kSlotBits], 5);
+  }
   bool holds(std::uint64_t address, std::uint64_t length) const { return find(address, length) != nullptr; }
   bool append_to(Payload& out, std::uint64_t address, std::uint64_t length) const;
   bool place(std::uint64_t address, const Payload& data);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "sim/invariant.h"
 
@@ -19,19 +20,20 @@ void Memory::append_to(Payload& out, std::uint64_t offset, std::uint64_t length)
     return;
   }
   const std::uint64_t end = offset + length;
+  const auto take_from = [&](const Piece& piece) {
+    if (piece.start > offset) {
+      out.append(Extent::zeros(piece.start - offset));
+      offset = piece.start;
+    }
+    const std::uint64_t count = std::min(end, piece.end()) - offset;
+    out.append(piece.extent.slice(offset - piece.start, count));
+    offset += count;
+  };
+  if (only_piece_.start < end && only_piece_.end() > offset) take_from(only_piece_);
   auto piece = pieces_.lower_bound(offset);
   if (piece != pieces_.begin() && std::prev(piece)->end() > offset) --piece;
-  for (; piece != pieces_.end() && piece->start < end; ++piece) {
-    if (piece->start > offset) {
-      out.append(Extent::zeros(piece->start - offset));
-      offset = piece->start;
-    }
-    const std::uint64_t count = std::min(end, piece->end()) - offset;
-    out.append(piece->extent.slice(offset - piece->start, count));
-    offset += count;
-    if (offset == end) return;
-  }
-  out.append(Extent::zeros(end - offset));
+  for (; piece != pieces_.end() && piece->start < end; ++piece) take_from(*piece);
+  if (offset < end) out.append(Extent::zeros(end - offset));
 }
 
 void Memory::grow_until(std::uint64_t end) const {
@@ -59,7 +61,22 @@ void Memory::write(std::uint64_t offset, const Payload& data) {
   }
 }
 
+// Returns false if the buffer now needs more pieces than one.
+bool Memory::write_only_piece(std::uint64_t offset, const Extent& extent) {
+  Piece& piece = only_piece_;
+  if (piece.extent.length == 0 || (offset <= piece.start && offset + extent.length >= piece.end())) {
+    piece = {offset, extent};
+  } else if (piece.end() == offset && piece.extent.continues_with(extent)) {
+    piece.extent.length += extent.length;
+  } else {
+    pieces_.insert(std::exchange(piece, {}));
+    return false;
+  }
+  return true;
+}
+
 void Memory::write(std::uint64_t offset, const Extent& extent) {
+  if (pieces_.empty() && write_only_piece(offset, extent)) return;
   const std::uint64_t end = offset + extent.length;
   const auto tail_of = [end](const Piece& piece) {
     return Piece{end, piece.extent.slice(end - piece.start, piece.end() - end)};

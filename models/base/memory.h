@@ -49,7 +49,7 @@ class Memory {
   Payload read(std::uint64_t offset, std::uint64_t length) const;
   void write(std::uint64_t offset, const Payload& data);
 
-  std::size_t piece_count() const { return pieces_.size(); }
+  std::size_t piece_count() const { return pieces_.size() + (only_piece_.extent.length > 0 ? 1 : 0); }
 
  private:
   enum class Kind : std::uint8_t { kDescribed, kBorrowed, kOwned, kForeign };
@@ -65,6 +65,7 @@ class Memory {
   };
 
   void write(std::uint64_t offset, const Extent& extent);
+  bool write_only_piece(std::uint64_t offset, const Extent& extent);
   void grow_until(std::uint64_t end) const;
 
   std::uint64_t size_;
@@ -73,6 +74,8 @@ class Memory {
   ForeignBytes* foreign_ = nullptr;
   Kind kind_ = Kind::kDescribed;
   std::uint8_t filler_ = 0;
+  // Most buffers hold one message, which then needs no node of the set. At most one of these two has content.
+  Piece only_piece_{};
   std::set<Piece, std::less<>> pieces_;
 };
 

@@ -223,8 +223,10 @@ void Adapter::recover_from_timeout(const Request& request) {
 }
 
 sim::Task<Outcome> Adapter::execute(Request& request) {
+  if (state_ == State::kStarting && is_instant_) co_return Outcome{EIO, "the device is being reset"};
   while (state_ == State::kStarting) co_await started_.wait();
   if (state_ != State::kUp) co_return Outcome{EIO, cause_of_death_};
+  if (is_instant_) co_return outcome_of(request, commands_.execute_instantly(request));
   request.polled =
       platform_.stack.polls_for_transitions && hca::find_qp_transition(request.opcode) != nullptr;
   const Status status = co_await commands_.execute(request);
@@ -261,7 +263,7 @@ void Adapter::unmap(const Mapping& mapping) {
 
 sim::Task<Result<Mapping>> Adapter::map(std::uint64_t address, std::uint64_t size, std::uint64_t iova,
                                         bool traced) {
-  while (state_ == State::kStarting) co_await started_.wait();
+  while (state_ == State::kStarting && !is_instant_) co_await started_.wait();
   const std::optional<Mapping> mapping = reserve_pages(address, size, iova);
   if (!mapping) co_return table_is_full();
   std::vector<Request> requests = requests_to_list(address, *mapping);

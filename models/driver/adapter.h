@@ -65,6 +65,8 @@ class Adapter final : private hca::Interrupts, sim::Pinned {
   // Runs a command, after any restart that is under way. A timeout resets the device, as does a failure that
   // the stack takes as fatal.
   sim::Task<Outcome> execute(Request& request);
+  // While this is set, execute() and map() never wait.
+  void set_instant(bool is_instant) { is_instant_ = is_instant; }
   sim::Task<hca::Status> execute_raw(Request& request);
 
   // Lists the pages of a range for the device. Requests will name its first byte as `iova`.
@@ -106,6 +108,7 @@ class Adapter final : private hca::Interrupts, sim::Pinned {
   Platform platform_;
   Monitor& monitor_;
   bool polls_;
+  bool is_instant_ = false;
   sim::Random keys_;
   CommandQueue commands_;
   State state_ = State::kStarting;

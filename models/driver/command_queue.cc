@@ -99,6 +99,19 @@ sim::Task<hca::Status> CommandQueue::execute(Request& request) {
   co_return command.status;
 }
 
+hca::Status CommandQueue::execute_instantly(const Request& request) {
+  if (!instant_inbox_)
+    instant_inbox_ = std::make_unique<DmaBuffer>(device_.board().memory, hca::kMailboxSize);
+  std::ranges::copy(request.inbox, instant_inbox_->bytes(0, request.inbox.size()).begin());
+  hca::Command command{.opcode = request.opcode,
+                       .opcode_modifier = request.opcode_modifier,
+                       .input_modifier = request.input_modifier,
+                       .input = request.inbox.empty() ? request.input : instant_inbox_->address()};
+  command.status = device_.execute_instantly(command);
+  monitor_.instant_command_done(command);
+  return command.status;
+}
+
 void CommandQueue::register_freed() {
   (polled_ != nullptr ? polled_->progress : room_).notify();
 }

@@ -24,6 +24,8 @@ class CommandQueue : sim::Pinned {
 
   sim::Task<hca::Status> execute(Request& request);
 
+  // The command must have no output mailbox.
+  hca::Status execute_instantly(const Request& request);
   void register_freed();
   void command_done(std::uint16_t token, hca::Status status);
 
@@ -58,6 +60,7 @@ class CommandQueue : sim::Pinned {
   sim::Semaphore posting_;  // lets only one command at a time wait for room
   sim::Signal room_;
   std::deque<Slot> slots_;
+  std::unique_ptr<DmaBuffer> instant_inbox_;
   unsigned event_slots_ = 0;
   unsigned resets_ = 0;
   bool toggle_ = false;

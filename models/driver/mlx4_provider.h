@@ -7,6 +7,7 @@
 #include "models/driver/adapter.h"
 #include "models/driver/raw_firmware.h"
 #include "models/verbs/provider.h"
+#include "sim/flat_lookup.h"
 
 namespace rdmasim::driver {
 
@@ -56,7 +57,7 @@ class Mlx4Provider final : public Provider, public RawFirmware, private Adapter:
   // A device that has been reset writes no more CQEs, so the driver generates the flush completions.
   std::optional<WorkCompletion> flush_in_software(const Mlx4Cq& cq);
 
-  std::unordered_map<std::uint32_t, Mlx4Qp*> qps;
+  sim::FlatLookup<std::uint32_t, Mlx4Qp*> qps;
   std::map<std::uint32_t, Mlx4Cq*> cqs;
   std::set<std::uint32_t> srqs;
   std::unordered_map<std::uint32_t, Mlx4Key*> changing_keys;  // by index

@@ -15,6 +15,8 @@ class Monitor {
   // `command` holds the status. `traced` is false for the commands of applications that asked for no trace.
   virtual void command_done(const hca::Command& /*command*/, bool /*traced*/) {}
 
+  // An instant command is reported here instead.
+  virtual void instant_command_done(const hca::Command& /*command*/) {}
   // Bit n of `bytes_read` is set if the driver read byte n of the entry.
   virtual void cqe_parsed(const hca::Entry& /*entry*/, std::uint32_t /*bytes_read*/) {}
   // The packet that is arriving has passed the port's checks and reached the CM; and has been shown to an

@@ -20,49 +20,102 @@ std::vector<NodeId> ring_from(const SwitchPort* port, unsigned lane, std::set<co
 
 }  // namespace
 
-Fabric::Fabric(sim::EventQueue& queue, const Config& config, const Faults& faults, std::uint64_t seed)
-    : medium_(queue, config, faults.packets, seed), host_ports_(config.hosts.size() * kPortsPerHost) {
-  const Topology& topology = config.topology;
-  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
-    switches_.emplace_back(medium_, node, seed);
-  }
-  for (const Link& link : topology.links()) {
-    Port& a = make_port(link.a, link.cable);
-    Port& b = make_port(link.b, link.cable);
-    a.plug_into(b);
-    b.plug_into(a);
-    links_.push_back({&a, &b});
-  }
-  for (NodeId host = 0; host < topology.host_count(); ++host) {
-    if (topology.port_count(host) == 1) make_port({host, 2}, port(host, 1).cable());
-  }
-  for (Switch& node : switches_) node.set_up_ports();
+Fabric::Fabric(sim::Zones& zones, const Config& config, const Faults& faults, std::uint64_t seed)
+    : common_{zones, config},
+      media_(zones.count()),
+      nodes_(zones.count()),
+      host_ports_(config.hosts.size() * kPortsPerHost),
+      switches_(config.topology.switch_count()) {
+  const NodeId hosts = config.topology.host_count();
+  for (NodeId node = 0; node < config.topology.node_count(); ++node) nodes_[zones.of(node)].push_back(node);
+  zones.for_each([&](sim::ZoneId zone) {
+    media_[zone] = std::make_unique<Medium>(common_, zone, faults.packets, seed);
+    for (const NodeId node : nodes_[zone]) build_node(node, seed);
+  });
+  zones.for_each([this](sim::ZoneId zone) {
+    for (const NodeId node : nodes_[zone]) plug_in(node);
+  });
+  zones.for_each([this, hosts](sim::ZoneId zone) {
+    for (const NodeId node : nodes_[zone]) {
+      if (node >= hosts) switches_[node - hosts]->set_up_ports();
+    }
+  });
 }
 
-Port& Fabric::make_port(LinkEnd end, Cable cable) {
-  const Topology& topology = medium_.config.topology;
-  if (!topology.is_host(end.node)) return switches_[end.node - topology.host_count()].add_port(cable);
-  std::unique_ptr<HostPort>& port = host_ports_[endpoint_of(end.node, end.port)];
-  port = std::make_unique<HostPort>(medium_, end, cable);
-  return *port;
+void Fabric::build_node(NodeId node, std::uint64_t seed) {
+  const Topology& topology = config().topology;
+  Medium& medium = *media_[common_.zones.of(node)];
+  if (!topology.is_host(node)) {
+    const NodeId index = node - topology.host_count();
+    switches_[index] = std::make_unique<Switch>(medium, node, std::move(common_.routes.tables[index]), seed);
+    return;
+  }
+  // A second port without a cable is like the first.
+  const std::vector<std::uint32_t>& links = topology.links_of(node);
+  for (std::uint32_t port = 1; port <= kPortsPerHost; ++port) {
+    const Cable cable = topology.links()[links[port <= links.size() ? port - 1 : 0]].cable;
+    host_ports_[endpoint_of(node, port)] = std::make_unique<HostPort>(medium, LinkEnd{node, port}, cable);
+  }
+}
+
+void Fabric::plug_in(NodeId node) {
+  const Topology& topology = config().topology;
+  for (const std::uint32_t index : topology.links_of(node)) {
+    const Link& link = topology.links()[index];
+    if (link.a.node == node) port_at(link.a).plug_into(port_at(link.b));
+    if (link.b.node == node) port_at(link.b).plug_into(port_at(link.a));
+  }
+}
+
+Port& Fabric::port_at(LinkEnd end) const {
+  const Topology& topology = config().topology;
+  if (topology.is_host(end.node)) return *host_ports_[endpoint_of(end.node, end.port)];
+  return *switches_[end.node - topology.host_count()]->ports()[end.port - 1];
+}
+
+void Fabric::add_tap(Tap& tap, sim::ZoneId zone) {
+  media_[zone]->taps.push_back(&tap);
+  if (tap.follows_arrivals()) media_[zone]->arrival_taps.push_back(&tap);
+}
+
+Counters Fabric::counters() const {
+  Counters sum;
+  for (const std::unique_ptr<Medium>& medium : media_) sum += medium->counters;
+  return sum;
+}
+
+base::Strikes Fabric::strikes_of(std::size_t packet_fault) const {
+  base::Strikes sum;
+  for (const std::unique_ptr<Medium>& medium : media_) {
+    const base::Strikes strikes = medium->faults.strikes_of(packet_fault);
+    sum.occurrences += strikes.occurrences;
+    sum.count += strikes.count;
+  }
+  return sum;
+}
+
+std::size_t Fabric::held_for_trigger() const {
+  std::size_t sum = 0;
+  for (const std::unique_ptr<Medium>& medium : media_) sum += medium->faults.held_for_trigger();
+  return sum;
 }
 
 void Fabric::change_links(const LinkOutage& outage, bool up) {
   for (const std::size_t index : outage.links) {
-    LiveLink& link = links_[index];
-    link.outages = up ? link.outages - 1 : link.outages + 1;
-    if (link.outages != (up ? 0 : 1)) continue;
-    link.a->set_up(up);
-    link.b->set_up(up);
+    unsigned& outages = outages_[index];
+    outages = up ? outages - 1 : outages + 1;
+    if (outages != (up ? 0 : 1)) continue;
+    const Link& link = config().topology.links()[index];
+    port_at(link.a).set_up(up);
+    port_at(link.b).set_up(up);
   }
 }
 
 std::vector<Port*> Fabric::ports_between(NodeId from, NodeId to) const {
   std::vector<Port*> ports;
-  for (const LiveLink& link : links_) {
-    for (Port* port : {link.a, link.b}) {
-      if (port->node() == from && port->peer()->node() == to) ports.push_back(port);
-    }
+  for (const std::size_t index : config().topology.links_between(from, to)) {
+    const Link& link = config().topology.links()[index];
+    ports.push_back(&port_at(link.a.node == from ? link.a : link.b));
   }
   return ports;
 }
@@ -70,8 +123,8 @@ std::vector<Port*> Fabric::ports_between(NodeId from, NodeId to) const {
 std::vector<NodeId> Fabric::find_stopped_ring() const {
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     std::set<const SwitchPort*> seen;
-    for (const Switch& node : switches_) {
-      for (const std::unique_ptr<SwitchPort>& port : node.ports()) {
+    for (const std::unique_ptr<Switch>& node : switches_) {
+      for (const std::unique_ptr<SwitchPort>& port : node->ports()) {
         if (port->waits_for(lane) == nullptr) continue;
         std::vector<NodeId> ring = ring_from(port.get(), lane, seen);
         if (!ring.empty()) return ring;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -20,16 +20,20 @@ namespace rdmasim::fabric {
 // `config` and `faults` must outlive the fabric.
 class Fabric : sim::Pinned {
  public:
-  Fabric(sim::EventQueue& queue, const Config& config, const Faults& faults, std::uint64_t seed);
+  Fabric(sim::Zones& zones, const Config& config, const Faults& faults, std::uint64_t seed);
 
-  void add_tap(Tap& tap) { medium_.taps.push_back(&tap); }
-  const std::vector<Tap*>& taps() const { return medium_.taps; }
+  // A tap sees what happens in one zone.
+  void add_tap(Tap& tap, sim::ZoneId zone = 0);
+  const std::vector<Tap*>& taps(sim::ZoneId zone) const { return media_[zone]->taps; }
+
   HostPort& port(NodeId host, unsigned port) { return *host_ports_[endpoint_of(host, port)]; }
+  const Config& config() const { return common_.config; }
+  const Directory& directory() const { return common_.directory; }
 
-  const Config& config() const { return medium_.config; }
-  const Directory& directory() const { return medium_.directory; }
-  const Counters& counters() const { return medium_.counters; }
-  const FaultInjector& faults() const { return medium_.faults; }
+  // These three are sums over the zones.
+  Counters counters() const;
+  base::Strikes strikes_of(std::size_t packet_fault) const;
+  std::size_t held_for_trigger() const;
 
   // Returns the ports of `from` whose links lead to `to`.
   std::vector<Port*> ports_between(NodeId from, NodeId to) const;
@@ -42,18 +46,16 @@ class Fabric : sim::Pinned {
   std::vector<NodeId> find_stopped_ring() const;
 
  private:
-  struct LiveLink {
-    Port* a;
-    Port* b;
-    unsigned outages = 0;
-  };
+  void build_node(NodeId node, std::uint64_t seed);
+  void plug_in(NodeId node);
+  Port& port_at(LinkEnd end) const;
 
-  Port& make_port(LinkEnd end, Cable cable);
-
-  Medium medium_;
+  Medium::Common common_;
+  std::vector<std::unique_ptr<Medium>> media_;  // by zone
+  std::vector<std::vector<NodeId>> nodes_;      // by zone
   std::vector<std::unique_ptr<HostPort>> host_ports_;
-  std::deque<Switch> switches_;
-  std::vector<LiveLink> links_;
+  std::vector<std::unique_ptr<Switch>> switches_;
+  std::map<std::size_t, unsigned> outages_;  // how many are under way, by link
 };
 
 }  // namespace rdmasim::fabric

@@ -133,13 +133,13 @@ void FaultInjector::select(const SentPacket& sent, Cargo& cargo) {
   std::ranges::sort(striking_);
   std::string note;
   for (const Armed* armed : striking_) note += (note.empty() ? "fault: " : ", ") + describe(armed->fault);
-  cargo.fault_note = std::make_shared<const std::string>(std::move(note));
+  cargo.make_odd().fault_note = std::move(note);
 }
 
 bool FaultInjector::Armed::damage(Cargo& cargo) {
   if (fault.action == Action::kRewrite) return rewrite(cargo.packet, fault);
   if (fault.past_tcp) return flip_payload_bit(cargo.packet.payload, random);
-  cargo.flipped_bit = choose_bit(cargo.packet, random);
+  cargo.make_odd().flipped_bit = choose_bit(cargo.packet, random);
   return true;
 }
 

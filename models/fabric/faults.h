@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "models/fabric/cargo_pool.h"
 #include "models/fabric/fault_plan.h"
-#include "models/fabric/frame.h"
 #include "models/fabric/pattern_index.h"
 #include "sim/random.h"
 #include "sim/timer.h"

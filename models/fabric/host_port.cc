@@ -36,7 +36,7 @@ std::uint32_t flow_hash(const wire::Packet& packet) {
 }  // namespace
 
 HostPort::HostPort(Medium& medium, LinkEnd place, Cable cable)
-    : Port(medium, place, cable),
+    : Port(medium, sim::Agenda(medium.queue), place, cable),
       link_mtu_(medium.config.hosts[place.node].link_mtu),
       endpoint_(endpoint_of(place.node, place.port)) {}
 
@@ -68,57 +68,43 @@ bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
   return !packet.route.is_infiniband() && packet.ip_size() > link_mtu_;
 }
 
-void HostPort::find_way(const wire::Packet& packet) {
-  const wire::Route& route = packet.route;
-  const EndpointId destination = medium().directory.destination_of(route);
-  const std::uint32_t hash = flow_hash(packet);
-  const auto [path, is_new] =
-      paths_.try_emplace({destination, hash}, static_cast<std::uint32_t>(medium().paths.size()));
-  if (is_new) {
-    const Attachment exit =
-        destination == kNoEndpoint ? Attachment() : medium().routes.attachments[destination];
-    trace_path(*this, exit, hash, medium().paths);
-  }
-  last_way_ = {destination, path->second, route};
+Heading HostPort::heading_for(EndpointId destination, const wire::Packet& packet) const {
+  return {destination == kNoEndpoint ? Attachment() : medium().attachments[destination], flow_hash(packet)};
 }
 
 std::vector<Cable> HostPort::cables_for(const wire::Packet& packet) const {
   const EndpointId destination = medium().directory.destination_of(packet.route);
-  if (destination == kNoEndpoint) return {};
-  std::vector<SwitchPort*> path;
-  trace_path(*this, medium().routes.attachments[destination], flow_hash(packet), path);
-  std::vector<Cable> cables{cable()};
-  const Port* last = this;
-  for (const SwitchPort* port : path) {
-    if (port == nullptr) break;
-    cables.push_back(port->cable());
-    last = port;
+  const Heading heading = heading_for(destination, packet);
+  std::vector<Cable> cables;
+  for (const Port* sender = this; sender != nullptr && sender->peer() != nullptr;) {
+    cables.push_back(sender->cable());
+    const Port& receiver = *sender->peer();
+    if (medium().config.topology.is_host(receiver.node()))
+      return static_cast<const HostPort&>(receiver).endpoint_ == destination ? cables : std::vector<Cable>();
+    sender = static_cast<const SwitchPort&>(receiver).owner().egress_for(heading);
   }
-  const auto* const reached = dynamic_cast<const HostPort*>(last->peer());
-  return reached != nullptr && reached->endpoint_ == destination ? cables : std::vector<Cable>();
+  return {};
 }
 
-[[gnu::flatten]] void HostPort::send_packet(LaneSet open) {
+void HostPort::plan_next_packet() {
+  if (adapter_ != nullptr && adapter_->has_packet(open_lanes())) wake();
+}
+
+[[gnu::flatten]] void HostPort::send_packet() {
   Cargo* const cargo = medium().pool.take();
   wire::Packet& packet = cargo->packet;
-  if (adapter_ == nullptr || !adapter_->next_packet(open, packet)) {
+  if (adapter_ == nullptr || !adapter_->next_packet(open_lanes(), packet)) {
     medium().pool.give_back(cargo);
     return;
   }
-  // A route does not tell one TCP connection from another.
-  if (!last_way_.serves(packet.route) || packet.route.is_tcp()) find_way(packet);
   if (packet.route.is_ipv4()) packet.route.ip_id = next_ip_id_++;
-  cargo->destination = last_way_.destination;
-  cargo->oversized = exceeds_mtu(packet);
-  if (forgery_) {
-    cargo->is_forged = true;
-    cargo->forgery = *std::exchange(forgery_, nullptr);
-  }
-
+  cargo->destination = medium().directory.destination_of(packet.route);
+  if (exceeds_mtu(packet)) cargo->make_odd().is_oversized = true;
+  if (forgery_) cargo->make_odd().forgery = *std::exchange(forgery_, nullptr);
   const sim::Time idle = intake_ ? intake_->pace.idle_after(packet, time_for(packet.wire_size())) : 0;
   const bool known = cargo->destination != kNoEndpoint;
   const Frame frame{.cargo = cargo,
-                    .hop_or_credits = last_way_.path,
+                    .heading = heading_for(cargo->destination, packet),
                     .type = carries_data(packet) ? Frame::Type::kDataPacket : Frame::Type::kOtherPacket,
                     .lane = packet.route.lane()};
   if (cargo->destination == endpoint_) [[unlikely]] {
@@ -126,12 +112,12 @@ std::vector<Cable> HostPort::cables_for(const wire::Packet& packet) const {
   } else {
     originate(frame, known ? host_of(cargo->destination) : kNoNode);
   }
-  stay_idle(idle);
+  out().stay_idle(idle);
 }
 
 // A packet for the port's own address loops back within the adapter. It is sent at the port's rate, and
 // faults and taps see it, but it never reaches the cable.
-void HostPort::loop_back(Frame frame) {
+void HostPort::loop_back(const Frame& frame) {
   if (!loopback_) {
     Cable inner = cable();
     inner.delay = 0;
@@ -139,26 +125,29 @@ void HostPort::loop_back(Frame frame) {
     loopback_->plug_into(*loopback_);
   }
   loopback_->attach(*adapter_);
-  stay_idle(time_for(frame.cargo->packet.wire_size()));
+  out().stay_idle(time_for(frame.cargo->packet.wire_size()));
   loopback_->originate(frame, place().node);
-}
-
-[[gnu::flatten]] void HostPort::take(void* next_stop, sim::Parcel::Words words) {
-  const auto frame = std::bit_cast<Frame>(words);
-  if (!take_other(frame)) hand_over(frame, next_stop);
 }
 
 // A forged packet is encoded and parsed again, so the receiver gets what the bytes say. Bytes that do not
 // parse are discarded.
 std::string_view HostPort::read_forged(Cargo& cargo) const {
   base::Bytes bytes;
-  wire::emit(cargo.packet, bytes, cargo.forgery);
+  wire::emit(cargo.packet, bytes, *cargo.forgery());
   wire::Parsed parsed = wire::parse(medium().config.link_layer, bytes);
   if (parsed.error.empty()) cargo.packet = std::move(parsed.packet);
   return parsed.error;
 }
 
-void HostPort::receive_packet(Frame frame) {
+void HostPort::anticipate(const sim::Parcel& parcel) const {
+  const Cargo& cargo = *Frame::from(parcel).cargo;
+  adapter_->anticipate_receiving(cargo.packet);
+  for (const Tap* tap : medium().arrival_taps) tap->anticipate(cargo, node());
+}
+
+[[gnu::flatten]] void HostPort::take(const sim::Parcel& parcel) {
+  const Frame frame = Frame::from(parcel);
+  if (!accept(frame)) return;
   if (intake_) {
     take_in(frame);
   } else {
@@ -166,7 +155,7 @@ void HostPort::receive_packet(Frame frame) {
   }
 }
 
-void HostPort::take_in(Frame frame) {
+void HostPort::take_in(const Frame& frame) {
   if (!intake_->ingress.admit(frame, 0)) {
     drop(frame, {"the adapter's buffer was full"});
     return;
@@ -183,24 +172,24 @@ void HostPort::release_oldest() {
   deliver(frame);
 }
 
-inline void HostPort::deliver(Frame frame) {
+inline void HostPort::deliver(const Frame& frame) {
   if (!inspect(frame)) return;
   if (frame.cargo->destination != endpoint_) {
     drop(frame, {"not addressed to the port that it reached"});
     return;
   }
-  if (frame.cargo->oversized || exceeds_mtu(frame.cargo->packet)) {
+  if (frame.cargo->is_oversized() || exceeds_mtu(frame.cargo->packet)) {
     drop(frame, {"larger than the link MTU"});
     return;
   }
-  if (const std::string_view defect = frame.cargo->is_forged ? read_forged(*frame.cargo) : "";
+  if (const std::string_view defect = frame.cargo->forgery() != nullptr ? read_forged(*frame.cargo) : "";
       !defect.empty()) {
     drop(frame, {defect});
     return;
   }
   const std::string_view refusal = adapter_->receive(frame.cargo->packet);
   if (refusal.empty()) {
-    for (Tap* tap : medium().taps)
+    for (Tap* tap : medium().arrival_taps)
       tap->delivered(*frame.cargo, host_of(frame.cargo->destination), medium().queue.now());
   } else {
     ++medium().counters.discards;

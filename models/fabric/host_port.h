@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -9,7 +8,6 @@
 
 #include "models/fabric/ingress.h"
 #include "models/fabric/port.h"
-#include "sim/flat_lookup.h"
 
 namespace rdmasim::fabric {
 
@@ -25,6 +23,9 @@ class Endpoint {
   // Returns why the packet was discarded, or nothing.
   virtual std::string_view receive(const wire::Packet& packet) = 0;
   virtual void link_changed(bool up) = 0;
+  // These may prefetch what the coming receive() or next_packet() will touch.
+  virtual void anticipate_receiving(const wire::Packet& /*packet*/) const {}
+  virtual void anticipate_sending() const {}
 };
 
 // Models the time that an adapter spends on each packet.
@@ -44,15 +45,13 @@ class HostPort final : public Port {
 
   void attach(Endpoint& adapter) {
     adapter_ = &adapter;
-    expect_to_touch(adapter_);
+    start_anticipating();
   }
   // With a pace, arriving packets wait for the adapter in a buffer of that size, under flow control.
   void set_pace(Pace& pace, std::uint64_t buffer);
   void set_up(bool up) override;
   // Applies the forgery to the packet that the endpoint is handing over now.
   void forge(const wire::Forgery& forgery) { forgery_ = std::make_unique<wire::Forgery>(forgery); }
-
-  [[gnu::noinline]] void receive_packet(Frame frame);
 
   const PortAddress& address() const { return medium().directory.address(place().node, place().port); }
 
@@ -63,15 +62,6 @@ class HostPort final : public Port {
   std::uint32_t link_mtu() const { return link_mtu_; }
 
  private:
-  struct Way {
-    EndpointId destination = kNoEndpoint;
-    std::uint32_t path = 0;  // where it starts in Medium::paths
-    // No host sends this framing, so it matches no packet.
-    wire::Route route{.framing = wire::Framing::kPause};
-
-    bool serves(const wire::Route& other) const { return std::memcmp(&route, &other, sizeof(route)) == 0; }
-  };
-
   struct Intake {
     struct Waiting {
       Frame frame;
@@ -87,14 +77,17 @@ class HostPort final : public Port {
     sim::Timer timer;
   };
 
-  bool has_packet(LaneSet open) const override { return adapter_ != nullptr && adapter_->has_packet(open); }
-  void send_packet(LaneSet open) override;
-  void take(void* next_stop, sim::Parcel::Words words) override;
-  [[gnu::noinline]] void find_way(const wire::Packet& packet);
-  [[gnu::noinline]] void take_in(Frame frame);
-  [[gnu::noinline]] void loop_back(Frame frame);
+  void send_packet() override;
+  void plan_next_packet() override;
+  void take(const sim::Parcel& parcel) override;
+  void anticipate(const sim::Parcel& parcel) const override;
+  void anticipate_turn() const override { adapter_->anticipate_sending(); }
+
+  Heading heading_for(EndpointId destination, const wire::Packet& packet) const;
+  [[gnu::noinline]] void take_in(const Frame& frame);
+  [[gnu::noinline]] void loop_back(const Frame& frame);
   void release_oldest();
-  void deliver(Frame frame);
+  void deliver(const Frame& frame);
   bool exceeds_mtu(const wire::Packet& packet) const;
   [[gnu::noinline]] std::string_view read_forged(Cargo& cargo) const;
 
@@ -105,9 +98,6 @@ class HostPort final : public Port {
   std::uint32_t link_mtu_;
   EndpointId endpoint_;
   std::uint16_t next_ip_id_ = 0;
-  Way last_way_;  // cached, because consecutive packets usually share a route
-  // By destination and flow hash.
-  sim::FlatLookup<std::pair<EndpointId, std::uint32_t>, std::uint32_t> paths_;
 };
 
 }  // namespace rdmasim::fabric

@@ -9,12 +9,11 @@ namespace {
 constexpr std::uint16_t kLongestPause = 0xffff;
 constexpr wire::Mac kPauseDestination = {0x01, 0x80, 0xc2, 0x00, 0x00, 0x01};
 constexpr std::uint64_t kPauseWireSize = 84;
-constexpr std::uint16_t kCreditWireSize = 8;
 
 }  // namespace
 
 Ingress::Ingress(Port& port, Medium& medium, SharedBuffer& buffer)
-    : medium_(medium), port_(port), buffer_(buffer), refresh_(medium.queue, [this] { refresh_pauses(); }) {}
+    : medium_(medium), port_(port), buffer_(buffer), refresh_(port.agenda(), [this] { refresh_pauses(); }) {}
 
 void Ingress::reserve(std::uint64_t share, sim::Time reaction) {
   // The headroom holds what can still arrive after the threshold is crossed: the frame that crossed it, what
@@ -36,7 +35,7 @@ void Ingress::reserve(std::uint64_t share, sim::Time reaction) {
     scheme_ = Scheme::kCredits;
     const std::uint32_t credits =
         credits_for(std::clamp(pause_above_, 2 * largest_frame, std::uint64_t{1} << 36));
-    port_.peer()->grant_credits(credits);
+    port_.peer()->start_credits(credits);
     // Credits are returned in batches small enough that the neighbour always has credit for a packet.
     credit_batch_ = credits / 8;
   } else if (config.pfc == kAllLanes && buffer_.alpha == 0) {
@@ -49,19 +48,15 @@ void Ingress::link_changed() {
   refresh_pauses();
 }
 
-void Ingress::let_pass(Frame frame) {
+void Ingress::let_pass(const Frame& frame) {
   if (scheme_ != Scheme::kCredits) [[likely]]
     return;
   std::uint32_t& owed = credits_owed_[frame.lane];
   owed += credits_for(frame.wire_size);
-  if (owed < credit_batch_) return;
-  port_.send_flow_control({.hop_or_credits = std::exchange(owed, 0),
-                           .wire_size = kCreditWireSize,
-                           .type = Frame::Type::kCredit,
-                           .lane = frame.lane});
+  if (owed >= credit_batch_) port_.send_credits(frame.lane, std::exchange(owed, 0));
 }
 
-bool Ingress::admit(Frame frame, std::uint64_t queued) {
+bool Ingress::admit(const Frame& frame, std::uint64_t queued) {
   if (scheme_ != Scheme::kFixedPfc) return scheme_ == Scheme::kCredits || admit_to_shared(frame, queued);
   std::uint64_t& buffered = buffered_[frame.lane];
   if (buffered + frame.wire_size > pause_above_ + headroom_) return false;
@@ -70,7 +65,7 @@ bool Ingress::admit(Frame frame, std::uint64_t queued) {
   return true;
 }
 
-bool Ingress::admit_to_shared(Frame frame, std::uint64_t queued) {
+bool Ingress::admit_to_shared(const Frame& frame, std::uint64_t queued) {
   const bool is_dynamic = buffer_.alpha != 0;
   if (is_lossless(frame.lane)) {
     std::uint64_t& buffered = buffered_[frame.lane];
@@ -86,7 +81,7 @@ bool Ingress::admit_to_shared(Frame frame, std::uint64_t queued) {
   return true;
 }
 
-void Ingress::release(Frame frame) {
+void Ingress::release(const Frame& frame) {
   if (scheme_ == Scheme::kFixedPfc) {
     buffered_[frame.lane] -= frame.wire_size;
     if (is_pausing(frame.lane) && buffered_[frame.lane] <= resume_below_) resume(frame.lane);
@@ -97,7 +92,7 @@ void Ingress::release(Frame frame) {
   }
 }
 
-void Ingress::release_from_shared(Frame frame) {
+void Ingress::release_from_shared(const Frame& frame) {
   buffer_.used -= frame.wire_size;
   if (!is_lossless(frame.lane)) return;
   buffered_[frame.lane] -= frame.wire_size;
@@ -110,7 +105,7 @@ void Ingress::pause(unsigned lane) {
   pausing_ |= lane_bit(lane);
   paused_at_[lane] = buffered_[lane];
   send_pause(lane, kLongestPause);
-  if (!refresh_.armed()) refresh_.set_after(port_.pause_time(kLongestPause) / 2);
+  if (!refresh_.armed()) refresh_.set(port_.agenda().now() + port_.pause_time(kLongestPause) / 2);
 }
 
 void Ingress::resume(unsigned lane) {
@@ -128,15 +123,14 @@ void Ingress::send_pause(unsigned lane, std::uint16_t quanta) {
                              .framing = wire::Framing::kPause},
                    .pause = {.priorities = lane_bit(lane)}};
   cargo->packet.pause.quanta[lane] = quanta;
-  port_.send_flow_control(
-      {.cargo = cargo, .type = Frame::Type::kPause, .lane = static_cast<std::uint8_t>(lane)});
+  port_.send_pause({.cargo = cargo, .type = Frame::Type::kPause, .lane = static_cast<std::uint8_t>(lane)});
 }
 
 void Ingress::refresh_pauses() {
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     if (is_pausing(lane)) send_pause(lane, kLongestPause);
   }
-  if (pausing_ != 0) refresh_.set_after(port_.pause_time(kLongestPause) / 2);
+  if (pausing_ != 0) refresh_.set(port_.agenda().now() + port_.pause_time(kLongestPause) / 2);
 }
 
 }  // namespace rdmasim::fabric

@@ -28,24 +28,23 @@ class alignas(64) Ingress : sim::Pinned {
   // effect, beyond the round trip of the cable.
   void reserve(std::uint64_t share, sim::Time reaction);
   void link_changed();
-  Port& port() const { return port_; }
+  bool is_lossless(unsigned lane) const { return (medium_.config.pfc & lane_bit(lane)) != 0; }
 
   // Accounts for a frame that is forwarded at once, without queueing.
-  void let_pass(Frame frame);
+  void let_pass(const Frame& frame);
   // Accounts for a frame that must queue behind `queued` bytes. Returns false if there is no room.
-  bool admit(Frame frame, std::uint64_t queued);
+  bool admit(const Frame& frame, std::uint64_t queued);
   // Accounts for a frame that has left the buffer.
-  void release(Frame frame);
+  void release(const Frame& frame);
 
  private:
   // kShared covers every other Ethernet setup: some lanes are lossy, or limits depend on the free buffer.
   enum class Scheme : std::uint8_t { kFixedPfc, kCredits, kShared };
 
   bool is_pausing(unsigned lane) const { return (pausing_ & lane_bit(lane)) != 0; }
-  bool is_lossless(unsigned lane) const { return (medium_.config.pfc & lane_bit(lane)) != 0; }
   std::uint64_t resume_threshold(std::uint64_t limit) const { return limit - std::min(headroom_, limit / 2); }
-  [[gnu::noinline]] bool admit_to_shared(Frame frame, std::uint64_t queued);
-  [[gnu::noinline]] void release_from_shared(Frame frame);
+  [[gnu::noinline]] bool admit_to_shared(const Frame& frame, std::uint64_t queued);
+  [[gnu::noinline]] void release_from_shared(const Frame& frame);
   [[gnu::noinline]] void pause(unsigned lane);
   [[gnu::noinline]] void resume(unsigned lane);
   void send_pause(unsigned lane, std::uint16_t quanta);
@@ -63,7 +62,7 @@ class alignas(64) Ingress : sim::Pinned {
   std::array<std::uint64_t, kLanes> paused_at_{};  // bytes
   std::uint32_t credit_batch_ = 0;
   std::array<std::uint32_t, kLanes> credits_owed_{};
-  sim::Timer refresh_;
+  sim::NodeTimer refresh_;
 };
 
 }  // namespace rdmasim::fabric

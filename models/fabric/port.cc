@@ -1,98 +1,97 @@
 #include "models/fabric/port.h"
 
+#include <algorithm>
 #include <utility>
-
-#include "models/fabric/host_port.h"
-#include "models/fabric/switch.h"
 
 namespace rdmasim::fabric {
 
-Port::Port(Medium& medium, LinkEnd place, Cable cable)
-    : queue_(medium.queue),
-      medium_(medium),
+Port::Port(Medium& medium, const sim::Agenda& agenda, LinkEnd place, Cable cable)
+    : medium_(medium),
       node_(place.node),
-      scaled_time_per_byte_(8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale /
-                            cable.bits_per_second),
-      delay_(cable.delay),
-
+      out_(agenda, cable),
       cold_(std::make_unique<ColdState>(*this, place, cable)) {}
 
 Port::ColdState::ColdState(Port& port, LinkEnd where, Cable its_cable)
-    : place(where), cable(its_cable), pause_expiry(port.queue_, [&port] {
-        port.advance_to_now();
-        port.update_pauses();
-      }) {}
+    : place(where),
+      cable(its_cable),
+      pause_expiry(port.agenda(),
+                   [&port] {
+                     port.advance_to_now();
+                     port.review_pauses();
+                   }),
+      credit_inlet(port) {}
 
 void Port::plug_into(Port& peer) {
-  cold_->peer = &peer;
-  leads_to_switch_ = peer.ingress() != nullptr;
-  far_end_ = leads_to_switch_ ? static_cast<void*>(peer.ingress()) : static_cast<HostPort*>(&peer);
-  hints[0] = far_end_;
-  if (leads_to_switch_) delay_ += medium_.config.switches.latency;
+  const Config& config = medium_.config;
+  sim::Zones& zones = medium_.zones;
+  // A port that is plugged into itself is not on the fabric.
+  const bool needs_channel = zones.is_divided() && &peer != this;
+  out_.connect(
+      needs_channel ? &zones.channel(medium_.zone, peer.medium_.zone, peer.agenda().station()) : nullptr,
+      config.topology.is_host(peer.node()) ? 0 : config.switches.latency);
+  peer_ = &peer;
   up_ = true;
+  sends_with_extras_ = false;
 }
 
-// Flow control starts afresh when the link retrains. While it is down, what is sent is lost.
+void Port::start_credits(std::uint32_t per_lane) {
+  cold_->gate.start_credits(per_lane);
+  cold_->counts_credits = sends_with_extras_ = true;
+}
+
+void Port::cut_through() {
+  cuts_through_ = sends_with_extras_ = true;
+}
+
+void Port::watch() {
+  sends_with_extras_ = true;
+  peer_->cold_->shows_crossings = peer_->accepts_with_extras_ = true;
+}
+
+// While the link is down, what is sent is lost.
 void Port::set_up(bool up) {
   advance_to_now();
   up_ = up;
-  lost_until_ = last_arrival_;
-  cold_->credits.fill(cold_->credit_limit);
-  cold_->paused_until.fill(0);
-  update_pauses();
+  sends_with_extras_ = peer_->accepts_with_extras_ = true;
+  peer_->cold_->lost_until = last_arrival_;
+  cold_->gate.reset();
+  review_pauses();
 }
 
-void Port::grant_credits(std::uint32_t per_lane) {
-  counts_credits_ = true;
-  cold_->credit_limit = per_lane;
-  cold_->credits.fill(per_lane);
+Reading Port::read() const {
+  return {cold_->sent_bytes, cold_->gate.time_stopped(now()), queued_bytes()};
 }
 
-[[gnu::flatten]] void Port::plan_wake() {
-  is_waking_ = true;
-  queue_.post(std::max(queue_.now(), busy_until_), *this,
-              Frame{.type = Frame::Type::kTurnToSend}.in_parcel(this));
+// Call this before anything changes what the port may send.
+void Port::advance_to_now() {
+  catch_up();
+  out_.skip_idle_time();
 }
 
-void Port::on_idle() {
+void Port::take_turn() {
   advance_to_now();
-  if (busy_until_ == queue_.now()) {
+  if (out_.free_at() == now()) {
     if (has_flow_control()) {
       send_oldest_flow_control();
     } else {
-      send_packet(open_lanes_);
+      send_packet();
     }
   }
-  is_waking_ = false;
-  if (has_flow_control() || (!has_backlog() && has_packet(open_lanes_))) {
+  has_turn_ = false;
+  if (has_flow_control()) {
     wake();
-  } else if (has_backlog() && has_packet(open_lanes_)) {
-    plan_departure();
-  }
-}
-
-void Port::send_oldest_flow_control() {
-  const Frame frame = cold_->flow_control.pop();
-  if (cold_->flow_control.empty()) flow_control_since_ = sim::kNever;
-  if (frame.type == Frame::Type::kPause) {
-    originate(frame, peer()->node());
   } else {
-    launch(frame, occupy(frame));
+    plan_next_packet();
   }
 }
 
 void Port::originate(Frame frame, NodeId to) {
   Cargo& cargo = *frame.cargo;
   frame.wire_size = static_cast<std::uint16_t>(cargo.packet.wire_size());
-  cargo.serial = ++medium_.counters.packets_sent;
-  const SentPacket sent{cargo.serial,
-                        queue_.now(),
-                        node(),
-                        to,
-                        wire::kind_of(cargo.packet),
-                        cargo.packet,
-                        cargo.is_forged ? &cargo.forgery : nullptr};
-  cargo.source = sent.from;
+  cargo.serial = medium_.number_packet();
+  cargo.source = node();
+  const SentPacket sent{cargo.serial, now(),          node(), to, wire::kind_of(cargo.packet),
+                        cargo.packet, cargo.forgery()};
   FaultInjector& faults = medium_.faults;
   if (!faults.idle()) faults.select(sent, cargo);
   for (Tap* tap : medium_.taps) tap->sent(sent, cargo.note());
@@ -103,111 +102,97 @@ void Port::originate(Frame frame, NodeId to) {
   }
 }
 
-void Port::send_flow_control(Frame frame) {
-  cold_->flow_control.push(frame);
-  flow_control_since_ = std::min(flow_control_since_, queue_.now());
-  wake();
-}
-
-sim::Time Port::launch_watched_or_cut_through(Frame frame, sim::Time arrival) {
+void Port::launch_with_extras(const Frame& frame, sim::Time arrival) {
   constexpr std::uint16_t kHeaderBytes = 64;
-  if (!frame.is_packet()) return arrival;
-  cold_->totals.sent_bytes += frame.wire_size;
-  if (!cold_->cuts_through || frame.wire_size <= kHeaderBytes) return arrival;
-  return arrival - time_for(frame.wire_size) + time_for(kHeaderBytes);
-}
-
-void Port::show_crossing(Frame frame) const {
-  if (frame.cargo == nullptr) return;
-  for (Tap* tap : medium_.taps) tap->crossed(*frame.cargo, node(), peer()->node(), queue_.now());
-}
-
-Reading Port::read() const {
-  Reading reading = cold_->totals;
-  if (open_lanes_ != kAllLanes) reading.stopped += queue_.now() - cold_->lanes_changed_at;
-  reading.queued_bytes = queued_bytes();
-  return reading;
-}
-
-void Port::set_open_lanes(LaneSet lanes) {
-  if (lanes == open_lanes_) return;
-  const sim::Time since = std::exchange(cold_->lanes_changed_at, queue_.now());
-  if (std::exchange(open_lanes_, lanes) != kAllLanes) cold_->totals.stopped += queue_.now() - since;
-}
-
-void Port::hand_over(Frame frame, void* next_stop) {
-  if (is_watched_or_cuts_through_) [[unlikely]]
-    show_crossing(frame);
-  if (!frame.is_packet()) {
-    peer()->obey(frame);
-    return;
+  if (!up_) return drop(frame, {"the link is down", peer_ != nullptr});
+  if (frame.is_packet()) {
+    if (cold_->counts_credits) add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
+    cold_->sent_bytes += frame.wire_size;
+    if (cuts_through_ && frame.wire_size > kHeaderBytes)
+      arrival -= time_for(frame.wire_size) - time_for(kHeaderBytes);
   }
-  ++medium_.counters.hops;
-  medium_.counters.data_packet_hops += frame.type == Frame::Type::kDataPacket ? 1 : 0;
-  if (leads_to_switch_) {
-    SwitchPort::forward(frame, *static_cast<Ingress*>(far_end_), static_cast<SwitchPort*>(next_stop));
-  } else {
-    static_cast<HostPort*>(far_end_)->receive_packet(frame);
-  }
+  last_arrival_ = arrival;
+  out_.deliver(arrival, *peer_, frame.in_parcel());
 }
 
-void Port::deliver_late(Frame frame) {
-  if (!up_) {
-    drop(frame, {"the link is down", true});
-    return;
-  }
+void Port::deliver_late(const Frame& frame) {
+  if (!up_) return drop(frame, {"the link is down", true});
   advance_to_now();
-  if (counts_credits_) add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
-  hand_over(frame, next_stop_of(frame));
+  if (cold_->counts_credits) add_credits(frame.lane, -std::int64_t{credits_for(frame.wire_size)});
+  // The frame was not on the wire when the link last went down.
+  const sim::Time lost_until = std::exchange(peer_->cold_->lost_until, -1);
+  peer_->take(frame.in_parcel());
+  peer_->cold_->lost_until = lost_until;
 }
 
-void Port::drop(Frame frame, const Loss& loss) {
-  if (frame.type == Frame::Type::kCredit) return;
+void Port::drop(const Frame& frame, const Loss& loss) {
   ++medium_.counters.drops;
   for (Tap* tap : medium_.taps) tap->lost(frame.cargo->serial, loss);
   medium_.pool.give_back(frame.cargo);
 }
 
-bool Port::inspect(Frame frame) {
-  for (Tap* tap : medium_.taps) tap->arrived(*frame.cargo, node(), queue_.now());
-  if (!frame.cargo->flipped_bit) return true;
+bool Port::accept_with_extras(const Frame& frame) {
+  if (now() <= cold_->lost_until) {
+    drop(frame, {"the link went down", true});
+    return false;
+  }
+  if (cold_->shows_crossings) {
+    for (Tap* tap : medium_.arrival_taps) tap->crossed(*frame.cargo, peer_->node(), node(), now());
+  }
+  if (frame.is_packet()) return true;
+  advance_to_now();
+  if (!inspect(frame)) return false;
+  cold_->gate.pause_until(frame.lane, now() + pause_time(frame.cargo->packet.pause.quanta[frame.lane]));
+  review_pauses();
+  medium_.pool.give_back(frame.cargo);
+  return false;
+}
+
+bool Port::inspect(const Frame& frame) {
+  for (Tap* tap : medium_.arrival_taps) tap->arrived(*frame.cargo, node(), now());
+  if (!frame.cargo->flipped_bit()) return true;
   drop(frame, {"bad CRC"});
   return false;
 }
 
-void Port::obey(Frame frame) {
+void Port::send_credits(std::uint8_t lane, std::uint32_t credits) {
+  send_flow_control({.credits = {lane, credits}});
+}
+
+void Port::send_flow_control(const FlowControl& frame) {
+  cold_->flow_control.push(frame);
+  flow_control_since_ = std::min(flow_control_since_, now());
+  wake();
+}
+
+void Port::send_oldest_flow_control() {
+  constexpr std::uint32_t kCreditWireSize = 8;
+  const auto [pause, credits] = cold_->flow_control.pop();
+  if (cold_->flow_control.empty()) flow_control_since_ = sim::kNever;
+  if (pause.cargo != nullptr) return originate(pause, peer_->node());
+  const sim::Time arrival = out_.occupy(kCreditWireSize);
+  if (!up_) return;
+  last_arrival_ = arrival;
+  out_.deliver(arrival, peer_->cold_->credit_inlet, {.words = {credits.lane, credits.blocks}});
+}
+
+void Port::take_credits(const sim::Parcel& parcel) {
+  if (now() <= cold_->lost_until) return;
+  const auto [lane, blocks] = parcel.words;
   advance_to_now();
-  if (frame.type == Frame::Type::kCredit) {
-    add_credits(frame.lane, frame.hop_or_credits);
-    if (has_packet(open_lanes_)) wake();
-  } else if (inspect(frame)) {
-    cold_->paused_until[frame.lane] = queue_.now() + pause_time(frame.cargo->packet.pause.quanta[frame.lane]);
-    update_pauses();
-    medium_.pool.give_back(frame.cargo);
-  }
+  add_credits(static_cast<unsigned>(lane), static_cast<std::int64_t>(blocks));
+  plan_next_packet();
 }
 
-// A lane stays open while the largest packet would fit, since a host picks its packet only once it may send.
 void Port::add_credits(unsigned lane, std::int64_t credits) {
-  cold_->credits[lane] = std::min(cold_->credit_limit, cold_->credits[lane] + credits);
-  const bool has_room = cold_->credits[lane] >= credits_for(wire::kLargestWireSize);
-  set_open_lanes(
-      static_cast<LaneSet>(has_room ? open_lanes_ | lane_bit(lane) : open_lanes_ & ~lane_bit(lane)));
+  cold_->gate.add_credits(now(), lane, credits);
+  open_lanes_ = cold_->gate.open_lanes();
 }
 
-void Port::update_pauses() {
-  sim::Time next_expiry = sim::kNever;
-  LaneSet open = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    if (cold_->paused_until[lane] <= queue_.now()) {
-      open |= lane_bit(lane);
-    } else {
-      next_expiry = std::min(next_expiry, cold_->paused_until[lane]);
-    }
-  }
-  set_open_lanes(open);
-  cold_->pause_expiry.set(next_expiry);
-  if (has_packet(open_lanes_)) wake();
+void Port::review_pauses() {
+  cold_->pause_expiry.set(cold_->gate.review_pauses(now()));
+  open_lanes_ = cold_->gate.open_lanes();
+  plan_next_packet();
 }
 
 }  // namespace rdmasim::fabric

@@ -4,6 +4,7 @@
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/range/iterator_range_core.hpp>
+#include <numeric>
 #include <utility>
 
 namespace rdmasim::fabric {
@@ -59,14 +60,15 @@ std::vector<Vertex> neighbours_of(const Graph& graph, Vertex vertex) {
 }
 
 // Numbers the edge switches and returns their vertices.
-std::vector<Vertex> attach_endpoints(const Topology& topology, Routes& routes) {
+std::vector<Vertex> attach_endpoints(const Topology& topology, Routes& routes,
+                                     std::vector<std::uint32_t>& edge_numbers) {
   std::vector<Vertex> edges;
   for (const Link& link : topology.links()) {
     const auto [host, neighbour] =
         link.a.node < link.b.node ? std::pair(link.a, link.b) : std::pair(link.b, link.a);
     if (!topology.is_host(host.node) || topology.is_host(neighbour.node)) continue;
     const Vertex vertex = neighbour.node - topology.host_count();
-    std::uint32_t& edge = routes.tables[vertex].own_edge;
+    std::uint32_t& edge = edge_numbers[vertex];
     if (edge == Attachment::kNone) {
       edge = static_cast<std::uint32_t>(edges.size());
       edges.push_back(vertex);
@@ -78,45 +80,67 @@ std::vector<Vertex> attach_endpoints(const Topology& topology, Routes& routes) {
 
 }  // namespace
 
-void ForwardingTable::add_next_edge(std::span<const std::uint32_t> ports) {
-  // Neighbouring edge switches are usually reached by the same ports, so they share one list.
-  if (!choices_.empty()) {
-    const auto previous = ports_towards(static_cast<std::uint32_t>(choices_.size() - 1));
-    if (std::equal(ports.begin(), ports.end(), previous.begin(), previous.end())) return repeat_last_edge();
-  }
-  choices_.push_back({static_cast<std::uint32_t>(ports_.size()), static_cast<std::uint32_t>(ports.size())});
+ForwardingTable::Choice ForwardingTable::add_choice(const std::vector<std::uint32_t>& ports) {
+  const Choice choice{static_cast<std::uint32_t>(ports_.size()), static_cast<std::uint32_t>(ports.size())};
   ports_.insert(ports_.end(), ports.begin(), ports.end());
+  return choice;
+}
+
+ForwardingTable::ForwardingTable(std::uint32_t own_edge, std::span<const Run> runs, std::uint32_t edge_count)
+    : own_edge_(own_edge) {
+  // The longer of the two outer runs is left out of the span, and so is the other if it has the same ports.
+  const bool starts_long = runs.size() > 1 && runs[1].first_edge > edge_count - runs.back().first_edge;
+  const std::vector<std::uint32_t>& usual = (starts_long ? runs.front() : runs.back()).ports;
+  choices_.push_back(add_choice(usual));
+  std::uint32_t span_end = edge_count;
+  if (runs.back().ports == usual) {
+    span_end = runs.back().first_edge;
+    runs = runs.first(runs.size() - 1);
+  }
+  if (!runs.empty() && runs.front().ports == usual) runs = runs.subspan(1);
+  if (runs.empty()) return;
+
+  span_start_ = runs.front().first_edge;
+  stride_ = span_size_ = span_end - span_start_;
+  for (const Run& run : runs) stride_ = std::gcd(stride_, run.first_edge - span_start_);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::uint32_t end = i + 1 < runs.size() ? runs[i + 1].first_edge : span_end;
+    choices_.resize(1 + (end - span_start_) / stride_, add_choice(runs[i].ports));
+  }
 }
 
 Routes compute_routes(const Topology& topology) {
   Routes routes;
   routes.attachments.resize(std::size_t{topology.host_count()} * kPortsPerHost);
-  routes.tables.resize(topology.switch_count());
+  if (topology.switch_count() == 0) return routes;
+  std::vector<std::uint32_t> edge_numbers(topology.switch_count(), Attachment::kNone);
+  const std::vector<Vertex> edges = attach_endpoints(topology, routes, edge_numbers);
   const Graph graph = make_graph(topology, false);
+  std::vector<std::vector<ForwardingTable::Run>> runs(topology.switch_count(), {{}});
   std::vector<std::uint32_t> ports;
   std::vector<std::uint32_t> distances;
-  std::optional<Vertex> previous;
-  for (const Vertex edge : attach_endpoints(topology, routes)) {
+  const auto route = [&](Vertex from, std::uint32_t edge) {
+    ports.clear();
+    for (const auto arc : boost::make_iterator_range(out_edges(from, graph))) {
+      if (distances[target(arc, graph)] < distances[from]) ports.push_back(graph[arc].port_index);
+    }
+    if (edge == 0) runs[from].clear();
+    if (edge == 0 || runs[from].back().ports != ports) runs[from].push_back({edge, ports});
+  };
+  for (std::uint32_t edge = 0; edge < edges.size(); ++edge) {
     // Edge switches with the same neighbours, such as those of a pod, look alike from further away.
-    const bool is_twin = previous && neighbours_of(graph, edge) == neighbours_of(graph, *previous);
-    if (is_twin) {
-      std::swap(distances[edge], distances[*previous]);
+    std::vector<Vertex> near = neighbours_of(graph, edges[edge]);
+    if (edge > 0 && near == neighbours_of(graph, edges[edge - 1])) {
+      std::swap(distances[edges[edge]], distances[edges[edge - 1]]);
+      near.insert(near.end(), {edges[edge], edges[edge - 1]});
+      for (const Vertex from : near) route(from, edge);
     } else {
-      distances = distances_from(graph, edge);
+      distances = distances_from(graph, edges[edge]);
+      for (Vertex from = 0; from < topology.switch_count(); ++from) route(from, edge);
     }
-    for (Vertex vertex = 0; vertex < topology.switch_count(); ++vertex) {
-      if (is_twin && distances[vertex] > 1 && vertex != previous) {
-        routes.tables[vertex].repeat_last_edge();
-        continue;
-      }
-      ports.clear();
-      for (const auto arc : boost::make_iterator_range(out_edges(vertex, graph))) {
-        if (distances[target(arc, graph)] < distances[vertex]) ports.push_back(graph[arc].port_index);
-      }
-      routes.tables[vertex].add_next_edge(ports);
-    }
-    previous = edge;
   }
+  for (Vertex vertex = 0; vertex < topology.switch_count(); ++vertex)
+    routes.tables.emplace_back(edge_numbers[vertex], runs[vertex], static_cast<std::uint32_t>(edges.size()));
   return routes;
 }
 

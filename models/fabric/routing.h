@@ -19,18 +19,29 @@ struct Attachment {
 };
 
 // One switch's ports on the shortest paths to each edge.
+//
+// In a tree, a switch reaches equal runs of edges below it by one port each, and all other edges by its
+// uplinks. So the table keeps a span of edges in strides, and one choice for the rest. It is then as small as
+// the switch, whatever the fabric's size. An irregular fabric gets a span of all edges with a stride of 1.
 class ForwardingTable {
  public:
-  std::uint32_t own_edge = Attachment::kNone;
+  // From this edge on, until the next run, these port indexes lead nearer.
+  struct Run {
+    std::uint32_t first_edge = 0;
+    std::vector<std::uint32_t> ports;
+  };
 
+  // The first run must start at edge 0.
+  ForwardingTable(std::uint32_t own_edge, std::span<const Run> runs, std::uint32_t edge_count);
+
+  std::uint32_t own_edge() const { return own_edge_; }
   // Port indexes; empty if the edge is this switch or out of reach.
   std::span<const std::uint32_t> ports_towards(std::uint32_t edge) const {
-    return {ports_.data() + choices_[edge].first, choices_[edge].count};
+    const std::uint32_t offset = edge - span_start_;
+    const Choice choice = choices_[offset < span_size_ ? offset / stride_ + 1 : 0];
+    return {ports_.data() + choice.first, choice.count};
   }
-
-  void add_next_edge(std::span<const std::uint32_t> ports);
-  // The next edge switch is reached by the same ports as the last.
-  void repeat_last_edge() { choices_.push_back(choices_.back()); }
+  std::size_t choice_count() const { return choices_.size(); }
 
  private:
   struct Choice {
@@ -38,7 +49,13 @@ class ForwardingTable {
     std::uint32_t count;
   };
 
-  std::vector<Choice> choices_;
+  Choice add_choice(const std::vector<std::uint32_t>& ports);
+
+  std::uint32_t own_edge_;
+  std::uint32_t span_start_ = 0;
+  std::uint32_t span_size_ = 0;
+  std::uint32_t stride_ = 1;
+  std::vector<Choice> choices_;  // the first is for edges outside the span
   std::vector<std::uint32_t> ports_;
 };
 

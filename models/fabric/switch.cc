@@ -6,46 +6,81 @@
 namespace rdmasim::fabric {
 
 SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable)
-    : Port(medium, place, cable),
-      marks_(medium.config.marking.has_value()),
+    : Port(medium, owner.agenda_, place, cable),
       switch_(owner),
-      ingress_(*this, medium, owner.buffer_) {}
+      marks_(medium.config.marking.has_value()),
+      ingress_(*this, medium, owner.buffer_) {
+  const Config& config = medium.config;
+  if (!config.loses_as_in_format_1 && config.pfc != kAllLanes)
+    contests_ = std::make_unique<std::array<Contest, kLanes>>();
+}
 
 void SwitchPort::set_up(bool up) {
   Port::set_up(up);
   ingress_.link_changed();
 }
 
-inline void SwitchPort::enqueue(Frame frame, Ingress& ingress) {
-  const bool was_planned = has_packet(open_lanes());
-  queues_[frame.lane].bytes += frame.wire_size;
-  Queued& queued = queues_[frame.lane].frames.extend();
-  queued.frame = frame;
-  queued.ingress = &ingress;
-  backlog() |= lane_bit(frame.lane);
-
-  if (!was_planned && has_packet(open_lanes())) plan_departure();
+[[gnu::flatten]] void SwitchPort::take(const sim::Parcel& parcel) {
+  const Frame frame = Frame::from(parcel);
+  if (!accept(frame)) return;
+  if (SwitchPort* const egress = switch_.egress_for(frame.heading)) [[likely]]
+    return egress->offer(frame, ingress_);
+  ingress_.let_pass(frame);
+  drop(frame, {"no route to its destination"});
 }
 
-void SwitchPort::forward(Frame frame, Ingress& ingress, SwitchPort* egress) {
-  ++frame.hop_or_credits;
-  if (egress == nullptr) [[unlikely]] {
+void SwitchPort::offer(const Frame& frame, Ingress& ingress) {
+  catch_up();
+  out().skip_idle_time();
+  if (is_wire_free() && !has_flow_control() && (open_lanes() & lane_bit(frame.lane)) != 0) {
     ingress.let_pass(frame);
-    ingress.port().drop(frame, {"no route to its destination"});
-    return;
+    return launch(frame, out().occupy(frame.wire_size));
   }
-  egress->advance_to_now();
-  if (egress->can_send_at_once(frame.lane)) {
-    ingress.let_pass(frame);
-    egress->launch(frame, egress->occupy_back_to_back(frame));
-  } else if (ingress.admit(frame, egress->queues_[frame.lane].bytes)) {
-    egress->enqueue(frame, ingress);
+  const bool has_room = ingress.admit(frame, queues_[frame.lane].bytes);
+  if (contests_) {
+    ++(*contests_)[frame.lane].entrants;
+    (*contests_)[frame.lane].places += has_room ? 1 : 0;
+  }
+  if (has_room) {
+    enqueue(frame, ingress);
   } else {
-    ingress.port().drop(frame, {"a switch's buffer was full"});
+    drop_one(frame, ingress);
   }
+  plan_next_packet();
 }
 
-void SwitchPort::consider_marking(Frame frame, std::uint64_t behind) {
+void SwitchPort::enqueue(const Frame& frame, Ingress& ingress) {
+  Queue& queue = queues_[frame.lane];
+  queue.bytes += frame.wire_size;
+  queue.frames.extend() = {frame, &ingress};
+  backlog_ |= lane_bit(frame.lane);
+}
+
+// Simulated clocks do not drift, so equal senders keep their order, and the first after each departure would
+// always get the free place. Real phases are as good as random. So all the frames that come between two
+// departures get the same chance, by reservoir sampling.
+void SwitchPort::drop_one(const Frame& frame, Ingress& ingress) {
+  const Loss loss{"a switch's buffer was full"};
+  if (!contests_ || ingress.is_lossless(frame.lane)) return drop(frame, loss);
+  const Contest contest = (*contests_)[frame.lane];
+  const std::uint64_t place = switch_.drops_.below(contest.entrants);
+  if (place >= contest.places) return drop(frame, loss);
+  Queue& queue = queues_[frame.lane];
+  const std::size_t index = queue.frames.size() - 1 - place;
+  const Queued rival = queue.frames[index];
+  // A flow gains nothing by dropping its own earlier frame.
+  if (rival.frame.heading.flow_hash == frame.heading.flow_hash ||
+      frame.wire_size > rival.frame.wire_size + switch_.buffer_.free())
+    return drop(frame, loss);
+  queue.frames.erase(index);
+  queue.bytes -= rival.frame.wire_size;
+  rival.ingress->release(rival.frame);
+  drop(rival.frame, loss);
+  ingress.admit(frame, 0);
+  enqueue(frame, ingress);
+}
+
+void SwitchPort::consider_marking(const Frame& frame, std::uint64_t behind) {
   const Marking& marking = *medium().config.marking;
   if (behind <= marking.min || frame.type != Frame::Type::kDataPacket) return;
   if (behind < marking.max) {
@@ -67,26 +102,31 @@ std::uint64_t SwitchPort::queued_bytes() const {
 }
 
 [[gnu::flatten]] void SwitchPort::catch_up() {
-  while (has_packet(open_lanes()) && departure_is_due()) {
-    last_lane_ = next_lane(backlog() & open_lanes(), last_lane_);
+  while (has_packet() && is_wire_free()) {
+    last_lane_ = next_lane(backlog_ & open_lanes(), last_lane_);
     Queue& queue = queues_[last_lane_];
     const auto [frame, ingress] = queue.frames.pop();
     queue.bytes -= frame.wire_size;
-    if (queue.bytes == 0) backlog() &= static_cast<LaneSet>(~lane_bit(last_lane_));
+    if (queue.bytes == 0) backlog_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
+    if (contests_) (*contests_)[last_lane_] = {};
     if (marks_) consider_marking(frame, queue.bytes);
-
-    expect_to_touch(&queue.frames.front());
-    launch(frame, occupy_back_to_back(frame));
+    launch(frame, out().occupy(frame.wire_size));
     ingress->release(frame);
   }
-
-  if (has_packet(open_lanes())) plan_departure();
 }
 
-[[gnu::flatten]] void SwitchPort::take(void* next_stop, sim::Parcel::Words words) {
-  const auto frame = std::bit_cast<Frame>(words);
-  if (has_backlog() && frame.type != Frame::Type::kTurnToSend) catch_up();
-  if (!take_other(frame)) hand_over(frame, next_stop);
+void SwitchPort::plan_next_packet() {
+  if (awaits_sweep_ || !has_packet()) return;
+  awaits_sweep_ = true;
+  switch_.busy_ports_.push_back(this);
+  switch_.plan_sweep(out().free_at());
+}
+
+// A port that has flow control to send gets a turn of its own, and asks for a sweep again after that.
+sim::Time SwitchPort::sweep() {
+  catch_up();
+  awaits_sweep_ = has_packet() && !has_flow_control();
+  return awaits_sweep_ ? out().free_at() : sim::kNever;
 }
 
 const SwitchPort* SwitchPort::waits_for(unsigned lane) const {
@@ -102,27 +142,54 @@ const SwitchPort* SwitchPort::waits_for(unsigned lane) const {
   return nullptr;
 }
 
-Switch::Switch(Medium& medium, NodeId node, std::uint64_t seed)
-    : table_(std::move(medium.routes.tables[node - medium.config.topology.host_count()])),
-      hash_multiplier_(sim::Random(seed, medium.config.topology.name(node), "ecmp").next() | 1),
+Switch::Switch(Medium& medium, NodeId node, ForwardingTable table, std::uint64_t seed)
+    : forwarding_(std::move(table), sim::Random(seed, medium.config.topology.name(node), "ecmp").next() | 1),
+      agenda_(medium.queue,
+              medium.zones.is_divided() ? &station_.emplace(static_cast<Node&>(*this)) : nullptr),
       buffer_{medium.config.buffers[node - medium.config.topology.host_count()],
               medium.config.switches.alpha},
       marks_(seed, medium.config.topology.name(node), "ecn"),
-      medium_(medium),
-      node_(node) {}
-
-SwitchPort& Switch::add_port(Cable cable) {
-  const LinkEnd place{node_, static_cast<std::uint32_t>(ports_.size() + 1)};
-  return *ports_.emplace_back(std::make_unique<SwitchPort>(medium_, *this, place, cable));
+      drops_(seed, medium.config.topology.name(node), "drops"),
+      medium_(medium) {
+  if (station_) medium.zones.add_station(medium.zone, *station_);
+  const Topology& topology = medium.config.topology;
+  for (const std::uint32_t link : topology.links_of(node)) {
+    const LinkEnd place{node, static_cast<std::uint32_t>(ports_.size() + 1)};
+    ports_.push_back(std::make_unique<SwitchPort>(medium, *this, place, topology.links()[link].cable));
+  }
 }
 
-SwitchPort* Switch::egress_for(Attachment exit, std::uint32_t flow_hash) const {
-  if (exit.edge == Attachment::kNone) return nullptr;
-  if (exit.edge == table_.own_edge) return ports_[exit.port_index].get();
-  const std::span<const std::uint32_t> choices = table_.ports_towards(exit.edge);
-  if (choices.empty()) return nullptr;
-  const std::uint64_t draw = flow_hash * hash_multiplier_ >> 32;
-  return ports_[choices[draw * choices.size() >> 32]].get();
+void Switch::plan_sweep(sim::Time departure) {
+  if (departure == sim::kNever || departure + longest_lag_ >= sweep_at_) return;
+  sweep_at_ = std::max(agenda_.now(), departure + longest_lag_);
+  agenda_.post(sweep_at_, *this);
+}
+
+sim::Time Switch::sweep() {
+  sim::Time next_departure = sim::kNever;
+  std::size_t still_busy = 0;
+  for (SwitchPort* port : busy_ports_) {
+    const sim::Time departure = port->sweep();
+    next_departure = std::min(next_departure, departure);
+    busy_ports_[still_busy] = port;
+    still_busy += departure != sim::kNever ? 1 : 0;
+  }
+  busy_ports_.resize(still_busy);
+  return next_departure;
+}
+
+void Switch::take(const sim::Parcel& /*nothing*/) {
+  // An earlier sweep has replaced this one.
+  if (agenda_.now() != sweep_at_) return;
+  sweep_at_ = sim::kNever;
+  plan_sweep(sweep());
+}
+
+void Switch::expect(std::size_t parcels) {
+  if (2 * parcels >= ports_.size()) {
+    for (const std::unique_ptr<SwitchPort>& port : ports_) port->prefetch_state();
+  }
+  for (const SwitchPort* port : busy_ports_) port->prefetch_backlog();
 }
 
 void Switch::set_up_ports() {
@@ -131,18 +198,11 @@ void Switch::set_up_ports() {
     fastest = std::max(fastest, port->cable().bits_per_second);
   for (const std::unique_ptr<SwitchPort>& port : ports_) {
     port->reserve(buffer_.size / ports_.size());
+    longest_lag_ = std::min({longest_lag_, port->cable().delay, port->time_for(wire::kLargestWireSize)});
     // Only the fastest ports cut through. From a slower one, a faster egress port would run out of bits to
     // send.
     if (medium_.config.switches.cuts_through && port->cable().bits_per_second == fastest)
       port->peer()->cut_through();
-  }
-}
-
-void trace_path(const Port& start, Attachment exit, std::uint32_t flow_hash,
-                std::vector<SwitchPort*>& paths) {
-  for (const Port* sender = &start; sender != nullptr; sender = paths.back()) {
-    const auto* const receiver = dynamic_cast<const SwitchPort*>(sender->peer());
-    paths.push_back(receiver == nullptr ? nullptr : receiver->owner().egress_for(exit, flow_hash));
   }
 }
 

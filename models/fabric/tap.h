@@ -23,6 +23,10 @@ class Tap {
   // `fault_note` says what faults will do to the packet; it is empty if nothing.
   virtual void sent(const SentPacket& /*sent*/, std::string_view /*fault_note*/) {}
 
+  // A tap gets the next four calls only if it asks for them here.
+  virtual bool follows_arrivals() const { return false; }
+  // The frame is about to arrive at that host. This may prefetch, and must change nothing.
+  virtual void anticipate(const Cargo& /*cargo*/, NodeId /*host*/) const {}
   // The frame has crossed a link whose sending port is watched.
   virtual void crossed(const Cargo& /*cargo*/, NodeId /*from*/, NodeId /*to*/, sim::Time /*time*/) {}
 

@@ -32,6 +32,9 @@ class Device final : private CommandRegister::Client {
   void write(std::uint32_t offset, std::uint32_t value);
   std::uint32_t read(std::uint32_t offset) const;
 
+  // No card has this. It carries a command out at once, past the register and its faults.
+  Status execute_instantly(const Command& command) { return firmware_.execute(command); }
+
   // These are the doorbells. A doorbell for an object that the device does not hold is ignored.
   void post_send(std::uint32_t qpn, transport::SendRequest request);
   void post_receive(std::uint32_t qpn, transport::ReceiveRequest request);

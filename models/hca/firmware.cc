@@ -146,7 +146,7 @@ Status Firmware::on_mpt(const Command& command) {
   if (removes && region->second.window_count > 0) return Status::kRegionBound;
   const Status status = store(command, region->second);
   if (!removes || status != Status::kOk) return status;
-  resources_->memory_table.unbind(region->second);
+  resources_->memory_table.unbind(region.value());
   regions.erase(region);
   return status;
 }

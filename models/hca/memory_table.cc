@@ -85,6 +85,15 @@ bool MemoryTable::for_each_page(const Credentials& who, std::uint64_t address, s
   return true;
 }
 
+void MemoryTable::anticipate(std::uint32_t key, std::uint64_t address) const {
+  const auto found = regions_.find(mpt_index_of(key));
+  if (found == regions_.end()) return;
+  const std::uint64_t page = found->second.mtt_address / kMttEntrySize;
+  if (page < mtt_.size()) sim::prefetch(&mtt_[page], 1);
+  // Unless a program has chosen it, the address is the bus address.
+  memory_.anticipate(address);
+}
+
 bool MemoryTable::permits(const Credentials& who, std::uint64_t address, std::uint64_t length) const {
   return region_for(who, address, length) != nullptr;
 }
@@ -117,7 +126,7 @@ bool MemoryTable::invalidate(const Credentials& who) {
   const auto found = regions_.find(mpt_index_of(who.key));
   if (found == regions_.end() || !is_valid_for(found->second, who) || found->second.window_count > 0)
     return false;
-  unbind(found->second);
+  unbind(found.value());
   return true;
 }
 
@@ -132,7 +141,7 @@ bool MemoryTable::bind(Mpt& window, const transport::Registration& range, const 
   const auto found = regions_.find(mpt_index_of(range.region_key));
   if (found == regions_.end() || !is_valid_for(found->second, {.key = range.region_key, .pd = who.pd}))
     return false;
-  Mpt& region = found->second;
+  Mpt& region = found.value();
   const std::uint32_t rights =
       (region.allows_binding ? access::kWindowBind : 0) | (region.local_write ? access::kLocalWrite : 0);
   if (!region.is_region || !transport::may_bind(range, {region.start, region.length, rights})) return false;
@@ -146,7 +155,7 @@ bool MemoryTable::change_key(const transport::SendRequest& request, const Creden
   using transport::SendOpcode;
   const auto found = regions_.find(mpt_index_of(who.key));
   if (found == regions_.end() || found->second.pd != who.pd) return false;
-  Mpt& entry = found->second;
+  Mpt& entry = found.value();
   // A region that a command has registered can be changed only by a command.
   if (entry.is_region && !entry.physical) return false;
   if (request.opcode == SendOpcode::kLocalInvalidate)

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "models/base/host_memory.h"
 #include "models/hca/contexts.h"
 #include "models/transport/work_request.h"
+#include "sim/flat_lookup.h"
 
 namespace rdmasim::hca {
 
@@ -35,7 +35,10 @@ class MemoryTable {
   std::optional<std::uint64_t> translate(std::uint64_t mtt_address, unsigned log_page_size,
                                          std::uint64_t offset) const;
 
-  std::unordered_map<std::uint32_t, Mpt>& regions() { return regions_; }
+  sim::FlatLookup<std::uint32_t, Mpt>& regions() { return regions_; }
+
+  // Prefetches what an access to that address will touch.
+  void anticipate(std::uint32_t key, std::uint64_t address) const;
 
   // These return false if the key does not allow the access.
   bool permits(const Credentials& who, std::uint64_t address, std::uint64_t length) const;
@@ -59,7 +62,7 @@ class MemoryTable {
 
   base::HostMemory& memory_;
   std::vector<std::uint64_t> mtt_;
-  std::unordered_map<std::uint32_t, Mpt> regions_;
+  sim::FlatLookup<std::uint32_t, Mpt> regions_;
 };
 
 }  // namespace rdmasim::hca

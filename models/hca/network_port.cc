@@ -89,11 +89,19 @@ std::string_view NetworkPort::receive(const wire::Packet& packet) {
     if (packet.deth.qkey != wire::kGsiQkey) return "wrong Q_Key";
     return resources_->board.driver->management_datagram(number_, packet);
   }
-  if (last_receiver_ == nullptr || packet.bth.dest_qp != last_qpn_) {
-    last_qpn_ = packet.bth.dest_qp;
-    last_receiver_ = resources_->find_qp(last_qpn_);
-  }
-  return last_receiver_ == nullptr ? "no such QP, or it is in RESET" : last_receiver_->receive(*this, packet);
+  QueuePair* const qp = resources_->find_qp(packet.bth.dest_qp);
+  return qp == nullptr ? "no such QP, or it is in RESET" : qp->receive(*this, packet);
+}
+
+void NetworkPort::anticipate_receiving(const wire::Packet& packet) const {
+  sim::prefetch(&lanes_[last_lane_], 1);
+  if (const QueuePair* const qp = is_open() ? resources_->find_qp(packet.bth.dest_qp) : nullptr)
+    qp->anticipate_receiving(packet);
+}
+
+void NetworkPort::anticipate_sending() const {
+  const Turns& turns = lanes_[last_lane_].data;
+  if (!turns.empty()) QueuePair::anticipate_turn(turns.front());
 }
 
 void NetworkPort::link_changed(bool up) {

@@ -44,7 +44,6 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   wire::Route route_for(const Path& path, std::uint16_t entropy) const;
 
   void enqueue(Turn& turn, unsigned lane, bool urgent);
-  void forget_qps() { last_receiver_ = nullptr; }
   void send_mad(const wire::Route& route, std::uint16_t pkey, const wire::Mad& mad);
   void send(wire::Packet packet);
 
@@ -63,6 +62,8 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   bool next_packet(fabric::LaneSet open, wire::Packet& packet) override;
   std::string_view receive(const wire::Packet& packet) override;
   void link_changed(bool up) override;
+  void anticipate_receiving(const wire::Packet& packet) const override;
+  void anticipate_sending() const override;
 
   Lane& busy_lane(unsigned lane);
   bool take_turn(unsigned lane, wire::Packet& packet);
@@ -75,9 +76,6 @@ class NetworkPort final : public fabric::Endpoint, sim::Pinned {
   std::uint8_t last_lane_ = 0;
   bool pulling_ = false;
   std::uint32_t mad_psn_ = 0;
-  // Consecutive packets are usually for the same QP, so caching it saves most table lookups.
-  std::uint32_t last_qpn_ = 0;
-  QueuePair* last_receiver_ = nullptr;
   std::array<Lane, fabric::kLanes> lanes_;
 };
 

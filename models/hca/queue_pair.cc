@@ -4,9 +4,6 @@
 #include <utility>
 
 #include "models/hca/resources.h"
-#include "models/transport/rc_requester.h"
-#include "models/transport/rc_responder.h"
-#include "models/transport/unreliable.h"
 
 namespace rdmasim::hca {
 namespace {
@@ -29,6 +26,13 @@ std::uint16_t pkey_of(const Path& path, const Config& config) {
 
 }  // namespace
 
+template <class Pair>
+void QueuePair::make_engines() {
+  Pair& engines = engines_.emplace<Pair>(parameters_, static_cast<transport::Owner&>(*this));
+  requester_ = &engines.requester;
+  responder_ = &engines.responder;
+}
+
 QueuePair::QueuePair(Resources& resources, const QpContext& context)
     : QpOwner(resources, context),
       queue_(resources.board.queue),
@@ -40,6 +44,7 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
   const Board& board = resources.board;
   parameters_.behaviour = board.config.behaviour.transport;
   parameters_.repeats_selectively = board.config.repeats_selectively;
+  parameters_.probes_after_timeout = parameters_.repeats_selectively && !board.network.loses_as_in_format_1;
   if (pipeline_ != nullptr) {
     parameters_.shortest_ack_timeout = board.config.timing->shortest_ack_timeout;
     doorbell_ = std::make_unique<Doorbell>(
@@ -51,24 +56,32 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
         queue_, board.config.congestion, line_rate, [this] { reschedule_both(); },
         [this](const congestion::Cnp& cnp) { send_cnp(cnp); });
   }
-  transport::Owner& owner = *this;
   if (context.service == ServiceType::kRc) {
-    requester_ = std::make_unique<transport::RcRequester>(parameters_, owner);
-    responder_ = std::make_unique<transport::RcResponder>(parameters_, owner);
+    make_engines<RcEngines>();
   } else if (context.service == ServiceType::kUc) {
     parameters_.service = wire::Service::kUc;
-    requester_ = std::make_unique<transport::UnreliableRequester>(parameters_, owner);
-    responder_ = std::make_unique<transport::UcResponder>(parameters_, owner);
+    make_engines<UcEngines>();
   } else {
     parameters_.service = wire::Service::kUd;
-    requester_ = std::make_unique<transport::UnreliableRequester>(parameters_, owner);
-    responder_ = std::make_unique<transport::UdResponder>(parameters_, owner);
+    make_engines<UdEngines>();
   }
   apply_context();
 }
 
-QueuePair::~QueuePair() {
-  for (NetworkPort* port : resources().board.ports) port->forget_qps();
+void QueuePair::anticipate_receiving(const wire::Packet& packet) const {
+  sim::prefetch(this, sizeof(*this) / 64 + 1);
+  const RcEngines* const rc = std::get_if<RcEngines>(&engines_);
+  if (rc == nullptr) return;
+  if (packet.info().is_response()) return rc->requester.prefetch_oldest();
+  if (packet.info().part == wire::Part::kMiddle && !packet.bth.ack_req) return;
+  rc->responder.prefetch_responses();
+  const wire::Reth& target = packet.info().has(wire::kReth) ? packet.reth : rc->responder.write_target();
+  resources().memory_table.anticipate(target.rkey, target.va);
+}
+
+void QueuePair::anticipate_turn(const Turn& turn) {
+  sim::prefetch(&turn.qp, sizeof(QueuePair) / 64 - 3);
+  if (const RcEngines* const rc = std::get_if<RcEngines>(&turn.qp.engines_)) rc->requester.prefetch_next();
 }
 
 QpContext QueuePair::query() const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <variant>
 
 #include "models/hca/doorbell.h"
 #include "models/hca/entries.h"
@@ -12,6 +13,9 @@
 #include "models/hca/qp_owner.h"
 #include "models/hca/throttle.h"
 #include "models/transport/engine.h"
+#include "models/transport/rc_requester.h"
+#include "models/transport/rc_responder.h"
+#include "models/transport/unreliable.h"
 #include "sim/timer.h"
 
 namespace rdmasim::hca {
@@ -20,7 +24,6 @@ namespace rdmasim::hca {
 class QueuePair final : private QpOwner {
  public:
   QueuePair(Resources& resources, const QpContext& context);
-  ~QueuePair() override;
 
   // The context as QUERY_QP reports it.
   QpContext query() const;
@@ -39,7 +42,26 @@ class QueuePair final : private QpOwner {
   // The port calls this when the half's turn has come. Returns false if the half has no packet for that lane.
   bool take_turn(Half half, unsigned lane, wire::Packet& packet);
 
+  // These two only prefetch.
+  void anticipate_receiving(const wire::Packet& packet) const;
+  static void anticipate_turn(const Turn& turn);
+
  private:
+  template <class AnyRequester, class AnyResponder>
+  struct Engines {
+    Engines(const transport::Parameters& parameters, transport::Owner& owner)
+        : requester(parameters, owner), responder(parameters, owner) {}
+
+    AnyRequester requester;
+    AnyResponder responder;
+  };
+  using RcEngines = Engines<transport::RcRequester, transport::RcResponder>;
+  using UcEngines = Engines<transport::UnreliableRequester, transport::UcResponder>;
+  using UdEngines = Engines<transport::UnreliableRequester, transport::UdResponder>;
+
+  template <class Pair>
+  void make_engines();
+
   bool migrate() override;
   void switch_to_alternate_path();
   void apply_context();
@@ -56,8 +78,8 @@ class QueuePair final : private QpOwner {
   void stop();
 
   sim::EventQueue& queue_;
-  std::unique_ptr<transport::Requester> requester_;
-  std::unique_ptr<transport::Responder> responder_;
+  transport::Requester* requester_ = nullptr;
+  transport::Responder* responder_ = nullptr;
   Pipeline* pipeline_;
   std::unique_ptr<Throttle> throttle_;  // null without congestion control
   NetworkPort* port_ = nullptr;
@@ -73,6 +95,8 @@ class QueuePair final : private QpOwner {
   wire::Route route_;
   sim::Timer timer_;
   std::unique_ptr<Doorbell> doorbell_;  // null unless posting takes time
+  // They lie within the QP, so that one prefetch reaches them too.
+  std::variant<std::monostate, RcEngines, UcEngines, UdEngines> engines_;
 };
 
 }  // namespace rdmasim::hca

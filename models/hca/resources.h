@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "models/hca/config.h"
@@ -63,7 +64,7 @@ class Resources : sim::Pinned {
   TableSizes sizes;
   MemoryTable memory_table;
   std::map<std::uint32_t, EventQueue> eqs;
-  std::map<std::uint32_t, CompletionQueue> cqs;
+  std::unordered_map<std::uint32_t, CompletionQueue> cqs;
   std::map<std::uint32_t, SharedReceiveQueue> srqs;
   bool has_special_qps = false;
 

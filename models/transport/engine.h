@@ -27,6 +27,7 @@ struct Parameters {
   std::uint32_t ack_interval = 256;  // packets between AckReq bits within a message; a power of two
   std::uint8_t ack_timeout = 14;     // exponent; 0 for never
   bool repeats_selectively = false;
+  bool probes_after_timeout = false;  // with selective repeat
   std::uint8_t retry_count = 7;
   std::uint8_t rnr_retry = 7;  // 7 is for ever
   std::uint8_t min_rnr_timer = 12;

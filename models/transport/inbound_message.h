@@ -25,6 +25,8 @@ class InboundMessage {
   InboundMessage(const Parameters& parameters, Owner& owner) : parameters_(parameters), owner_(owner) {}
 
   bool is_open() const { return open_ != wire::Operation::kInvalid; }
+  // Of the latest write.
+  const wire::Reth& target() const { return target_; }
   Outcome place(const wire::Packet& packet);
 
   // Gives up a half-received message; its receive serves the next one.

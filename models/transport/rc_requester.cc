@@ -46,7 +46,7 @@ bool RcRequester::may_begin(const SendRequest& request) const {
 bool RcRequester::has_packet() const {
   if (!started_ || has_failed() || waiting_for_receiver_) return false;
   if (is_repairing()) return true;
-  if (cursor_ == queue_.size()) return false;
+  if (cursor_ == queue_.size() || is_probing_) return false;
   if (parameters_.repeats_selectively && next_ - unacknowledged_ >= kSelectiveWindow) return false;
   const SendRequest& request = queue_[cursor_].request;
   // Completions keep their order, so a bad request has its turn only once it is the oldest.
@@ -177,6 +177,7 @@ void RcRequester::receive(sim::Time now, const wire::Packet& response) {
   const Sequence sequence = unacknowledged_ + static_cast<Sequence>(ahead);
   if (sequence >= frontier_) return;
 
+  const bool was_probing = is_probing_;
   // Any kind of response acknowledges everything before it.
   const bool fetched = response.info().operation != wire::Operation::kAcknowledge;
   const bool plain_ack = !fetched && response.aeth.is_ack();
@@ -187,6 +188,10 @@ void RcRequester::receive(sim::Time now, const wire::Packet& response) {
     on_fetched(now, response);
   } else if (!plain_ack) {
     on_nak(now, response.aeth.syndrome);
+  } else if (was_probing) {
+    // The responder holds nothing beyond the probe, or it would have sent a NAK.
+    go_back();
+    recovering_ = false;
   }
 }
 
@@ -266,6 +271,7 @@ void RcRequester::advance_to(sim::Time now, Sequence sequence) {
   next_ = std::max(next_, sequence);
   repair_next_ = std::max(repair_next_, sequence);
   recovering_ = false;
+  is_probing_ = false;
   gap_reported_ = false;
   waiting_for_receiver_ = false;
   reload_retries();
@@ -283,11 +289,24 @@ void RcRequester::restart_timer(sim::Time now) {
   deadline_ = runs ? now + timeout : sim::kNever;
 }
 
+// The responder may hold most of what is outstanding. Sending it all again would keep an overloaded path so,
+// and lose the oldest packet again. Only that packet is sent, until the responder has it.
+void RcRequester::probe() {
+  ++retries_used_;
+  is_probing_ = true;
+  repair_length_ = 1;
+  repair_next_ = unacknowledged_;
+  repair_end_ = unacknowledged_ + 1;
+}
+
 void RcRequester::expire() {
   gap_reported_ = false;
   deadline_ = sim::kNever;
   if (waiting_for_receiver_) {
     waiting_for_receiver_ = false;
+  } else if (parameters_.probes_after_timeout && fetches_outstanding_ == 0 &&
+             retries_used_ < parameters_.retry_count) {
+    probe();
   } else {
     retry();
   }
@@ -314,6 +333,7 @@ void RcRequester::go_back() {
   next_ = unacknowledged_;
   awaited_ = unacknowledged_;
   repair_end_ = 0;
+  is_probing_ = false;
   cursor_ = 0;
   deadline_ = sim::kNever;
   recovering_ = true;

@@ -30,6 +30,9 @@ class RcRequester final : public Requester {
   void flush() override;
   std::uint32_t next_psn() const override { return psn_of(frontier_); }
 
+  [[gnu::always_inline]] void prefetch_oldest() const { queue_.prefetch_at(0, 4); }
+  [[gnu::always_inline]] void prefetch_next() const { queue_.prefetch_at(cursor_, 4); }
+
  private:
   // Packets counted from the start of the connection. Unlike PSNs these never wrap.
   using Sequence = std::uint64_t;
@@ -61,6 +64,7 @@ class RcRequester final : public Requester {
 
   void restart_timer(sim::Time now);
   void reload_retries();
+  void probe();
   void retry();
   void go_back();
   void fail_oldest(Syndrome syndrome);
@@ -88,6 +92,7 @@ class RcRequester final : public Requester {
   bool started_ = false;
   bool waiting_for_receiver_ = false;
   bool gap_reported_ = false;
+  bool is_probing_ = false;
   bool recovering_ = false;  // has gone back, and seen no progress since
 };
 

@@ -30,6 +30,9 @@ class RcResponder final : public Responder {
   std::uint32_t expected_psn() const override { return psn_of(expected_); }
   std::uint32_t msn() const override { return msn_; }
 
+  [[gnu::always_inline]] void prefetch_responses() const { responses_.prefetch_at(0, 1); }
+  const wire::Reth& write_target() const { return message_.target(); }
+
  private:
   // Packets counted from the start of the connection. Unlike PSNs these never wrap.
   using Sequence = std::int64_t;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -73,7 +74,8 @@ struct Sge {
   std::uint32_t lkey = 0;
 };
 
-using SgList = std::vector<Sge>;
+// Most lists have one entry, which then needs no memory of its own.
+using SgList = boost::container::small_vector<Sge, 1>;
 
 inline std::uint64_t total_length(const SgList& list) {
   std::uint64_t length = 0;

@@ -132,7 +132,8 @@ std::vector<NodePtr> hpcc_flows(const IncludedFile& file, std::vector<Remark>& w
     return node_name('h', Words::number_in(*word, "a host's ID", UINT32_MAX), word->where);
   };
   std::vector<NodePtr> flows;
-  for (const std::uint64_t count = words.number("the number of flows", kMostFlows); flows.size() < count;) {
+  for (const std::uint64_t count = words.number("the number of flows", kMostListedFlows);
+       flows.size() < count;) {
     const NodePtr from = next_host();
     const NodePtr to = next_host();
     const NodePtr priority = words.next("a flow's priority");

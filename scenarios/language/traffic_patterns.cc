@@ -28,6 +28,7 @@ class PatternExpander {
         for (const NodeId from : senders()) add_flow(from, *entry_.to);
         break;
       case FlowPattern::kAllToAll:
+        check_room(std::uint64_t{hosts_} * (hosts_ - 1));
         for (NodeId shift = 1; shift < hosts_; ++shift) add_shift(shift);
         break;
       case FlowPattern::kRingAllReduce: add_ring(); break;
@@ -48,9 +49,15 @@ class PatternExpander {
     return all;
   }
 
-  void check_room(double more_flows) const {
-    if (static_cast<double>(plan_.flows.size()) + more_flows > kMostFlows)
-      throw InputError(entry_.where, fmt::format("traffic exceeds the limit of {} flows", kMostFlows));
+  // Call this before the flows are made, so that too many are refused at once.
+  void check_room(std::uint64_t more_flows) const {
+    if (plan_.flows.size() + more_flows > kMostListedFlows)
+      throw InputError(entry_.where,
+                       fmt::format("traffic lists more than the limit of {} flows", kMostListedFlows));
+    if (entry_.interval == 0 && more_flows > kMostFlowsAtOnce)
+      throw InputError(entry_.where,
+                       fmt::format("{} flows would start at once, but the limit is {}; give an 'interval'",
+                                   more_flows, kMostFlowsAtOnce));
   }
 
   Flow& add_flow(NodeId from, NodeId to) {
@@ -108,12 +115,13 @@ class PatternExpander {
       arrivals.sources.push_back({host, bits * sim::kSecond / (entry_.load * full_rate)});
     }
     plan_.arrivals.push_back(std::move(arrivals));
-    double expected = 0;
-    for (const Arrivals& some : plan_.arrivals) {
-      for (const Arrivals::Source& source : some.sources)
-        expected += static_cast<double>(some.duration) / source.mean_gap;
-    }
-    check_room(expected);
+    if (!scope_.network->iwarp) return;
+    auto expected = static_cast<double>(plan_.flows.size());
+    for (const Arrivals& some : plan_.arrivals) expected += expected_count(some);
+    if (expected > kMostFlowsAtOnce)
+      throw InputError(
+          entry_.where,
+          fmt::format("on iWARP all flows are connected at once, and the limit is {}", kMostFlowsAtOnce));
   }
 
   // The load is built from the steps that a user would write, so that it gets the same checks.

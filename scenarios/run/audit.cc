@@ -59,8 +59,8 @@ void Execution::audit_requests() {
 }
 
 void Traffic::audit_requests() {
-  for (auto& [id, host] : hosts_) {
-    if (world_.scenario.hosts[id].crashes.empty()) host.transfers.audit();
+  for (const std::unique_ptr<FlowHost>& host : hosts_) {
+    if (host && world_.scenario.hosts[host->id()].crashes.empty()) host->audit();
   }
 }
 
@@ -82,10 +82,13 @@ bool Transfers::is_owed_completions(std::uint32_t qpn, const Qp& qp) const {
 
 void Transfers::audit() {
   if (world_.requests_may_vanish) return;
-  for (const auto& [qpn, qp] : qps_) {
-    while (poll(qp.init.send_cq) || poll(qp.init.recv_cq)) continue;
+  std::set<std::uint32_t> qpns;
+  for (const auto& [qpn, qp] : qps_) qpns.insert(qpn);
+  for (const std::uint32_t qpn : qpns) {
+    while (poll(qps_.at(qpn).init.send_cq) || poll(qps_.at(qpn).init.recv_cq)) continue;
   }
-  for (auto& [qpn, qp] : qps_) {
+  for (const std::uint32_t qpn : qpns) {
+    Qp& qp = qps_.at(qpn);
     // Unsignaled sends that succeeded are still listed, so they are released first.
     while (!qp.sends.empty() && !requests_.at(qp.sends.front()).step->signaled) release(qp.sends.pop());
     if (!is_owed_completions(qpn, qp)) continue;

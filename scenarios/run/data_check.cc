@@ -25,10 +25,12 @@ bool is_forwarding(const Transfer& transfer) {
 
 }  // namespace
 
-DataCheck::DataCheck(const Scenario& scenario, Journal& journal)
+DataCheck::DataCheck(const Scenario& scenario, Journal& journal, Place place)
     : scenario_(scenario),
       journal_(journal),
-      has_scripts_(std::ranges::any_of(scenario.hosts, &Host::has_unknown_data)),
+      place_(place),
+      has_scripts_(!place.zones->is_divided() &&
+                   std::ranges::any_of(scenario.hosts, &Host::has_unknown_data)),
       success_means_placed_(traits_of(scenario.network).success_means_placed) {
   // Changed bytes can leave an iWARP receiver waiting for ever, with all of them acknowledged.
   for (const fabric::PacketFault& fault : scenario.faults.packets) {
@@ -42,21 +44,36 @@ std::shared_ptr<Region> DataCheck::new_region(fabric::NodeId host, base::HostMem
   return std::make_shared<WatchedRegion>(*this, host, memory, size);
 }
 
+template <class Call>
+void DataCheck::at_responder(const Transfer& transfer, Call call) {
+  const sim::ZoneId zone = transfer.sender->peer_zone;
+  if (zone == place_.zone) return call(*this);
+  place_.zones->tell(place_.zone, zone,
+                     [check = (*place_.all)[zone], call = std::move(call)] { call(*check); });
+}
+
 void DataCheck::note_posted(Transfer& transfer, const Target& target) {
   const PostStep& step = *transfer.step;
+  WatchedRegion* const remote = watched(transfer.remote);
   if (step.verb == PostStep::Verb::kRead) {
     if (transfer.local) watched(transfer.local)->note_taken_as_sink();
-    if (transfer.remote) transfer.mark = watched(transfer.remote)->begin_read();
+    if (remote == nullptr) return;
+    // Another zone's region is a flow's, which no write changes, so any mark will do for it.
+    if (transfer.sender->peer_zone == place_.zone) transfer.mark = remote->mark();
+    at_responder(transfer, [remote](DataCheck& /*check*/) { remote->begin_read(); });
   } else if (step.is_atomic()) {
-    if (transfer.remote) watched(transfer.remote)->begin_atomic();
+    if (remote != nullptr) at_responder(transfer, [remote](DataCheck& /*check*/) { remote->begin_atomic(); });
   } else if (transfer.pattern == 0 || step.advertised) {
     note_given(transfer.content());
     if (is_forwarding(transfer)) watched(transfer.local)->begin_forwarding();
   } else if (!target.peer || !scenario_.hosts[*target.peer].has_unknown_data()) {
     // Messages to a script or a real peer are not tracked, because its ACK does not prove that they were
     // placed.
-    expect(transfer.pattern, {transfer.sender, transfer.size, step.imm, step.verb == PostStep::Verb::kWrite,
-                              transfer.remote.get(), transfer.remote_offset});
+    const Expected message{transfer.sender, transfer.size,
+                           step.imm,        step.verb == PostStep::Verb::kWrite,
+                           remote,          transfer.remote_offset};
+    at_responder(transfer,
+                 [pattern = transfer.pattern, message](DataCheck& check) { check.expect(pattern, message); });
   }
 }
 
@@ -66,37 +83,41 @@ void DataCheck::check_succeeded(const Transfer& transfer) {
   } else if (transfer.step->verb == PostStep::Verb::kRead) {
     check_read(transfer);
   } else if (transfer.pattern != 0 && transfer.sender->is_reliable) {
-    check_delivered(transfer.sender->host, transfer.pattern);
+    at_responder(transfer, [host = transfer.sender->host, pattern = transfer.pattern](DataCheck& check) {
+      check.check_delivered(host, pattern);
+    });
   }
 }
 
 void DataCheck::note_ended(const Transfer& transfer) {
-  if (transfer.step->verb == PostStep::Verb::kRead && transfer.remote) watched(transfer.remote)->end_read();
+  if (transfer.step->verb == PostStep::Verb::kRead && transfer.remote)
+    at_responder(transfer, [remote = watched(transfer.remote)](DataCheck& /*check*/) { remote->end_read(); });
   if (is_forwarding(transfer)) watched(transfer.local)->end_forwarding();
 }
 
 void DataCheck::check_read(const Transfer& read) {
   // A read into a region is counted by that region.
   if (read.local) return;
-  const base::Payload got = read.content();
-  if (!read.remote) {
-    journal_.add_unverified(got.size());
-  } else if (watched(read.remote)->could_have_held(read.remote_offset, got, read.mark)) {
-    journal_.add_delivered(got.size());
-  } else {
-    report(read.sender->host,
-           fmt::format("a read of {} bytes at offset {} returned what the region did not hold", read.size,
-                       read.remote_offset));
-  }
+  base::Payload got = read.content();
+  if (!read.remote) return journal_.add_unverified(got.size());
+  at_responder(read, [got = std::move(got), region = watched(read.remote), offset = read.remote_offset,
+                      mark = read.mark, host = read.sender->host](DataCheck& check) {
+    if (region->could_have_held(offset, got, mark)) return check.journal_.add_delivered(got.size());
+    check.report(host, fmt::format("a read of {} bytes at offset {} returned what the region did not hold",
+                                   got.size(), offset));
+  });
 }
 
 void DataCheck::check_atomic(const Transfer& atomic) {
-  const std::uint64_t before = atomic.word_before();
-  const std::uint64_t after = atomic.word_after();
-  if (!atomic.remote || watched(atomic.remote)->claim_update(atomic.remote_offset, before, after)) return;
-  report(atomic.sender->host,
-         fmt::format("an atomic returned {}, but the word at offset {} never went from that to {}", before,
-                     atomic.remote_offset, after));
+  if (!atomic.remote) return;
+  at_responder(
+      atomic, [before = atomic.word_before(), after = atomic.word_after(), region = watched(atomic.remote),
+               offset = atomic.remote_offset, host = atomic.sender->host](DataCheck& check) {
+        if (region->claim_update(offset, before, after)) return;
+        check.report(
+            host, fmt::format("an atomic returned {}, but the word at offset {} never went from that to {}",
+                              before, offset, after));
+      });
 }
 
 void DataCheck::check_received(fabric::NodeId host, const Message& message) {

@@ -20,7 +20,14 @@ class DataCheck final : public Verifier {
   // these go unchecked: this pattern, given bytes, and immediates and atomics that no step explains.
   static constexpr std::uint64_t kScriptedPattern = UINT64_MAX;
 
-  DataCheck(const Scenario& scenario, Journal& journal);
+  // Each zone has a check of its own. A request is judged by that of its responder's zone.
+  struct Place {
+    sim::Zones* zones = nullptr;
+    sim::ZoneId zone = 0;
+    const std::vector<DataCheck*>* all = nullptr;  // by zone
+  };
+
+  DataCheck(const Scenario& scenario, Journal& journal, Place place);
 
   std::shared_ptr<Region> new_region(fabric::NodeId host, base::HostMemory& memory, std::uint64_t size,
                                      std::uint64_t pattern) override;
@@ -49,6 +56,10 @@ class DataCheck final : public Verifier {
     std::optional<fabric::NodeId> succeeded_on;  // of a send, or of an iWARP write
   };
 
+  // Calls `call` with the check that judges the transfer, at once if that is this one.
+  template <class Call>
+  void at_responder(const Transfer& transfer, Call call);
+
   bool has_scripts() const { return has_scripts_; }
   // Records that a step sends bytes of its own choosing. Other steps must check those.
   void note_given(const base::Payload& content);
@@ -76,6 +87,7 @@ class DataCheck final : public Verifier {
 
   const Scenario& scenario_;
   Journal& journal_;
+  Place place_;
   bool has_scripts_;
   bool success_means_placed_;
   // Reliable messages are removed once they have arrived. Unreliable ones stay, since they may come twice.

@@ -4,15 +4,28 @@ namespace rdmasim::scenarios {
 
 using verbs::CmEventType;
 
+bool EventLog::is_unread(std::size_t place) const {
+  const auto found = events_.find(place);
+  return found != events_.end() && !found->second.consumed;
+}
+
+const HostEvent* EventLog::consume(std::size_t place) {
+  HostEvent& event = events_.at(place);
+  event.consumed = true;
+  return &event;
+}
+
 void EventLog::append(HostEvent event) {
-  places_by_name_[event.name].push(events_.size());
+  sim::Fifo<std::size_t>& places = places_by_name_[event.name];
+  while (!places.empty() && !is_unread(places.front())) places.pop();
+  places.push(count_);
   named_.notify_one(event.name);
   named_.notify(std::nullopt);
-  events_.push_back(std::move(event));
+  events_.emplace_hint(events_.end(), count_++, std::move(event));
 }
 
 void EventLog::file_last_under(Subject subject) {
-  places_by_subject_.emplace(subject, events_.size() - 1);
+  places_by_subject_.emplace(subject, count_ - 1);
   of_subject_.notify(subject);
 }
 
@@ -23,11 +36,14 @@ void EventLog::add_foreign(const verbs::CmEvent& event) {
 
 void EventLog::add(const verbs::CmEvent& event) {
   add_foreign(event);
-  HostEvent& added = events_.back();
+  HostEvent& added = events_.rbegin()->second;
   Connection& connection = connections_[event.id];
   connection.events.push(&added);
   if (event.type == CmEventType::kDisconnected || event.type == CmEventType::kRejected)
     connection.end = &added;
+  connection.places.push_back(count_ - 1);
+  connection.is_over = event.type == CmEventType::kTimewaitExit || event.type == CmEventType::kRejected ||
+                       (event.type == CmEventType::kDisconnected && !has_time_wait_);
   of_connection_.notify(event.id);
   file_last_under({Subject::Kind::kConnection, event.id});
 }
@@ -47,42 +63,48 @@ void EventLog::note_destroyed(verbs::CmId connection) {
   of_connection_.notify(connection);
 }
 
+void EventLog::forget(verbs::CmId connection, bool keeps_unread) {
+  for (const std::size_t place : connections_.at(connection).places) {
+    places_by_subject_.erase({{Subject::Kind::kConnection, connection}, place});
+    if (!keeps_unread || !is_unread(place)) events_.erase(place);
+  }
+  connections_.erase(connection);
+}
+
 void EventLog::clear() {
   events_.clear();
   connections_.clear();
   places_by_name_.clear();
   places_by_subject_.clear();
-  next_ = 0;
+  next_ = count_;
 }
 
 const HostEvent* EventLog::take_up_to(std::optional<std::string_view> name, bool leaves_others) {
-  while (next_ < events_.size() && events_[next_].consumed) ++next_;
+  while (next_ < count_ && !is_unread(next_)) ++next_;
   std::size_t found = next_;
   if (name) {
     sim::Fifo<std::size_t>& places = places_by_name_[*name];
-    while (!places.empty() && events_[places.front()].consumed) places.pop();
-    found = places.empty() ? events_.size() : places.front();
+    while (!places.empty() && !is_unread(places.front())) places.pop();
+    found = places.empty() ? count_ : places.front();
   }
-  for (; !leaves_others && next_ < found; ++next_) events_[next_].consumed = true;
-  if (found == events_.size()) return nullptr;
-  events_[found].consumed = true;
-  return &events_[found];
+  for (; !leaves_others && next_ < found; ++next_) {
+    if (is_unread(next_)) consume(next_);
+  }
+  return found == count_ ? nullptr : consume(found);
 }
 
 const HostEvent* EventLog::take_about(std::span<const Subject> subjects,
                                       std::optional<std::string_view> name) {
-  std::size_t oldest = events_.size();
+  std::size_t oldest = count_;
   for (const Subject& subject : subjects) {
     auto entry = places_by_subject_.lower_bound({subject, 0});
     while (entry != places_by_subject_.end() && entry->first == subject && entry->second < oldest) {
-      const HostEvent& event = events_[entry->second];
+      const HostEvent& event = events_.at(entry->second);
       if (!event.consumed && name.value_or(event.name) == event.name) oldest = entry->second;
       entry = event.consumed ? places_by_subject_.erase(entry) : std::next(entry);
     }
   }
-  if (oldest == events_.size()) return nullptr;
-  events_[oldest].consumed = true;
-  return &events_[oldest];
+  return oldest == count_ ? nullptr : consume(oldest);
 }
 
 // This returns even an event that a `wait` has consumed, since the step that drives the connection needs it

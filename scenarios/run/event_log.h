@@ -39,14 +39,21 @@ class EventLog {
     auto operator<=>(const Subject&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
 
-  EventLog(Journal& journal, sim::EventQueue& queue, fabric::NodeId host)
-      : journal_(journal), host_(host), named_(queue), of_connection_(queue), of_subject_(queue) {}
+  EventLog(Journal& journal, sim::EventQueue& queue, fabric::NodeId host, bool has_time_wait)
+      : journal_(journal),
+        host_(host),
+        has_time_wait_(has_time_wait),
+        named_(queue),
+        of_connection_(queue),
+        of_subject_(queue) {}
 
   void add(const verbs::CmEvent& event);
   void add(const verbs::AsyncEvent& event);
   // Adds an event of another application on the host, which has its own IDs. Only `wait` sees it.
   void add_foreign(const verbs::CmEvent& event);
   void note_destroyed(verbs::CmId connection);
+  // No step can name the connection any more. Its unread events may be kept for a `wait` that names nothing.
+  void forget(verbs::CmId connection, bool keeps_unread);
   void clear();
   // Each event wakes one task that waits for its name, and all that wait for any.
   sim::Signal::Waiter next_named(std::optional<std::string_view> name) { return named_.wait(name); }
@@ -62,6 +69,8 @@ class EventLog {
 
   // The connection's DISCONNECTED or REJECTED, consumed or not.
   const HostEvent* end_of(verbs::CmId connection) { return connections_[connection].end; }
+  // Whether the connection will have no more events.
+  bool is_over(verbs::CmId connection) { return connections_[connection].is_over; }
   bool is_destroyed(verbs::CmId connection) { return connections_[connection].destroyed; }
 
  private:
@@ -69,14 +78,20 @@ class EventLog {
     sim::Fifo<HostEvent*> events;
     const HostEvent* end = nullptr;
     bool destroyed = false;
+    bool is_over = false;
+    std::vector<std::size_t> places;
   };
 
   void append(HostEvent event);
+  bool is_unread(std::size_t place) const;
+  const HostEvent* consume(std::size_t place);
   void file_last_under(Subject subject);
 
   Journal& journal_;
   fabric::NodeId host_;
-  std::deque<HostEvent> events_;
+  bool has_time_wait_;
+  std::map<std::size_t, HostEvent> events_;  // by place, which counts all that have come
+  std::size_t count_ = 0;
   std::size_t next_ = 0;  // all before it are consumed
   std::map<verbs::CmId, Connection> connections_;
   std::map<std::string_view, sim::Fifo<std::size_t>> places_by_name_;

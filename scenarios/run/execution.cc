@@ -15,13 +15,13 @@ constexpr std::size_t kMostWaitersNamed = 20;
 
 }  // namespace
 
-Execution::Execution(const Scenario& scenario, Backend& backend, Journal& journal, std::uint64_t seed)
-    : world_(scenario, backend, journal, seed),
+Execution::Execution(const Scenario& scenario, Backend& backend, std::uint64_t seed)
+    : world_(scenario, backend, seed),
       hosts_(scenario.hosts.size()),
       traffic_(world_),
       running_(world_.queue),
       main_(world_.queue) {
-  journal.result().warnings = scenario.warnings;
+  world_.journal.result().warnings = scenario.warnings;
   for (fabric::NodeId id = 0; id < hosts_.size(); ++id) {
     const Host& host = scenario.hosts[id];
     if (!host.steps && !host.nvme_target && host.crashes.empty()) continue;
@@ -104,7 +104,7 @@ void Execution::report_waiting(std::string_view why) {
                                    step.where.line, strand->what_it_waits_for())});
     }
   }
-  for (Waiting& flow : traffic_.unfinished()) waiting.push_back(std::move(flow));
+  const std::size_t unlisted = traffic_.list_unfinished(kMostWaitersNamed, waiting);
   for (const Storm& storm : storms_) {
     if (std::optional<Waiting> rest = storm.unfinished()) waiting.push_back(std::move(*rest));
   }
@@ -112,8 +112,8 @@ void Execution::report_waiting(std::string_view why) {
   std::string message(why);
   for (std::size_t i = 0; i < std::min(waiting.size(), kMostWaitersNamed); ++i)
     message += (i == 0 ? ": " : "; ") + waiting[i].what;
-  if (waiting.size() > kMostWaitersNamed)
-    message += fmt::format("; and {} more", waiting.size() - kMostWaitersNamed);
+  if (waiting.size() + unlisted > kMostWaitersNamed)
+    message += fmt::format("; and {} more", waiting.size() + unlisted - kMostWaitersNamed);
   if (waiting.empty()) {
     message += is_done() ? ": the steps are done, but packets or timers are still pending"
                          : ": a host is still coming up";
@@ -121,7 +121,8 @@ void Execution::report_waiting(std::string_view why) {
   world_.journal.fail(waiting.empty() ? world_.scenario.where : waiting.front().where, message);
 }
 
-void Execution::record_qp_states() {
+void Execution::record_final_states() {
+  traffic_.close();
   for (const std::unique_ptr<HostState>& host : hosts_) {
     if (host) host->record_qp_states();
   }

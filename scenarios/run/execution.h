@@ -11,10 +11,10 @@
 
 namespace rdmasim::scenarios {
 
-// Runs a scenario's steps and traffic on a backend. Its owner must run the backend's event queue.
+// Runs a scenario's steps and traffic on a backend. Its owner must run the backend's zones.
 class Execution : sim::Pinned {
  public:
-  Execution(const Scenario& scenario, Backend& backend, Journal& journal, std::uint64_t seed);
+  Execution(const Scenario& scenario, Backend& backend, std::uint64_t seed);
 
   bool is_done() const { return main_.is_idle(); }
   // Abandons the host's steps. When the host comes back, they start again from the first.
@@ -24,7 +24,8 @@ class Execution : sim::Pinned {
   void report_waiting(std::string_view why);
   // Takes the completions that no step polled.
   void drain_completions();
-  void record_qp_states();
+  // Records the states of the QPs, and the flows that never ended.
+  void record_final_states();
 
   // Reports calls that should have returned. `is_at_rest` says that no event is left.
   void audit_calls(bool is_at_rest);

@@ -14,7 +14,7 @@ HostState::HostState(World& shared, const Hosts& all_hosts, fabric::NodeId node)
     : world(shared),
       hosts(all_hosts),
       id(node),
-      events(world.journal, world.queue, id),
+      events(world.journal, world.queue, id, world.transport.has_time_wait),
       completions(world.queue),
       psns(world.random(id, "step PSNs")),
       new_qp(world.queue),
@@ -50,6 +50,8 @@ void HostState::end_life() {
   events.clear();
   latest_ = nullptr;
   qps_.clear();
+  freed_qp_indexes_.clear();
+  ids_without_qp_ = {};
   named_qps_.clear();
   offered_to_itself.reset();
   for (auto& [name, region] : regions) region.has_key = false;
@@ -129,6 +131,7 @@ sim::Task<verbs::Outcome> HostState::find_queues(const QpShape& shape, HostQp& q
 }
 
 sim::Task<verbs::Result<HostQpPtr>> HostState::create_qp(const QpShape& shape) {
+  if (qps_.size() >= next_sweep_) co_await free_closed_connections();
   const verbs::Result<std::uint32_t> domain = pd(shape.pd);
   if (!domain.ok()) co_return verbs::Outcome(domain);
   const auto qp = std::make_shared<HostQp>();
@@ -176,8 +179,7 @@ bool HostState::poll_once(std::uint32_t cq) {
   std::optional<Finished> finished = transfers().poll(cq);
   if (!finished) return false;
   const HostQp& owner = *qps_.at(finished->completion.qp_num);
-  world.journal.result().completions.push_back(
-      {id, finished->completion, finished->value, owner.index, finished->queue});
+  world.journal.add_completion({id, finished->completion, finished->value, owner.index, finished->queue});
   completions.add(cq, std::move(*finished));
   return true;
 }
@@ -189,8 +191,9 @@ HostRegion* HostState::find_region(const Name& name) {
 
 void HostState::record_qp_states() {
   if (!is_alive()) return;
-  for (const auto& [qpn, qp] : qps_)
-    world.journal.result().final_qps.push_back({id, qp->index, app().verbs.true_qp_state(qpn)});
+  std::vector<RunResult::FinalQp>& all = world.journal.result().final_qps;
+  for (const std::uint32_t index : freed_qp_indexes_) all.push_back({id, index, verbs::QpState::kErr});
+  for (const auto& [qpn, qp] : qps_) all.push_back({id, qp->index, app().verbs.true_qp_state(qpn)});
 }
 
 void HostState::drain_completions() {

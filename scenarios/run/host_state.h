@@ -142,6 +142,13 @@ class HostState : sim::Pinned {
   sim::Task<> answer_disconnect(verbs::CmId connection);
   sim::Task<verbs::Outcome> find_queues(const QpShape& shape, HostQp& qp);
 
+  // These three are in closed_connections.cc.
+  bool is_out_of_use(const HostQpPtr& qp);
+  void free_ids_after_time_wait();
+  sim::Task<> free_closed_connections();
+
+  static constexpr std::size_t kQpsBeforeFirstSweep = 64;
+
   std::optional<Application> app_;
   std::deque<Transfers> transfers_;  // by life; the data check may still refer to the earlier ones
   std::unique_ptr<Listeners> listeners_;
@@ -153,6 +160,9 @@ class HostState : sim::Pinned {
   std::map<std::string, HostQpPtr> named_qps_;
   std::set<std::uint32_t> cqs_;
   std::uint32_t qps_made_ = 0;
+  std::size_t next_sweep_ = kQpsBeforeFirstSweep;
+  std::vector<std::uint32_t> freed_qp_indexes_;
+  sim::Fifo<verbs::CmId> ids_without_qp_;
   sim::TaskGroup background_;
 };
 

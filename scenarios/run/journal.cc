@@ -37,8 +37,14 @@ void Journal::add(RunResult::Event event) {
   digest_.add(static_cast<std::uint64_t>(event.time));
   digest_.add(std::uint64_t{event.host} << 32 | static_cast<std::uint32_t>(event.status));
   digest_.add(event.name);
-  result_.events.push_back(std::move(event));
-  if (listener_) listener_(result_.events.back());
+  ++news_count_;
+  if (listener_) listener_(event);
+  if (keeps_lists_) result_.events.push_back(std::move(event));
+}
+
+void Journal::add_completion(const RunResult::Completion& completion) {
+  ++news_count_;
+  if (keeps_lists_) result_.completions.push_back(completion);
 }
 
 void Journal::add_event(fabric::NodeId host, const verbs::AsyncEvent& event) {
@@ -72,15 +78,53 @@ void Journal::add_round_trip(sim::Time time) {
   result_.round_trips.add(in_nanoseconds(time));
 }
 
-void Journal::work_out_percentiles() {
-  Metrics& metrics = result_.metrics;
-  for (const RunResult::FlowOutcome& flow : result_.flows) {
-    if (!flow.succeeded()) continue;
+void Journal::add_flow(std::size_t number, const RunResult::FlowOutcome& flow) {
+  if (flow.succeeded()) {
+    Metrics& metrics = result_.metrics;
     ++metrics.flows_completed;
     metrics.fct_max_ns = std::max(metrics.fct_max_ns, in_nanoseconds(flow.duration));
     result_.flow_times.add(in_nanoseconds(flow.duration));
     if (flow.slowdown != 0) result_.slowdowns.add(flow.slowdown);
   }
+  if (!flow_listener_) return;
+  early_flows_.emplace(number, flow);
+  while (const auto next = early_flows_.extract(flows_listed_)) {
+    flow_listener_(next.mapped());
+    ++flows_listed_;
+  }
+}
+
+// The hosts of a divided run only carry flows, so they record nothing else.
+void Journal::merge(Journal& other) {
+  RunResult& theirs = other.result_;
+  digest_.add(other.digest_.value());
+  for (traces::Finding& finding : theirs.violations) result_.violations.push_back({std::move(finding)});
+  std::ranges::move(theirs.qp_failures, std::back_inserter(result_.qp_failures));
+  for (std::size_t kind = 0; kind < theirs.packet_counts.size(); ++kind)
+    result_.packet_counts[kind] += theirs.packet_counts[kind];
+  result_.unverified_bytes += theirs.unverified_bytes;
+  result_.latencies.merge(theirs.latencies);
+  result_.round_trips.merge(theirs.round_trips);
+  Metrics& metrics = result_.metrics;
+  metrics.bytes_delivered += theirs.metrics.bytes_delivered;
+  metrics.command_timeouts += theirs.metrics.command_timeouts;
+  metrics.latency_max_ns = std::max(metrics.latency_max_ns, theirs.metrics.latency_max_ns);
+  first_post_ = std::min(first_post_, other.first_post_);
+  last_completion_ = std::max(last_completion_, other.last_completion_);
+}
+
+// Each zone has kept its own earliest. Violations are out of order even in one, because a missing answer is
+// reported only at the end.
+void Journal::keep_earliest_findings() {
+  std::ranges::stable_sort(result_.violations, {}, &traces::Finding::time);
+  for (traces::Finding& finding : std::exchange(result_.violations, {})) add(std::move(finding));
+  std::vector<RunResult::QpFailure>& failures = result_.qp_failures;
+  std::ranges::stable_sort(failures, {}, &RunResult::QpFailure::time);
+  failures.resize(std::min(failures.size(), RunResult::QpFailure::kMostKept));
+}
+
+void Journal::work_out_percentiles() {
+  Metrics& metrics = result_.metrics;
   metrics.latency_samples = result_.latencies.count();
   metrics.slowdown_samples = result_.slowdowns.count();
   metrics.round_trip_samples = result_.round_trips.count();
@@ -97,9 +141,9 @@ void Journal::work_out_percentiles() {
   metrics.slowdown_p99 = result_.slowdowns.at(99);
 }
 
-void Journal::close() {
+void Journal::close(sim::Time end) {
   Metrics& metrics = result_.metrics;
-  metrics.sim_time_ns = in_nanoseconds(queue_.now());
+  metrics.sim_time_ns = in_nanoseconds(end);
   metrics.cnps = result_.packet_counts[static_cast<std::size_t>(wire::PacketKind::kCnp)];
   work_out_percentiles();
   if (last_completion_ > first_post_) {
@@ -112,9 +156,7 @@ void Journal::close() {
   std::stable_sort(result_.completions.begin(), result_.completions.end(), [](const auto& a, const auto& b) {
     return a.fields.completed_at < b.fields.completed_at;
   });
-  // Violations need sorting, because a missing answer is reported only at the end.
-  std::stable_sort(result_.violations.begin(), result_.violations.end(),
-                   [](const auto& a, const auto& b) { return a.time < b.time; });
+  keep_earliest_findings();
   result_.digest = digest_.value();
 }
 

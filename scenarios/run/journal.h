@@ -25,15 +25,23 @@ class Journal : sim::Pinned {
   // Called for each event that is listed.
   void on_event(std::function<void(const RunResult::Event&)> listener) { listener_ = std::move(listener); }
 
+  void on_flow(RunResult::FlowListener listener) { flow_listener_ = std::move(listener); }
+
+  // Nobody will read the result's lists of completions and events, so they stay empty.
+  void drop_lists() { keeps_lists_ = false; }
+  bool keeps_lists() const { return keeps_lists_; }
+  // How many completions and events there have been.
+  std::uint64_t news_count() const { return news_count_; }
+
   void fail(const Location& where, std::string message);
   void violate(traces::Rule rule, fabric::NodeId by, std::string message);
   void add_event(fabric::NodeId host, const verbs::AsyncEvent& event);
   void add_event(fabric::NodeId host, const verbs::CmEvent& event);
+  void add_completion(const RunResult::Completion& completion);
   void add_connection_attempt(bool established, sim::Time started);
 
   void request_posted();
-  // Returns kNever until the first post.
-  sim::Time first_post() const { return first_post_; }
+  bool has_seen_post() const { return first_post_ != sim::kNever; }
   void request_completed(sim::Time completed_at) {
     last_completion_ = std::max(last_completion_, completed_at);
   }
@@ -41,6 +49,8 @@ class Journal : sim::Pinned {
   // completion.
   void data_moved_until_now() { request_completed(queue_.now()); }
   void add_latency(sim::Time latency);
+  // Call this once for each flow, in any order.
+  void add_flow(std::size_t number, const RunResult::FlowOutcome& flow);
   void add_round_trip(sim::Time time);
   void add_delivered(std::uint64_t bytes) { result_.metrics.bytes_delivered += bytes; }
   void add_unverified(std::uint64_t bytes) {
@@ -48,18 +58,26 @@ class Journal : sim::Pinned {
     result_.unverified_bytes += bytes;
   }
 
+  // Adds what another zone's journal has gathered.
+  void merge(Journal& other);
   // Computes the results that depend on the whole run.
-  void close();
+  void close(sim::Time end);
 
  private:
   void add(traces::Finding finding);
   void add(RunResult::Event event);
+  void keep_earliest_findings();
   void work_out_percentiles();
 
   const sim::EventQueue& queue_;
   RunResult result_;
+  bool keeps_lists_ = true;
+  std::uint64_t news_count_ = 0;
   sim::Hash digest_;
   std::function<void(const RunResult::Event&)> listener_;
+  RunResult::FlowListener flow_listener_;
+  std::map<std::size_t, RunResult::FlowOutcome> early_flows_;  // they ended before a flow with a lower number
+  std::size_t flows_listed_ = 0;
   traces::RunJudge judge_;
   sim::Time first_post_ = sim::kNever;
   sim::Time last_completion_ = 0;

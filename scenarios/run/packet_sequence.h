@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/fabric/pattern_index.h"
+#include "models/fabric/tap.h"
 #include "scenarios/result.h"
 #include "scenarios/scenario.h"
 
@@ -16,11 +17,11 @@ namespace rdmasim::scenarios {
 // Each entry takes the earliest packet that it can. That can be wrong only if the next entry has a `gap` with
 // a maximum, since its packet may then come too late. Entries tied by such gaps form a chain, within which
 // the search goes back and takes a later packet. Choices only ever move later, so none is tried twice.
-class PacketSequence {
+class PacketSequence final : public fabric::Tap {
  public:
   explicit PacketSequence(const std::vector<Expectations::Packet>& expected);
 
-  void observe(const fabric::SentPacket& sent) {
+  void sent(const fabric::SentPacket& sent, std::string_view /*fault_note*/) override {
     if (reached_ < expected_.size()) advance(sent);
   }
   // Adds a failure if the sequence did not come to its end.

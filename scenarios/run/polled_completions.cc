@@ -35,6 +35,8 @@ std::optional<Finished> PolledCompletions::take(Source source, std::optional<Que
 void PolledCompletions::forget(Source source) {
   while (take(source, std::nullopt)) continue;
   news_.notify(source);
+  const auto line = source.is_cq ? lines_.find(source.number) : lines_.end();
+  if (line != lines_.end() && line->second.empty()) lines_.erase(line);
 }
 
 void PolledCompletions::clear() {

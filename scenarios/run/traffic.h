@@ -1,92 +1,64 @@
 #pragma once
 
-#include <cstdint>
-#include <deque>
-#include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "scenarios/run/ideal_flows.h"
-#include "scenarios/run/pairing.h"
-#include "scenarios/run/qp_setup.h"
-#include "scenarios/run/transfers.h"
-#include "sim/task_group.h"
+#include "scenarios/run/flow_host.h"
+#include "scenarios/run/flow_source.h"
+#include "scenarios/run/port_spreader.h"
+#include "sim/flat_lookup.h"
+#include "sim/signal.h"
 
 namespace rdmasim::scenarios {
 
-// Runs a scenario's flows, each on a pair of ordinary QPs. All are connected before the first starts.
+// Runs a scenario's flows, in batches. It acts on the zones' control queue.
+//
+// The first batch is connected in virtual time, and the flows' starts count from when that is done. Each
+// later batch is connected in no time just before it starts, and its flows are freed once they have
+// succeeded. So memory follows the flows in progress, and no flow waits for firmware.
 class Traffic : sim::Pinned {
  public:
   explicit Traffic(World& world);
 
   sim::Task<> run();
-
-  std::vector<Waiting> unfinished() const;
+  // Describes at most `most` of the flows that have not ended, and returns how many more there are.
+  std::size_t list_unfinished(std::size_t most, std::vector<Waiting>& waiting) const;
   void audit_requests();
+  // Gives the journal the records of the flows that never ended.
+  void close();
 
  private:
-  struct FlowState;
-  struct Host;
-
-  struct End {
-    FlowState* flow = nullptr;
-    Host* host = nullptr;
-    QpEnd qp;
-    std::uint32_t cq = 0;
+  // The hosts of one zone, and those of them that have a part in the present batch.
+  struct Zone {
+    std::unique_ptr<World> world;  // null if the run is not divided
+    std::vector<FlowHost*> busy_hosts;
   };
 
-  struct FlowState {
-    const Flow* flow = nullptr;
-    RunResult::FlowOutcome* record = nullptr;
-    FlowState* leader = nullptr;  // the flow whose messages its posts wait for
-    FlowState* follower = nullptr;
-    End requester;
-    End responder;
-    PostStep request;
-    PostStep receive;
-    Target target;
-    std::uint64_t completed = 0;
-    std::uint64_t arrived = 0;
-    sim::Time last_post = 0;
-    bool over = false;
-    // Flows that wait for one another share this, once one of them has succeeded.
-    std::shared_ptr<IdealFlows> ideal;
-    std::size_t ideal_index = 0;
-  };
-
-  struct Host {
-    Host(World& world, fabric::NodeId id, const Application& app);
-
-    verbs::Verbs& verbs;
-    Pairing& pairing;
-    Transfers transfers;
-    sim::Random psns;
-    std::uint32_t pd = 0;
-    std::vector<End*> ends;
-  };
-
-  void add_end(FlowState& flow, End& end, fabric::NodeId host);
-  sim::Task<> create_queues(Host& host);
-  sim::Task<verbs::Outcome> create_queues(Host& host, End& end);
-  sim::Task<> connect(Host& host);
-  sim::Task<> connect_both_ends(FlowState& flow);
-  sim::Task<> send(FlowState& flow);
-  sim::Task<> receive(FlowState& flow);
-  static bool may_post(const FlowState& flow, std::uint64_t posted);
-  static void wake_follower(const FlowState& flow);
-  void note_arrival(FlowState& flow);
-  void note_success(FlowState& flow);
-  void make_ideal_flows(FlowState& member);
-  void finish(FlowState& flow, std::string_view outcome, const std::string& detail);
-  std::string name_of(const FlowState& flow) const;
+  void make_hosts();
+  FlowHost& busy_host(fabric::NodeId id);
+  void add_to_batch(FlowSource::Numbered numbered);
+  void add_next_batch();
+  sim::Task<> on_busy_hosts(sim::Task<> (FlowHost::*work)(bool), bool at_once);
+  sim::Task<> set_up_batch(bool at_once);
+  sim::Task<> connect_both_ends(LiveFlow& flow);
+  void end_flows_that_failed_to_set_up();
+  void start_batch(sim::Time origin);
+  void conclude(LiveFlow& flow, std::string_view outcome, const std::string& detail);
+  void judge_outcome(const LiveFlow& flow, const std::string& detail);
+  std::string name_of(const Flow& flow) const;
 
   World& world_;
-  std::map<fabric::NodeId, Host> hosts_;
-  std::deque<FlowState> flows_;
+  FlowHost::OnEnd on_end_;
+  FlowSource source_;
+  PortSpreader spreader_;
+  std::vector<Zone> zones_;
+  sim::FlatLookup<std::size_t, std::unique_ptr<LiveFlow>> flows_;  // by number
+  std::vector<std::unique_ptr<FlowHost>> hosts_;                   // by node; null if it has no flows
+  std::vector<LiveFlow*> batch_;
+  std::vector<std::size_t> spent_;  // flows that have succeeded, and are still to be freed
+  std::size_t in_progress_ = 0;
+  sim::Signal all_ended_;
   unsigned failures_ = 0;
-  sim::TaskGroup tasks_;
-  sim::TaskGroup receivers_;
 };
 
 }  // namespace rdmasim::scenarios

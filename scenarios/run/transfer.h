@@ -7,6 +7,7 @@
 #include "models/verbs/work_requests.h"
 #include "scenarios/run/region.h"
 #include "scenarios/steps/verbs.h"
+#include "sim/zones.h"
 
 namespace rdmasim::scenarios {
 
@@ -35,6 +36,7 @@ struct Sender {
   fabric::NodeId host = 0;
   std::uint32_t qpn = 0;
   bool is_reliable = true;
+  sim::ZoneId peer_zone = 0;
   std::uint64_t last_send = 0;  // the patterns of the last send and write that arrived
   std::uint64_t last_write = 0;
 };

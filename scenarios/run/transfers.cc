@@ -35,7 +35,7 @@ Transfers::Transfers(World& world, fabric::NodeId host, verbs::Verbs& verbs, std
     : world_(world), host_(host), verbs_(verbs), last_pattern_(world.random(host, purpose).next() >> 1) {}
 
 void Transfers::add_qp(std::uint32_t qpn, const verbs::QpInitAttr& init) {
-  qps_[qpn] = {init, &senders_.emplace_back(Sender{host_, qpn, init.type == verbs::QpType::kRc})};
+  add_qp(qpn, init, senders_.emplace_back(Sender{host_, qpn, init.type == verbs::QpType::kRc}));
 }
 
 std::string Transfers::describe_outstanding(std::uint32_t qpn) const {
@@ -89,9 +89,8 @@ void Transfers::provide_buffer(Transfer& request, const Target& target) {
 verbs::Outcome Transfers::post(std::uint32_t qpn, const PostStep& step, const Target& target) {
   const auto found = qps_.find(qpn);
   if (found == qps_.end()) return verbs::invalid("the QP has been destroyed");
-  Qp& qp = found->second;
-  const std::uint64_t id = ++last_id_;
-  Transfer& request = requests_[id];
+  Qp& qp = found.value();
+  const auto [id, request] = requests_.add();
   request.step = &step;
   request.sender = qp.sender;
   request.wr_id = step.wr_id.value_or(qp.requests_posted + 1);
@@ -160,10 +159,9 @@ base::Payload Transfers::take_message(const Qp& qp, const Transfer& receive,
 }
 
 void Transfers::release(std::uint64_t id) {
-  const auto request = requests_.find(id);
-  const PostStep& step = *request->second.step;
-  if (step.verb != Verb::kRecv && !step.changes_key()) world_.verifier.note_ended(request->second);
-  requests_.erase(request);
+  const Transfer& request = requests_.at(id);
+  if (request.step->verb != Verb::kRecv && !request.step->changes_key()) world_.verifier.note_ended(request);
+  requests_.erase(id);
 }
 
 void Transfers::remove_qp(std::uint32_t qpn) {
@@ -211,14 +209,14 @@ std::optional<Finished> Transfers::poll(std::uint32_t cq) {
   if (!polled.ok() || !polled.value()) return std::nullopt;
   const std::optional<verbs::WorkCompletion>& completion = polled.value();
   const std::uint64_t id = completion->wr_id;
-  const auto posted = requests_.find(id);
-  if (posted == requests_.end()) {
+  const Transfer* const posted = requests_.find(id);
+  if (posted == nullptr) {
     world_.journal.violate(
         traces::Rule::kCompletedTwice, host_,
         fmt::format("QP {:#x} completed a request that was not outstanding", completion->qp_num));
     return poll(cq);
   }
-  const Transfer& request = posted->second;
+  const Transfer& request = *posted;
   Qp& qp = qps_.at(completion->qp_num);
   qp.has_completed_any = true;
   Finished finished{*completion, request.step->verb == Verb::kRecv ? Queue::kRecv : Queue::kSend};

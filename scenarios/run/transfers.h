@@ -5,10 +5,11 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <unordered_map>
 
+#include "scenarios/run/request_table.h"
 #include "scenarios/run/world.h"
 #include "sim/fifo.h"
+#include "sim/flat_lookup.h"
 
 namespace rdmasim::scenarios {
 
@@ -28,9 +29,15 @@ class Transfers : sim::Pinned {
   Transfers(World& world, fabric::NodeId host, verbs::Verbs& verbs, std::string_view purpose);
 
   void add_qp(std::uint32_t qpn, const verbs::QpInitAttr& init);
+  // With this form the caller keeps `sender`, for as long as any of the QP's messages may be under way.
+  void add_qp(std::uint32_t qpn, const verbs::QpInitAttr& init, Sender& sender) {
+    qps_[qpn] = {init, &sender};
+  }
   // The QP has been reset or destroyed, so its requests will never complete.
   void forget_requests(std::uint32_t qpn);
   void remove_qp(std::uint32_t qpn);
+  // All of the QP's requests have completed, so nothing is lost with it.
+  void remove_idle_qp(std::uint32_t qpn) { qps_.erase(qpn); }
   void remove_srq(std::uint32_t srq);
 
   // Posts one request, whatever the step's count.
@@ -42,6 +49,9 @@ class Transfers : sim::Pinned {
 
   // "2 sends and 0 receives outstanding".
   std::string describe_outstanding(std::uint32_t qpn) const;
+  bool is_idle(std::uint32_t qpn) const {
+    return qps_.at(qpn).sends.empty() && qps_.at(qpn).receives.empty();
+  }
   bool has_sends_outstanding(std::uint32_t qpn) const { return !qps_.at(qpn).sends.empty(); }
 
   // A new region of the host's, zeroed or with a pattern that nothing else has. It has no key yet.
@@ -74,12 +84,10 @@ class Transfers : sim::Pinned {
   fabric::NodeId host_;
   verbs::Verbs& verbs_;
   std::uint64_t last_pattern_;
-  std::uint64_t last_id_ = 0;
-  std::map<std::uint32_t, Qp> qps_;
+  sim::FlatLookup<std::uint32_t, Qp> qps_;
   std::deque<Sender> senders_;  // messages may outlive their QP
   std::map<std::uint32_t, std::set<std::uint64_t>> srq_receives_;
-  // By the wr_id that the driver sees; a scenario's own need not be unique.
-  std::unordered_map<std::uint64_t, Transfer> requests_;
+  RequestTable requests_;
 };
 
 }  // namespace rdmasim::scenarios

@@ -36,11 +36,6 @@ bool WatchedRegion::claim_update(std::uint64_t offset, std::uint64_t before, std
   return true;
 }
 
-std::size_t WatchedRegion::begin_read() {
-  ++reads_;
-  return overwritten_.size();
-}
-
 void WatchedRegion::end_read() {
   if (--reads_ == 0) overwritten_.clear();
 }

@@ -25,8 +25,9 @@ class WatchedRegion final : private base::MemoryWatcher, public Region {
   void end_forwarding() { --forwards_; }
 
   // A read may return whatever its bytes held at any time while it was outstanding. So during a read, the
-  // region remembers what gets overwritten. begin_read() returns the mark that the other calls take.
-  std::size_t begin_read();
+  // region remembers what gets overwritten. A read takes its mark() when it begins.
+  std::size_t mark() const { return overwritten_.size(); }
+  void begin_read() { ++reads_; }
   bool could_have_held(std::uint64_t offset, const base::Payload& data, std::size_t mark) const;
   void end_read();
 

@@ -18,18 +18,30 @@ namespace rdmasim::scenarios {
 
 // What all steps and flows of a run share.
 struct World {
-  World(const Scenario& loaded, Backend& on, Journal& into, std::uint64_t run_seed)
+  World(const Scenario& loaded, Backend& on, std::uint64_t run_seed)
       : scenario(loaded),
         backend(on),
-        journal(into),
-        queue(on.queue()),
+        journal(on.journal(0)),
+        zones(on.zones()),
+        queue(zones.control()),
         seed(run_seed),
         transport(traits_of(loaded.network)),
-        verifier(on.verifier()) {}
+        verifier(on.verifier(0)) {}
+  // The world as the hosts of one zone see it.
+  World(const World& whole, sim::ZoneId zone)
+      : scenario(whole.scenario),
+        backend(whole.backend),
+        journal(backend.journal(zone)),
+        zones(whole.zones),
+        queue(zones.queue(zone)),
+        seed(whole.seed),
+        transport(whole.transport),
+        verifier(backend.verifier(zone)) {}
 
   const Scenario& scenario;
   Backend& backend;
   Journal& journal;
+  sim::Zones& zones;
   sim::EventQueue& queue;
   std::uint64_t seed;
   const TransportTraits& transport;

@@ -41,7 +41,7 @@ TEST(Congestion, ALoneFlowKeepsLineRateUnderEachControl) {
 
 TEST(Congestion, EqualFlowsGetFairShares) {
   for (const std::string control : {"none", "dcqcn", "timely"}) {
-    const RunResult result = run(kSharedLink, {"network.congestion=" + control});
+    const test::Run result = run(kSharedLink, {"network.congestion=" + control});
     // Jain's index.
     double sum = 0;
     double squares = 0;

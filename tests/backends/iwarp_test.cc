@@ -280,7 +280,7 @@ traffic: [{pattern: incast, senders: 8, to: h0, op: send, size: 1MB, count: 4, d
 
 TEST(Iwarp, EachPieceOfASplitSegmentTakesItsOwnTimeBehindASwitch) {
   const auto duration = [](const std::string& faults) {
-    const scenarios::RunResult result = test::run(R"(
+    const test::Run result = test::run(R"(
 network: {transport: iwarp, rate: 8Gbps, topology: {star: {hosts: 2}}}
 traffic: [{pattern: flow, from: h0, to: h1, op: write, size: 1400}]
 faults: )" + faults);

@@ -23,18 +23,18 @@ class OpenRun final : private scenarios::Backend {
  public:
   explicit OpenRun(const std::string& yaml)
       : scenario_(scenarios::parse_scenario("rules_only: true\n" + yaml, "test.yaml")),
-        fabric_(queue_, scenario_.network, scenario_.faults, 1),
+        fabric_(zones_, scenario_.network, scenario_.faults, 1),
         journal_(queue_),
-        data_check_(scenario_, journal_),
-        referee_(scenario_, queue_, journal_),
+        data_check_(scenario_, journal_, {&zones_}),
+        referee_(queue_, journal_),
         watchdog_(scenario_, queue_, journal_),
         around_{scenario_, 1, queue_, fabric_, journal_, referee_, timelines_, nullptr} {
     fabric_.add_tap(referee_);
     for (fabric::NodeId id = 0; id < scenario_.hosts.size(); ++id) hosts_.emplace_back(around_, id);
-    execution_.emplace(scenario_, static_cast<Backend&>(*this), journal_, 1);
+    execution_.emplace(scenario_, static_cast<Backend&>(*this), 1);
   }
 
-  sim::EventQueue& queue() override { return queue_; }
+  using Backend::queue;
   void run_until(sim::Time time) { queue_.run(time, UINT64_MAX); }
   scenarios::HostState& first_host() { return *execution_->host(0); }
   Watchdog& watchdog() { return watchdog_; }
@@ -64,7 +64,9 @@ class OpenRun final : private scenarios::Backend {
   scenarios::RawStreams& raw_streams(fabric::NodeId /*host*/) override {
     throw std::logic_error("no scripts");
   }
-  scenarios::Verifier& verifier() override { return data_check_; }
+  sim::Zones& zones() override { return zones_; }
+  scenarios::Journal& journal(sim::ZoneId /*zone*/) override { return journal_; }
+  scenarios::Verifier& verifier(sim::ZoneId /*zone*/) override { return data_check_; }
   base::HostMemory& memory(fabric::NodeId host) override { return hosts_[host].memory(); }
   const fabric::Directory& directory() override { return fabric_.directory(); }
   std::uint32_t port_mtu(fabric::NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
@@ -76,6 +78,7 @@ class OpenRun final : private scenarios::Backend {
 
   scenarios::Scenario scenario_;
   sim::EventQueue queue_;
+  sim::Zones zones_{queue_};
   fabric::Fabric fabric_;
   scenarios::Journal journal_;
   scenarios::DataCheck data_check_;

@@ -10,7 +10,7 @@ namespace {
 
 using test::complaints;
 
-RunResult run_on_star(const std::string& entry, const std::vector<std::string>& overrides = {}) {
+test::Run run_on_star(const std::string& entry, const std::vector<std::string>& overrides = {}) {
   return test::run(
       "network: {topology: {star: {hosts: 4}}, rate: 8Gbps, transport: ib}\ntraffic: [" + entry + "]",
       overrides);
@@ -18,7 +18,7 @@ RunResult run_on_star(const std::string& entry, const std::vector<std::string>& 
 
 TEST(Workloads, AllToAllJoinsEachOrderedPairOnce) {
   std::set<std::pair<fabric::NodeId, fabric::NodeId>> pairs;
-  const RunResult result = run_on_star("{pattern: all_to_all, hosts: 3, size: 1KB}");
+  const test::Run result = run_on_star("{pattern: all_to_all, hosts: 3, size: 1KB}");
   for (const RunResult::FlowOutcome& one : result.flows) pairs.emplace(one.flow.from, one.flow.to);
   EXPECT_EQ(result.metrics.flows_completed, 6);
   EXPECT_THAT(pairs, testing::ElementsAre(std::pair(0, 1), std::pair(0, 2), std::pair(1, 0), std::pair(1, 2),
@@ -28,7 +28,7 @@ TEST(Workloads, AllToAllJoinsEachOrderedPairOnce) {
 TEST(Workloads, EachRoundOfARingWaitsForTheOneBefore) {
   for (const std::string op : {"write", "send"}) {
     // Six rounds of two links, each of 1000 bytes, their headers and 1 us; and the last ACK.
-    const RunResult result = run_on_star("{pattern: ring_all_reduce, size: 4000, op: " + op + "}");
+    const test::Run result = run_on_star("{pattern: ring_all_reduce, size: 4000, op: " + op + "}");
     EXPECT_EQ(complaints(result), "");
     EXPECT_EQ(result.metrics.bytes_delivered, 4 * 6 * 1000);
     EXPECT_NEAR(static_cast<double>(result.metrics.fct_max_ns), 6 * 2 * 2044 + 2064, 250);
@@ -37,7 +37,7 @@ TEST(Workloads, EachRoundOfARingWaitsForTheOneBefore) {
 
 TEST(Workloads, APingPongTimesItsRoundTrips) {
   for (const std::string transport : {"ib", "iwarp"}) {
-    const RunResult result = run_on_star("{pattern: ping_pong, from: h0, to: h1, size: 1000, count: 5}",
+    const test::Run result = run_on_star("{pattern: ping_pong, from: h0, to: h1, size: 1000, count: 5}",
                                          {"network.transport=" + transport});
     EXPECT_EQ(complaints(result), "");
     EXPECT_EQ(result.round_trips.count(), 5);
@@ -46,7 +46,7 @@ TEST(Workloads, APingPongTimesItsRoundTrips) {
 }
 
 TEST(Workloads, AFlowThatFailsStarvesThoseThatWaitForIt) {
-  const RunResult result = run_on_star("{pattern: ring_all_reduce, size: 4000}",
+  const test::Run result = run_on_star("{pattern: ring_all_reduce, size: 4000}",
                                        {"faults=[{drop: {packet: rc.WRITE, from: h0}}]"});
   ASSERT_EQ(result.failures.size(), 1);
   EXPECT_THAT(result.failures[0].message,
@@ -55,7 +55,7 @@ TEST(Workloads, AFlowThatFailsStarvesThoseThatWaitForIt) {
 }
 
 TEST(Workloads, StartsCountFromTheEndOfTheSetUp) {
-  const RunResult result = run_on_star("{pattern: incast, to: h0, size: 8, start: 1us, interval: 5us}",
+  const test::Run result = run_on_star("{pattern: incast, to: h0, size: 8, start: 1us, interval: 5us}",
                                        {"defaults.profile=connectx3"});
   EXPECT_EQ(result.flows.at(2).started - result.flows.at(0).started, 10 * sim::kMicrosecond);
 }
@@ -63,7 +63,7 @@ TEST(Workloads, StartsCountFromTheEndOfTheSetUp) {
 TEST(Workloads, ALoneFlowHasASlowdownOfOne) {
   for (const std::string transport : {"ib", "roce"}) {
     for (const std::string size : {"100", "5000", "1MB"}) {
-      const RunResult result =
+      const test::Run result =
           run_on_star("{from: h0, to: h1, size: " + size + "}", {"network.transport=" + transport});
       EXPECT_NEAR(static_cast<double>(result.metrics.slowdown_p50), 1000, 12) << transport << size;
     }
@@ -75,7 +75,7 @@ TEST(Workloads, ALoneFlowHasASlowdownOfOne) {
 TEST(Workloads, NvmeKeepsAsManyCommandsGoingAsItsQueueHolds) {
   // Little's law, with one entry of the queue unused.
   for (const int entries : {16, 32}) {
-    const RunResult result =
+    const test::Run result =
         run_on_star("{pattern: nvme, to: h0, senders: 1, op: read, size: 512, count: 930, queue_size: " +
                         std::to_string(entries) + "}",
                     {"hosts.h0.nvme_target.latency=1ms"});
@@ -115,7 +115,7 @@ traffic: [{pattern: poisson, load: 40%, duration: 20ms, sizes: [[1000, 0], [2000
 
 TEST(Poisson, AQueueFedAtRandomWaitsAsLongAsQueueingTheorySays) {
   // M/D/1 at the one link: the mean wait is rho / (2 (1 - rho)) service times.
-  const RunResult result = test::run(R"(
+  const test::Run result = test::run(R"(
 network: {transport: ib, rate: 8Gbps}
 traffic: [{pattern: poisson, to: h1, size: 2000, load: 60%, duration: 20ms}]
 )");

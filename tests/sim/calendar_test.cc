@@ -46,7 +46,8 @@ class CheckedPost final : public Recipient {
     return queue_.now() + static_cast<Time>(random_.below(std::uint64_t{1} << random_.below(widest_bit_)));
   }
 
-  void take(void* subject, Parcel::Words words) override {
+  void take(const Parcel& parcel) override {
+    const auto [subject, words] = parcel;
     ASSERT_FALSE(reference_.empty());
     const auto [when, number] = *reference_.begin();
     reference_.erase(reference_.begin());
@@ -80,7 +81,7 @@ TEST(Parcels, ComeInTheOrderOfASortedReference) {
 }
 
 struct Letters final : Recipient {
-  void take(void* /*subject*/, Parcel::Words words) override { text += static_cast<char>(words[0]); }
+  void take(const Parcel& parcel) override { text += static_cast<char>(parcel.words[0]); }
 
   std::string text;
 };

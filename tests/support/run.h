@@ -8,10 +8,17 @@
 
 namespace rdmasim::test {
 
-inline scenarios::RunResult run(const std::string& yaml, const std::vector<std::string>& overrides = {},
-                                const backends::Observers& observers = {}) {
+struct Run : scenarios::RunResult {
+  std::vector<FlowOutcome> flows;
+};
+
+inline Run run(const std::string& yaml, const std::vector<std::string>& overrides = {},
+               backends::Observers observers = {}) {
   const scenarios::Scenario scenario = scenarios::parse_scenario(yaml, "test.yaml", overrides);
-  return backends::simulate(scenario, scenario.seed, observers);
+  std::vector<Run::FlowOutcome> flows;
+  observers.on_flow = [&flows](const Run::FlowOutcome& flow) { flows.push_back(flow); };
+  scenarios::RunResult result = backends::simulate(scenario, scenario.seed, observers);
+  return {std::move(result), std::move(flows)};
 }
 
 // Why a run did not pass, a line for each reason; empty if it did.

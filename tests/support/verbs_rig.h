@@ -17,7 +17,8 @@ namespace rdmasim::test {
 struct Network {
   sim::EventQueue queue;
   scenarios::Scenario scenario = scenarios::parse_scenario("network: {transport: ib}", "rig");
-  fabric::Fabric fabric{queue, scenario.network, scenario.faults, 1};
+  sim::Zones zones{queue};
+  fabric::Fabric fabric{zones, scenario.network, scenario.faults, 1};
 };
 
 // A host whose verbs a test calls directly. It notes the commands and CQEs that cross to its device.

@@ -76,6 +76,7 @@ class RequestLog {
   // Gives a read its true number of packets.
   void size_read(Message& read, std::uint32_t packets);
 
+  [[gnu::always_inline]] void prefetch_latest() const { messages_.prefetch_at(messages_.size() - 1, 1); }
   sim::Fifo<Message>& messages() { return messages_; }
   // Null if the log does not reach that position.
   Message* message_at(std::int64_t position);

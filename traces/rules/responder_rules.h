@@ -37,6 +37,8 @@ class ResponderRules {
   // Reports what is still held back. `silent_until` is when the requester stopped expecting answers.
   void close(const Court& court, std::optional<sim::Time> silent_until);
 
+  [[gnu::always_inline]] void prefetch_log() const { log_.prefetch_latest(); }
+
   // Whether every request so far has been passed on in order.
   bool has_followed_all() const { return has_followed_all_; }
   bool has_early_packets() const { return log_.has_early_packets(); }

@@ -150,7 +150,7 @@ void RunJudge::mad_sent(const Sighting& sighting, const wire::Mad& mad) {
 }
 
 void RunJudge::sent(const Sighting& sighting) {
-  frames_ = sighting.serial;
+  if (are_frames_ordered_) frames_ = sighting.serial;
   if (sighting.to == fabric::kNoNode || sighting.kind == wire::PacketKind::kPfc) return;
   if (wire::is_stream(sighting.kind)) return segment_sent(sighting);
   judge_.packet_sent(sighting);
@@ -163,6 +163,20 @@ void RunJudge::sent(const Sighting& sighting) {
     if (qp != qps_.end() && qp->second.peer_host == sighting.from)
       judge_.rc().sent_request(qp->second.owner.seat().inbound().order, sighting);
   }
+}
+
+void RunJudge::anticipate(const wire::Packet& packet, fabric::NodeId from, fabric::NodeId to) const {
+  if (packet.info().is_response()) return;
+  const auto qp = qps_.find({to, packet.bth.dest_qp});
+  if (qp == qps_.end()) return;
+  const Dialogue::Flow& flow = qp->second.owner.seat().inbound();
+  sim::prefetch(&flow.order, 2);
+  sim::prefetch(&flow.responder, 4);
+  if (packet.bth.ack_req && qp->second.peer_qpn) {
+    const auto aiming = aims_.find({to, from, *qp->second.peer_qpn});
+    if (aiming != aims_.end()) sim::prefetch(&aiming->second, 1);
+  }
+  flow.responder.prefetch_log();
 }
 
 void RunJudge::received(const Sighting& sighting, Fate fate) {

@@ -55,6 +55,11 @@ class RunJudge : sim::Pinned {
 
   // A script or a real peer plays the host.
   void set_opaque(fabric::NodeId host) { opaque_.insert(host); }
+  // Frames' numbers will not tell which was sent first.
+  void note_frames_unordered() { are_frames_ordered_ = false; }
+
+  // Prefetches what received() will need for that packet.
+  void anticipate(const wire::Packet& packet, fabric::NodeId from, fabric::NodeId to) const;
   void sent(const Sighting& sighting);
   void received(const Sighting& sighting, Fate fate = Fate::kUntouched);
 
@@ -97,6 +102,7 @@ class RunJudge : sim::Pinned {
 
   Judge judge_;
   std::set<fabric::NodeId> opaque_;
+  bool are_frames_ordered_ = true;
   std::uint64_t frames_ = 0;
   sim::FlatLookup<HostKey, JudgedQp> qps_;
   sim::FlatLookup<Aim, Aiming> aims_;

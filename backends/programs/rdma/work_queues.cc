@@ -179,8 +179,8 @@ void UserQp::retire(verbs::WorkCompletion& completion) {
   if (!completion.ok()) note_state(verbs::QpState::kErr);
   scenarios::Journal& journal = stack().kernel.run.journal;
   if (completion.status != verbs::WcStatus::kWrFlushErr) journal.request_completed(completion.completed_at);
-  journal.result().completions.push_back({stack().kernel.host, completion, std::nullopt, index_,
-                                          is_receive ? scenarios::Queue::kRecv : scenarios::Queue::kSend});
+  journal.add_completion({stack().kernel.host, completion, std::nullopt, index_,
+                          is_receive ? scenarios::Queue::kRecv : scenarios::Queue::kSend});
 }
 
 void UserQp::forget_sends() {

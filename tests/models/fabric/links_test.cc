@@ -69,7 +69,7 @@ struct BareFabric : testing::Test, Tap {
     }
     config.hosts.resize(hosts);
     config.buffers.assign(config.topology.switch_count(), buffer_size);
-    fabric.emplace(queue, config, faults, 1);
+    fabric.emplace(zones, config, faults, 1);
     fabric->add_tap(*this);
     for (NodeId host = 0; host < hosts; ++host) fabric->port(host, 1).attach(stations.emplace_back(queue));
   }
@@ -93,6 +93,7 @@ struct BareFabric : testing::Test, Tap {
   }
 
   sim::EventQueue queue;
+  sim::Zones zones{queue};
   Config config;
   Faults faults;
   std::uint64_t buffer_size = 64 << 10;
@@ -136,6 +137,20 @@ TEST_F(BareFabric, AFullBufferWithoutPfcDropsTheLatestFrames) {
   queue.run();
   EXPECT_THAT(stations[1].psns, ElementsAre(0U, 1U, 2U, 3U, 9U, 10U));
   EXPECT_TRUE(pauses.empty());
+}
+
+TEST_F(BareFabric, AFullQueueGivesSendersInStepTheSameShare) {
+  config.pfc = 0;
+  buffer_size = 10 * kFrameBytes;
+  build(5, {{0, 5, kFast}, {1, 5, kFast}, {2, 5, kFast}, {3, 5, kFast}, {4, 5, kFast}});
+  constexpr unsigned kEach = 4000;
+  for (NodeId sender = 0; sender < 4; ++sender) send(sender, 4, kEach);
+  queue.run();
+  std::array<double, 4> delivered{};
+  for (const std::uint32_t psn : stations[4].psns) ++delivered[psn / kEach];
+  // The link stays busy, and a binomial share of a quarter has a deviation of 27.
+  EXPECT_EQ(stations[4].psns.size(), kEach + 10);
+  EXPECT_THAT(delivered, testing::Each(testing::DoubleNear(kEach / 4.0, 4 * 27)));
 }
 
 TEST_F(BareFabric, PfcStopsASenderAndResumesItBeforeTheSlowLinkRunsDry) {

@@ -65,6 +65,16 @@ std::vector<std::uint32_t> ports_that_lead_nearer(const Topology& topology, Node
   return ports;
 }
 
+TEST(Routing, AFatTreesTablesAreNoLargerThanItsSwitches) {
+  constexpr std::uint32_t kRadix = 12;
+  Topology topology;
+  for (NodeId host = 0; host < kRadix * kRadix * kRadix / 4; ++host)
+    topology.add_host("h" + std::to_string(host));
+  build_fat_tree(topology, CabledPorts(topology.host_count(), 1), kAnyCable, kRadix);
+  for (const ForwardingTable& table : compute_routes(topology).tables)
+    EXPECT_LE(table.choice_count(), kRadix + 1);
+}
+
 TEST(Routing, EachSwitchOffersExactlyThePortsOnShortestPaths) {
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     const Topology topology = draw_topology({seed, "test", "topology"});

@@ -127,6 +127,21 @@ TEST(Rc, GivesUpAfterItsRetryCount) {
   }
 }
 
+TEST(Rc, SelectiveRepeatSendsOnlyTheOldestPacketAfterATimeout) {
+  RcRig rig;
+  rig.parameters.repeats_selectively = rig.parameters.probes_after_timeout = true;
+  rig.post(kWrite, 4 * RcRig::kMtu);
+  const Packets sent = rig.requests();
+  // The first packet is lost, and so is the NAK for it.
+  rig.answers_to({sent[1], sent[2], sent[3]});
+  rig.expire();
+  const Packets probe = rig.requests();
+  EXPECT_EQ(psns(probe), Numbers{0});
+  rig.deliver(rig.answers_to(probe));
+  EXPECT_EQ(rig.client.sends, (Completions{{0, kSuccess}}));
+  EXPECT_EQ(rig.client.retransmissions, 1U);
+}
+
 TEST(Rc, ProgressReloadsTheRetryCount) {
   RcRig rig;
   rig.parameters.retry_count = 1;

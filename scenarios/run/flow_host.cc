@@ -1,0 +1,189 @@
+#include "scenarios/run/flow_host.h"
+
+#include <algorithm>
+
+namespace rdmasim::scenarios {
+namespace {
+
+using verbs::Outcome;
+using Verb = PostStep::Verb;
+
+// Sets both the SL and the traffic class, since the network may use either.
+void set_priority(verbs::AhAttr& path, std::uint8_t priority) {
+  path.sl = priority;
+  path.traffic_class = static_cast<std::uint8_t>(priority << 5);
+}
+
+bool may_post(const LiveFlow& flow, std::uint64_t posted) {
+  if (posted == flow.shape().count || posted - flow.completed == flow.shape().depth) return false;
+  return flow.leader == nullptr || posted < flow.leader->arrived + (flow.record.flow.goes_first ? 1 : 0);
+}
+
+PostStep step_for(Verb verb, std::uint32_t size) {
+  PostStep step;
+  step.verb = verb;
+  step.size = size;
+  step.swap_add = 1;
+  return step;
+}
+
+}  // namespace
+
+FlowHost::FlowHost(World& world, fabric::NodeId id, const OnEnd& on_end)
+    : FlowHost(world, id, on_end, world.backend.new_application(id, Owner::kBackground)) {}
+
+FlowHost::FlowHost(World& world, fabric::NodeId id, const OnEnd& on_end, const Application& app)
+    : world_(world),
+      id_(id),
+      on_end_(on_end),
+      verbs_(app.verbs),
+      pairing_(app.pairing),
+      transfers_(world, id, verbs_, "flow data"),
+      psns_(world.random(id, "flow PSNs")),
+      tasks_(world.queue) {}
+
+void FlowHost::add(LiveFlow& flow, LiveFlow::End& end) {
+  const QpSettings& settings = flow.shape().settings;
+  const auto psn = static_cast<std::uint32_t>(psns_.below(wire::kPsnMask + 1));
+  end = {&flow, this, {id_, 0, psn, &settings, settings.values().port_num}};
+  new_ends_.push_back(&end);
+}
+
+sim::Task<> FlowHost::create_queues(bool at_once) {
+  const InstantCommands instant(world_.backend, id_, at_once);
+  for (LiveFlow::End* end : spent_ends_) co_await destroy_queues(*end);
+  spent_ends_.clear();
+  if (!pd_) pd_ = verbs_.alloc_pd();
+  for (LiveFlow::End* end : new_ends_) {
+    end->set_up = *pd_;
+    if (pd_->ok()) end->set_up = co_await create_queues(*end);
+  }
+}
+
+sim::Task<Outcome> FlowHost::create_queues(LiveFlow::End& end) {
+  LiveFlow& flow = *end.flow;
+  const FlowShape& shape = flow.shape();
+  const bool posts = end.requests() || shape.verb == Verb::kSend;
+  const auto depth =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(posts ? shape.depth : 1, shape.count));
+  const verbs::Result<std::uint32_t> cq = co_await verbs_.create_cq(depth);
+  if (!cq.ok()) co_return Outcome(cq);
+  end.cq = cq.value();
+
+  const verbs::QpInitAttr init{
+      .pd = pd_->value(), .send_cq = end.cq, .recv_cq = end.cq, .max_send_wr = depth, .max_recv_wr = depth};
+  const verbs::Result<std::uint32_t> qp = verbs_.create_qp(init);
+  if (!qp.ok()) co_return Outcome(qp);
+  end.qp.qpn = qp.value();
+  if (end.requests())
+    flow.sender = {.host = id_, .qpn = qp.value(), .peer_zone = world_.zones.of(flow.responder.qp.host)};
+  if (posts) {
+    transfers_.add_qp(qp.value(), init, flow.sender);
+    co_return Outcome();
+  }
+
+  flow.region = transfers_.add_region(shape.size, shape.verb == Verb::kRead);
+  const verbs::Result<std::uint32_t> key = co_await verbs_.reg_mr(
+      init.pd, flow.region.address, shape.size, verbs::access::kRemote | verbs::access::kLocalWrite);
+  if (!key.ok()) co_return Outcome(key);
+  flow.region.key = key.value();
+  if (flow.follower != nullptr) {
+    flow.region.region->on_placing([this, &flow, placed = std::uint64_t{0}](std::uint64_t bytes) mutable {
+      placed += bytes;
+      if (placed % flow.shape().size == 0) note_arrival(flow);
+    });
+  }
+  co_return Outcome();
+}
+
+sim::Task<> FlowHost::destroy_queues(LiveFlow::End& end) {
+  co_await verbs_.destroy_qp(end.qp.qpn);
+  co_await verbs_.destroy_cq(end.cq);
+  transfers_.remove_idle_qp(end.qp.qpn);
+  if (end.requests() || !end.flow->region.region) co_return;
+  co_await verbs_.dereg_mr(end.flow->region.key);
+  end.flow->region = {};
+}
+
+sim::Task<> FlowHost::connect(bool at_once) {
+  const InstantCommands instant(world_.backend, id_, at_once);
+  for (LiveFlow::End* end : new_ends_) {
+    if (end->flow->record.has_ended()) continue;
+    verbs::QpAttr attributes = attributes_towards(world_, end->qp, end->peer().qp);
+    if (const auto priority = end->flow->shape().priority) set_priority(attributes.ah_attr, *priority);
+    const Pairing::Joining joining{end->qp.qpn, verbs::QpType::kRc, attributes, end->qp.settings->mask};
+    end->set_up = co_await pairing_.join(joining);
+  }
+}
+
+void FlowHost::start(sim::Time origin) {
+  for (const LiveFlow::End* end : new_ends_) {
+    LiveFlow& flow = *end->flow;
+    if (flow.record.has_ended()) continue;
+    if (end->requests()) {
+      tasks_.add(send(flow, origin + flow.record.flow.start));
+    } else if (flow.shape().verb == Verb::kSend) {
+      tasks_.add(receive(flow));
+    }
+  }
+  new_ends_.clear();
+}
+
+sim::Task<> FlowHost::send(LiveFlow& flow, sim::Time start) {
+  co_await sim::Sleep(world_.queue, start - world_.queue.now());
+  const FlowShape& shape = flow.shape();
+  flow.request = step_for(shape.verb, shape.size);
+  for (std::uint64_t posted = 0; flow.completed < shape.count;) {
+    if (const std::optional<Finished> finished = transfers_.poll(flow.requester.cq)) {
+      const verbs::WcStatus status = finished->completion.status;
+      if (!finished->completion.ok()) co_return on_end_(flow, base::name_of(verbs::kWcStatuses, status), "");
+      ++flow.completed;
+    } else if (may_post(flow, posted)) {
+      flow.last_post = world_.queue.now();
+      if (posted++ == 0) flow.record.started = flow.last_post;
+      const Outcome outcome = post(flow);
+      if (!outcome.ok()) co_return on_end_(flow, base::name_of(verbs::kErrors, outcome.error), outcome.why);
+    } else if (posted == flow.completed && flow.is_starved) {
+      co_return on_end_(flow, RunResult::FlowOutcome::kStarved, "");
+    } else {
+      co_await verbs_.cq_activity(flow.requester.cq).wait();
+    }
+  }
+  flow.record.duration = world_.queue.now() - flow.record.started;
+  on_end_(flow, RunResult::FlowOutcome::kSuccess, "");
+}
+
+Outcome FlowHost::post(const LiveFlow& flow) {
+  Target target;
+  if (flow.region.region) target.aim_at(flow.region);
+  return transfers_.post(flow.requester.qp.qpn, flow.request, target);
+}
+
+// Keeps as many receives posted as the requester may have sends outstanding.
+sim::Task<> FlowHost::receive(LiveFlow& flow) {
+  const FlowShape& shape = flow.shape();
+  flow.receive = std::make_unique<PostStep>(step_for(Verb::kRecv, shape.size));
+  for (std::uint64_t posted = 0, received = 0; received < shape.count;) {
+    if (const std::optional<Finished> finished = transfers_.poll(flow.responder.cq)) {
+      if (!finished->completion.ok()) co_return;
+      ++received;
+      note_arrival(flow);
+    } else if (posted < shape.count && posted - received < shape.depth) {
+      if (!transfers_.post(flow.responder.qp.qpn, *flow.receive, {}).ok()) co_return;
+      ++posted;
+    } else {
+      co_await verbs_.cq_activity(flow.responder.cq).wait();
+    }
+  }
+}
+
+// A follower's requester is on this host.
+void FlowHost::note_arrival(LiveFlow& flow) {
+  ++flow.arrived;
+  if (flow.follower == nullptr) return;
+  const bool is_answer = flow.follower->record.flow.goes_first && !flow.record.flow.goes_first;
+  if (is_answer) world_.journal.add_round_trip(world_.queue.now() - flow.follower->last_post);
+  wake(*flow.follower);
+}
+
+}  // namespace rdmasim::scenarios

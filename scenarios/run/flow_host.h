@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/run/live_flow.h"
+#include "scenarios/run/pairing.h"
+#include "scenarios/run/transfers.h"
+#include "sim/task_group.h"
+
+namespace rdmasim::scenarios {
+
+// The application that carries one host's flows, each on an ordinary QP. For each batch of flows, Traffic
+// gives it ends with add(), and then calls create_queues(), connect() and start(), each on all hosts before
+// the next. All but add() and retire() run in the host's own zone.
+class FlowHost : sim::Pinned {
+ public:
+  // The requester calls this when a flow ends. Only a failed call has a detail.
+  using OnEnd = std::function<void(LiveFlow& flow, std::string_view outcome, const std::string& detail)>;
+
+  FlowHost(World& world, fabric::NodeId id, const OnEnd& on_end);
+
+  fabric::NodeId id() const { return id_; }
+  Pairing& pairing() { return pairing_; }
+  bool has_batch() const { return !new_ends_.empty() || !spent_ends_.empty(); }
+
+  void add(LiveFlow& flow, LiveFlow::End& end);
+  // The end's flow has succeeded. Its objects are destroyed before the next batch's are made.
+  void retire(LiveFlow::End& end) { spent_ends_.push_back(&end); }
+
+  // These two leave the outcome in each end. With `at_once`, the firmware takes no time for them.
+  sim::Task<> create_queues(bool at_once);
+  sim::Task<> connect(bool at_once);
+  // A flow's start counts from `origin`.
+  void start(sim::Time origin);
+
+  // Has the requester look again at whether it may post.
+  void wake(const LiveFlow& flow) { verbs_.cq_activity(flow.requester.cq).notify(); }
+  void audit() { transfers_.audit(); }
+
+ private:
+  FlowHost(World& world, fabric::NodeId id, const OnEnd& on_end, const Application& app);
+
+  sim::Task<verbs::Outcome> create_queues(LiveFlow::End& end);
+  sim::Task<> destroy_queues(LiveFlow::End& end);
+  sim::Task<> send(LiveFlow& flow, sim::Time start);
+  verbs::Outcome post(const LiveFlow& flow);
+  sim::Task<> receive(LiveFlow& flow);
+  void note_arrival(LiveFlow& flow);
+
+  World& world_;
+  fabric::NodeId id_;
+  const OnEnd& on_end_;
+  verbs::Verbs& verbs_;
+  Pairing& pairing_;
+  Transfers transfers_;
+  sim::Random psns_;
+  std::optional<verbs::Result<std::uint32_t>> pd_;
+  std::vector<LiveFlow::End*> new_ends_;
+  std::vector<LiveFlow::End*> spent_ends_;
+  sim::TaskGroup tasks_;
+};
+
+}  // namespace rdmasim::scenarios

@@ -1,0 +1,102 @@
+"""A large run is divided into zones, and gives the same bytes on any number of threads.
+
+`./dev races` runs these tests on a program that is built with ThreadSanitizer.
+"""
+import json
+import os
+
+import pytest
+
+from dissect import dissect, frames, nanoseconds
+from program import RELEASE, SANITIZE, rdmasim
+
+PROGRAM = os.environ.get("RDMASIM_UNDER_TEST", RELEASE)
+
+BASE = """
+network: {topology: {fat_tree: {k: 8}}, buffer: 300KB}
+traffic:
+  - {pattern: permutation, size: 100KB}
+  - {pattern: incast, to: h5, size: 30KB}
+"""
+TRAFFIC = "traffic=[{{pattern: {}}}]"
+VARIANTS = {
+    "pfc": [],
+    "credits": ["network.transport=ib"],
+    "tail drop": ["network.pfc=false", "network.recovery=selective_repeat"],
+    "dcqcn": ["network.congestion=dcqcn", "network.ecn={min: 5KB, max: 50KB}", "watch=[{to: h5}]"],
+    "timely": ["network.congestion=timely"],
+    "cut through": ["network.switch={cut_through: true, latency: 200ns, alpha: 1}"],
+    "a card's timing": ["defaults.profile=connectx3"],
+    "loss": ["faults=[drop: {packet: rc.WRITE, probability: 1%}, corrupt: {from: h9, nth: 3}]"],
+    "a dead link": ["faults=[link_down: {between: [edge0, agg0], at: 260us, for: 50us}]"],
+    "a failed device": ["faults=[catastrophic: {host: h70, at: 5ms}]", "traffic.0.start=5ms",
+                        "traffic.0.expect=any"],
+    "reads": [TRAFFIC.format("permutation, op: read, size: 20KB, count: 3")],
+    "sends": [TRAFFIC.format("permutation, op: send, size: 5KB, count: 9, depth: 2")],
+    "atomics": [TRAFFIC.format("incast, to: h0, op: fetch_add, count: 5")],
+    "a ring": [TRAFFIC.format("ring_all_reduce, size: 64KB, hosts: 80")],
+    "flows that come and go": [TRAFFIC.format("poisson, size: 2KB, load: 5%, duration: 80us")],
+    "a star": ["network.topology={star: {hosts: 200}}"],
+}
+
+
+def run(path, settings, *flags, binary=PROGRAM, status=0):
+    return rdmasim("run", path, *(f"--set={each}" for each in settings), *flags, binary=binary, status=status)
+
+
+@pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
+def test_every_output_is_the_same_on_any_number_of_threads(scenario, tmp_path, settings):
+    path, capture, flows = scenario(BASE), tmp_path / "out.pcapng", tmp_path / "flows.csv"
+    unwatched = json.loads(run(path, settings, "--json", "-j2").stdout)
+    assert unwatched["division"]["zones"] > 1
+    assert unwatched["unverified_bytes"] == 0 < unwatched["metrics"]["flows_completed"]
+    outputs = set()
+    for threads in ("1", "2", "9"):
+        text = run(path, settings, "-j", threads, "--pcap", capture, "--snaplen=96", "--flows", flows,
+                   "--show=cqes").stdout
+        assert unwatched["digest"] in text
+        outputs.add((text, capture.read_bytes(), flows.read_bytes()))
+    assert len(outputs) == 1
+    assert len(frames(capture)) == unwatched["metrics"]["packets_sent"]
+
+
+@pytest.mark.parametrize("name", ["tail drop", "flows that come and go"])
+def test_another_compiler_divides_a_run_alike(scenario, name):
+    arguments = scenario(BASE), VARIANTS[name], "--json", "-j3"
+    assert run(*arguments, binary=SANITIZE).stdout == run(*arguments).stdout
+
+
+@pytest.mark.parametrize("scope", [[], ["--tap=h5"], ["--link=edge1,h5"]], ids=str)
+def test_the_capture_of_a_divided_run_is_in_order_and_sound(scenario, capture, scope):
+    run(scenario(BASE), VARIANTS["loss"], "-j3", "--pcap", capture, *scope)
+    times = [nanoseconds(row) for row in dissect(capture, "frame.time_epoch")]
+    assert len(times) > 1000 and times == sorted(times)
+    assert json.loads(rdmasim("check", capture, "--json", status=None).stdout)["violations"] == []
+
+
+def test_a_broken_rule_names_the_frames_that_the_capture_has(scenario, capture):
+    settings = ["defaults.quirks=[rc.go-back-0]", "faults=[drop: {packet: rc.WRITE, from: h100, nth: 7}]",
+                "network.buffer=16MB"]
+    done = run(scenario(BASE), settings, "--json", "-j3", "--pcap", capture, status=1)
+    violation, = json.loads(done.stdout)["violations"]
+    in_capture, = json.loads(rdmasim("check", capture, "--json", status=1).stdout)["violations"]
+    assert violation["frame"] > 100
+    assert [violation[key] for key in ("rule", "frame", "evidence", "message")] == [
+        in_capture[key] for key in ("rule", "frame", "evidence", "message")]
+
+
+def test_expected_packets_are_sought_across_zones(scenario):
+    def order(first, second):
+        return [f"expect.packets=[{{packet: rc.WRITE, from: {first}}}, {{packet: rc.WRITE, from: {second}}}]",
+                "traffic=[{pattern: permutation, size: 8, interval: 1ns}]"]
+
+    run(scenario(BASE), order("h3", "h120"), "-j2")
+    run(scenario(BASE), order("h120", "h3"), "-j2", status=1)
+
+
+@pytest.mark.parametrize("setting", ["network.delay=0ns", "network.transport=iwarp",
+                                     "faults=[drop: {packet: rc.WRITE, nth: 5}]",
+                                     "network.topology.fat_tree.k=4"])
+def test_what_cannot_be_divided_takes_the_flag_and_runs_whole(scenario, setting):
+    results = [run(scenario(BASE), [setting], "--json", "-j", threads).stdout for threads in "14"]
+    assert results[0] == results[1] and "division" not in json.loads(results[0])
