@@ -68,8 +68,8 @@ def run_rdmasim(program: Path, workload: Workload, threads: int = 1) -> Usage:
 
 def history_rate(program: Path) -> float:
     runs = 20_000
-    return runs / measure([str(program), "fuzz", str(SCENARIOS / "connect.yaml"), f"--runs={runs}", "--jobs=1",
-                           "--out=campaign"]).seconds
+    return runs / measure([str(program), "fuzz", str(SCENARIOS / "connect.yaml"), f"--runs={runs}",
+                           "--jobs=1", "--out=campaign"]).seconds
 
 
 def hop_rate(usage: Usage) -> float:
@@ -142,7 +142,8 @@ def main() -> None:
         print(compare(arguments, workload), flush=True)
     if arguments.older:
         rounds = [(history_rate(program), history_rate(arguments.older)) for _ in range(arguments.rounds)]
-        print(f"\n`fuzz` of a connection, x older: {ratios(*map(list, zip(*rounds)))}")
+        ours, older = [our for our, _ in rounds], [their for _, their in rounds]
+        print(f"\n`fuzz` of a connection, x older: {ratios(ours, older)}")
     print("\n| Workload | CPU seconds | MiB |\n|---|---|---|")
     for workload in SCALED:
         print(cost(workload.name, run_rdmasim(program, workload)), flush=True)

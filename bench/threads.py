@@ -25,8 +25,9 @@ def compare(program: Path, workload: Workload, rounds: int) -> str:
     if len(outputs) > 1:
         raise SystemExit(f"{workload.name}: the results differ")
     division = json.loads(outputs.pop())["division"]
-    estimates = (f"{division['events'] / division['critical_path'][count]:.1f}" for count in ("2", "16", "64"))
-    return f"| {workload.name} | {division['zones']} | {ratios(seconds[1], seconds[2])} | {' | '.join(estimates)} |"
+    estimates = " | ".join(f"{division['events'] / division['critical_path'][count]:.1f}"
+                           for count in ("2", "16", "64"))
+    return f"| {workload.name} | {division['zones']} | {ratios(seconds[1], seconds[2])} | {estimates} |"
 
 
 def main() -> None:

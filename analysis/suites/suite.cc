@@ -103,9 +103,9 @@ class SuiteCase {
     result_.golden = is_same ? CaseResult::Golden::kSame : CaseResult::Golden::kWritten;
   }
 
-  // A trace of format 1 records losses that a run no longer has. It is compared with a run that has them.
-  bool holds_with_its_own_losses() {
-    scenario_.network.loses_as_in_format_1 = true;
+  // A trace of format 1 may record losses and ties that are now decided in another way.
+  bool holds_as_release_1_ran_it() {
+    scenario_.network.runs_as_release_1 = true;
     TraceRecorder recorder(stored_->format);
     const auto keep_going = [this](const backends::Progress& /*now*/) { return options_.keep_going(); };
     const scenarios::RunResult run =
@@ -115,7 +115,7 @@ class SuiteCase {
 
   void compare_with_golden(const Trace& trace) {
     std::vector<GoldenDifference> differences = compare_golden(*stored_, trace);
-    if (!differences.empty() && stored_->format == 1 && holds_with_its_own_losses()) differences.clear();
+    if (!differences.empty() && stored_->format == 1 && holds_as_release_1_ran_it()) differences.clear();
     result_.golden = differences.empty() ? CaseResult::Golden::kSame : CaseResult::Golden::kDiffers;
     for (const GoldenDifference& difference : differences)
       result_.failures.push_back(

@@ -30,7 +30,7 @@ sim::Division division_for(const scenarios::Scenario& scenario) {
   // The rules of iWARP and of the CM, and the search for hangs, look at both ends of a connection at once.
   const bool has_shared_judge = scenario.network.iwarp || !scenario.storms.empty() || scenario.rules_only;
   const bool can_be_divided = flows >= kFewestFlows && !has_shared_judge &&
-                              !scenario.network.loses_as_in_format_1 &&
+                              !scenario.network.runs_as_release_1 &&
                               std::ranges::all_of(scenario.hosts, only_carries_flows) &&
                               std::ranges::all_of(scenario.faults.packets, is_local_to_sender);
   return can_be_divided ? fabric::divide(scenario.network) : sim::Division();

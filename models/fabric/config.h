@@ -57,9 +57,10 @@ struct Config {
   bool iwarp = false;  // the hosts use TCP
   bool ipv6 = false;
   bool spreads_flows = false;  // traffic uses both links of a host that has two
-  // Golden traces of format 1 record which packets were lost and sent again under older rules: the run is
-  // never divided, a full queue drops the last frame to come, and selective repeat goes back after a timeout.
-  bool loses_as_in_format_1 = false;
+  // Golden traces of format 1 record losses and ties as release 1.0 decided them. To be compared with one, a
+  // run is not divided, connects all flows at first, and has no sweeps. A full queue drops the last frame to
+  // come, and selective repeat goes back after a timeout.
+  bool runs_as_release_1 = false;
   std::optional<std::uint16_t> vlan;
   SlToVl sl_to_vl = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
 

@@ -31,7 +31,8 @@ void Port::plug_into(Port& peer) {
       config.topology.is_host(peer.node()) ? 0 : config.switches.latency);
   peer_ = &peer;
   up_ = true;
-  sends_with_extras_ = false;
+  sends_with_extras_ = config.runs_as_release_1;
+  accepts_with_extras_ = accepts_with_extras_ || config.runs_as_release_1;
 }
 
 void Port::start_credits(std::uint32_t per_lane) {
@@ -111,8 +112,17 @@ void Port::launch_with_extras(const Frame& frame, sim::Time arrival) {
     if (cuts_through_ && frame.wire_size > kHeaderBytes)
       arrival -= time_for(frame.wire_size) - time_for(kHeaderBytes);
   }
-  last_arrival_ = arrival;
+  extend_train(arrival);
   out_.deliver(arrival, *peer_, frame.in_parcel());
+}
+
+void Port::extend_train(sim::Time arrival) {
+  if (arrival - last_arrival_ > time_for(wire::kLargestWireSize)) cold_->train_start = arrival;
+  last_arrival_ = arrival;
+}
+
+bool Port::has_arrival_soon() const {
+  return last_arrival_ > now() && cold_->train_start <= out_.free_at() + time_for(wire::kLargestWireSize);
 }
 
 void Port::deliver_late(const Frame& frame) {
@@ -132,6 +142,7 @@ void Port::drop(const Frame& frame, const Loss& loss) {
 }
 
 bool Port::accept_with_extras(const Frame& frame) {
+  if (medium_.config.runs_as_release_1) peer_->note_own_arrival();
   if (now() <= cold_->lost_until) {
     drop(frame, {"the link went down", true});
     return false;
@@ -172,16 +183,17 @@ void Port::send_oldest_flow_control() {
   if (pause.cargo != nullptr) return originate(pause, peer_->node());
   const sim::Time arrival = out_.occupy(kCreditWireSize);
   if (!up_) return;
-  last_arrival_ = arrival;
+  extend_train(arrival);
   out_.deliver(arrival, peer_->cold_->credit_inlet, {.words = {credits.lane, credits.blocks}});
 }
 
 void Port::take_credits(const sim::Parcel& parcel) {
+  if (medium_.config.runs_as_release_1) peer_->note_own_arrival();
   if (now() <= cold_->lost_until) return;
   const auto [lane, blocks] = parcel.words;
   advance_to_now();
   add_credits(static_cast<unsigned>(lane), static_cast<std::int64_t>(blocks));
-  plan_next_packet();
+  resume();
 }
 
 void Port::add_credits(unsigned lane, std::int64_t credits) {
@@ -192,7 +204,7 @@ void Port::add_credits(unsigned lane, std::int64_t credits) {
 void Port::review_pauses() {
   cold_->pause_expiry.set(cold_->gate.review_pauses(now()));
   open_lanes_ = cold_->gate.open_lanes();
-  plan_next_packet();
+  resume();
 }
 
 }  // namespace rdmasim::fabric

@@ -91,6 +91,12 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   // The port calls the first when its wire is free, and the second to arrange the turn after that.
   virtual void send_packet() = 0;
   virtual void plan_next_packet() = 0;
+  // Flow control may have opened a lane.
+  virtual void resume() { plan_next_packet(); }
+  // This is called only with Config::runs_as_release_1, when one of the port's frames reaches the far end.
+  virtual void note_own_arrival() {}
+  // Whether a frame in flight arrives within a frame's time of when the wire is free.
+  bool has_arrival_soon() const;
   virtual void anticipate_turn() const {}
   void start_anticipating() { anticipates = turn_.anticipates = true; }
 
@@ -143,6 +149,7 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   void send_oldest_flow_control();
   [[gnu::noinline]] void launch_with_extras(const Frame& frame, sim::Time arrival);
   [[gnu::noinline]] bool accept_with_extras(const Frame& frame);
+  void extend_train(sim::Time arrival);
   void advance_to_now();
   void add_credits(unsigned lane, std::int64_t credits);
   void review_pauses();
@@ -160,6 +167,8 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
     sim::NodeTimer pause_expiry;
     CreditInlet credit_inlet;
     std::uint64_t sent_bytes = 0;
+    // When the latest train of frames begins to arrive. Each comes within a frame's time of the one before.
+    sim::Time train_start = 0;
     sim::Time lost_until = -1;  // what arrives by then was in flight when the link went down
   };
 

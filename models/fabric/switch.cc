@@ -11,7 +11,7 @@ SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable
       marks_(medium.config.marking.has_value()),
       ingress_(*this, medium, owner.buffer_) {
   const Config& config = medium.config;
-  if (!config.loses_as_in_format_1 && config.pfc != kAllLanes)
+  if (!config.runs_as_release_1 && config.pfc != kAllLanes)
     contests_ = std::make_unique<std::array<Contest, kLanes>>();
 }
 
@@ -117,9 +117,24 @@ std::uint64_t SwitchPort::queued_bytes() const {
 
 void SwitchPort::plan_next_packet() {
   if (awaits_sweep_ || !has_packet()) return;
+  if (medium().config.runs_as_release_1) [[unlikely]] {
+    if (!has_arrival_soon()) wake();
+    return;
+  }
   awaits_sweep_ = true;
   switch_.busy_ports_.push_back(this);
   switch_.plan_sweep(out().free_at());
+}
+
+void SwitchPort::resume() {
+  if (medium().config.runs_as_release_1 && has_packet()) return wake();
+  plan_next_packet();
+}
+
+// Release 1.0 had no sweeps. A port caught up when one of its frames arrived, or else took a turn.
+void SwitchPort::note_own_arrival() {
+  catch_up();
+  plan_next_packet();
 }
 
 // A port that has flow control to send gets a turn of its own, and asks for a sweep again after that.

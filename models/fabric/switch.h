@@ -54,6 +54,8 @@ class SwitchPort final : public Port {
   std::uint64_t queued_bytes() const override;
   void send_packet() override { catch_up(); }
   void plan_next_packet() override;
+  void resume() override;
+  void note_own_arrival() override;
   void take(const sim::Parcel& parcel) override;
   void catch_up() override;
 

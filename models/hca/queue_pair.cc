@@ -44,7 +44,7 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
   const Board& board = resources.board;
   parameters_.behaviour = board.config.behaviour.transport;
   parameters_.repeats_selectively = board.config.repeats_selectively;
-  parameters_.probes_after_timeout = parameters_.repeats_selectively && !board.network.loses_as_in_format_1;
+  parameters_.probes_after_timeout = parameters_.repeats_selectively && !board.network.runs_as_release_1;
   if (pipeline_ != nullptr) {
     parameters_.shortest_ack_timeout = board.config.timing->shortest_ack_timeout;
     doorbell_ = std::make_unique<Doorbell>(

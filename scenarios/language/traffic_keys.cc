@@ -150,7 +150,7 @@ Type<TrafficEntry> entry_keys() {
       .key("depth", &Entry::depth, integer(1, kDeepestQueue), "Requests outstanding at once")
       .by_default("256")
       .key("start", &Entry::start, duration(),
-           "The wait before the first post, from when all flows are connected")
+           "The wait before the first post, from when the first flows are connected")
       .by_default("0")
       .key("interval", &Entry::interval, duration(),
            "From the start of one flow or connection to that of the next")

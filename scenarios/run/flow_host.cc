@@ -116,17 +116,14 @@ sim::Task<> FlowHost::connect(bool at_once) {
   }
 }
 
-void FlowHost::start(sim::Time origin) {
-  for (const LiveFlow::End* end : new_ends_) {
-    LiveFlow& flow = *end->flow;
-    if (flow.record.has_ended()) continue;
-    if (end->requests()) {
-      tasks_.add(send(flow, origin + flow.record.flow.start));
-    } else if (flow.shape().verb == Verb::kSend) {
-      tasks_.add(receive(flow));
-    }
+void FlowHost::start(const LiveFlow::End& end, sim::Time origin) {
+  LiveFlow& flow = *end.flow;
+  if (flow.record.has_ended()) return;
+  if (end.requests()) {
+    tasks_.add(send(flow, origin + flow.record.flow.start));
+  } else if (flow.shape().verb == Verb::kSend) {
+    tasks_.add(receive(flow));
   }
-  new_ends_.clear();
 }
 
 sim::Task<> FlowHost::send(LiveFlow& flow, sim::Time start) {

@@ -13,8 +13,8 @@
 namespace rdmasim::scenarios {
 
 // The application that carries one host's flows, each on an ordinary QP. For each batch of flows, Traffic
-// gives it ends with add(), and then calls create_queues(), connect() and start(), each on all hosts before
-// the next. All but add() and retire() run in the host's own zone.
+// gives it ends with add(), and then calls create_queues(), connect(), start() and close_batch(), each on all
+// hosts before the next. All but add() and retire() run in the host's own zone.
 class FlowHost : sim::Pinned {
  public:
   // The requester calls this when a flow ends. Only a failed call has a detail.
@@ -33,8 +33,9 @@ class FlowHost : sim::Pinned {
   // These two leave the outcome in each end. With `at_once`, the firmware takes no time for them.
   sim::Task<> create_queues(bool at_once);
   sim::Task<> connect(bool at_once);
-  // A flow's start counts from `origin`.
-  void start(sim::Time origin);
+  // The flow's start counts from `origin`.
+  void start(const LiveFlow::End& end, sim::Time origin);
+  void close_batch() { new_ends_.clear(); }
 
   // Has the requester look again at whether it may post.
   void wake(const LiveFlow& flow) { verbs_.cq_activity(flow.requester.cq).notify(); }

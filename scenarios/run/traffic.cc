@@ -28,7 +28,8 @@ bool minds_set_up_time(const Scenario& scenario) {
 }
 
 std::size_t first_batch_size(const World& world) {
-  if (!world.backend.has_instant_commands() || world.scenario.network.iwarp) return SIZE_MAX;
+  const fabric::Config& network = world.scenario.network;
+  if (!world.backend.has_instant_commands() || network.iwarp || network.runs_as_release_1) return SIZE_MAX;
   const std::size_t listed = world.scenario.flows.size();
   return listed > kFlowsInFirstBatch && minds_set_up_time(world.scenario) ? listed : kFlowsInFirstBatch;
 }
@@ -85,6 +86,8 @@ void Traffic::add_to_batch(FlowSource::Numbered numbered) {
   flow.record.flow = std::move(numbered.flow);
   busy_host(flow.record.flow.from).add(flow, flow.requester);
   busy_host(flow.record.flow.to).add(flow, flow.responder);
+  for (const LiveFlow::End* end : {&flow.responder, &flow.requester})
+    zones_[world_.zones.of(end->qp.host)].new_ends.push_back(end);
   if (world_.scenario.network.spreads_flows && !flow.shape().settings.has(verbs::attr::kPort))
     spreader_.choose(flow.shape(), flow.requester.qp, flow.responder.qp);
   batch_.push_back(&flow);
@@ -163,8 +166,11 @@ void Traffic::end_flows_that_failed_to_set_up() {
 
 void Traffic::start_batch(sim::Time origin) {
   world_.zones.for_each([this, origin](sim::ZoneId id) {
-    for (FlowHost* host : zones_[id].busy_hosts) host->start(origin);
-    zones_[id].busy_hosts.clear();
+    Zone& zone = zones_[id];
+    for (const LiveFlow::End* end : zone.new_ends) end->host->start(*end, origin);
+    for (FlowHost* host : zone.busy_hosts) host->close_batch();
+    zone.new_ends.clear();
+    zone.busy_hosts.clear();
   });
   batch_.clear();
 }

@@ -32,6 +32,7 @@ class Traffic : sim::Pinned {
   struct Zone {
     std::unique_ptr<World> world;  // null if the run is not divided
     std::vector<FlowHost*> busy_hosts;
+    std::vector<const LiveFlow::End*> new_ends;  // in the order of their flows, in which they start
   };
 
   void make_hosts();

@@ -21,7 +21,8 @@ std::vector<sim::Time> flow_times(const scenarios::Scenario& scenario, std::uint
   return times;
 }
 
-// Only frames of one instant may change places, and these odd starts and sizes make none.
+// Only frames of one instant may change places. These odd starts and sizes make no such packets, but a grant
+// of credits can tie with one, and its 8 bytes take 640 ps.
 TEST(Division, GivesEachFlowTheTimeThatItHasInAWholeRun) {
   for (const std::string more : {"network.pfc=true", "network.transport=ib",
                                  "network.switch.cut_through=true", "network.congestion=dcqcn"}) {
@@ -30,14 +31,19 @@ TEST(Division, GivesEachFlowTheTimeThatItHasInAWholeRun) {
             "traffic: [{pattern: poisson, sizes: [[1, 0], [90KB, 1]], load: 20%, duration: 30us}]",
         "test.yaml", {more});
     const std::vector<sim::Time> divided = flow_times(scenario, 2);
-    scenario.network.loses_as_in_format_1 = true;
-    EXPECT_EQ(flow_times(scenario, 1), divided) << more;
-    EXPECT_GT(divided.size(), 150U);
+    scenario.network.runs_as_release_1 = true;
+    const std::vector<sim::Time> whole = flow_times(scenario, 1);
+    ASSERT_EQ(whole.size(), divided.size());
+    EXPECT_GT(whole.size(), 150U);
+    for (std::size_t i = 0; i < whole.size(); ++i)
+      EXPECT_LE(std::abs(whole[i] - divided[i]), scenario.network.is_infiniband() ? 640 : 0) << more << i;
   }
 }
 
 TEST(Division, AFlowThatIsSetUpLateRunsAsIfItHadBeenConnectedFromTheStart) {
-  const std::string traffic = "traffic: [{pattern: all_to_all, hosts: 50, size: 9KB, interval: 31ns}]";
+  const std::string traffic =
+      "defaults: {profile: connectx3}\ntraffic: [{pattern: all_to_all, hosts: 50, size: 9KB, interval: "
+      "31ns}]";
   const test::Run late = test::run(kRack + traffic);
   // A fault that is aimed at commands makes every listed flow go through the firmware in time.
   const test::Run early =
@@ -49,9 +55,7 @@ TEST(Division, AFlowThatIsSetUpLateRunsAsIfItHadBeenConnectedFromTheStart) {
   for (std::size_t i = 0; i < late.flows.size(); ++i) {
     ASSERT_EQ(late.flows[i].started - late.flows[0].started,
               static_cast<sim::Time>(i) * 31 * sim::kNanosecond);
-    ASSERT_NEAR(static_cast<double>(late.flows[i].duration), static_cast<double>(early.flows[i].duration),
-                1e6)
-        << i;
+    ASSERT_EQ(late.flows[i].duration, early.flows[i].duration) << i;
   }
 }
 

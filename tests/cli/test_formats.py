@@ -29,9 +29,9 @@ def test_stored_scenarios_pass_and_match_their_golden_traces():
     assert [(result["verdict"], result["golden"]) for result in results] == [("pass", "same")] * 5
 
 
-def test_stored_traces_of_runs_that_overflow_a_buffer_still_match_and_guard(scenario, tmp_path):
-    stored = FROZEN / "lossy"
-    assert [result["golden"] for result in document("test", stored)["scenarios"]] == ["same"] * 2
+def test_stored_traces_with_losses_and_ties_still_match_and_guard(scenario, tmp_path):
+    stored = FROZEN / "losses-and-ties"
+    assert [result["golden"] for result in document("test", stored)["scenarios"]] == ["same"] * 4
     shutil.copy(stored / "lossy-priority.golden", tmp_path / "scenario.golden")
     changed = (stored / "lossy-priority.yaml").read_text().replace("256KB", "200KB")
     assert document("test", scenario(changed), status=1)["scenarios"][0]["golden"] == "differs"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "scenarios/run/arrivals.h"
+#include "scenarios/run/flow_source.h"
 #include "tests/support/run.h"
 
 namespace rdmasim::scenarios {
@@ -82,6 +82,14 @@ TEST(Workloads, NvmeKeepsAsManyCommandsGoingAsItsQueueHolds) {
     const double expected = (entries - 1) * 512 * 8 / 1.005;
     EXPECT_NEAR(static_cast<double>(result.metrics.goodput_kbps), expected, 0.01 * expected);
   }
+}
+
+std::vector<Flow> draw_flows(const Scenario& scenario, std::uint64_t seed) {
+  FlowSource source(scenario, seed);
+  source.take_first(0);
+  std::vector<Flow> flows;
+  while (source.next_start() != sim::kNever) flows.push_back(source.take_next().flow);
+  return flows;
 }
 
 TEST(Poisson, OffersItsLoadWithExponentialGapsAndTheGivenSizes) {
