@@ -16,6 +16,7 @@
 #include "backends/sim/sampler.h"
 #include "backends/sim/scripted_host.h"
 #include "backends/sim/scripted_streams.h"
+#include "backends/sim/timed_faults.h"
 #include "backends/sim/watchdog.h"
 #include "backends/sim/zone.h"
 #include "models/base/text.h"
@@ -143,7 +144,7 @@ class Simulation final : public scenarios::Backend {
 
   // True if the run came to its natural end.
   bool play(scenarios::Execution& execution, RealPeer* peer) {
-    plan_timed_faults(execution);
+    timed_faults_.plan(fabric_, hosts_, execution);
     const bool ran_out = peer != nullptr ? run_facing(*peer, execution) : run_events(execution);
     if (journal_.result().interrupted)
       execution.report_waiting("interrupted at " + base::format_time(queue_.now()));
@@ -222,37 +223,15 @@ class Simulation final : public scenarios::Backend {
     });
   }
 
-  // Faults that strike at a set time wait outside the queue, so that they do not prolong a run that is over.
-  void plan_timed_faults(scenarios::Execution& execution) {
-    for (std::size_t i = 0; i < scenario_.faults.outages.size(); ++i) {
-      const fabric::LinkOutage& outage = scenario_.faults.outages[i];
-      plan(outage.at, &scenario_.outage_places[i], [this, &outage] { fabric_.change_links(outage, false); });
-      if (outage.duration == sim::kNever) continue;
-      plan(outage.at + outage.duration, nullptr, [this, &outage] { fabric_.change_links(outage, true); });
-    }
-    for (NodeId id = 0; id < hosts_.size(); ++id) {
-      for (const scenarios::TimedFault& fault : scenario_.hosts[id].catastrophes) {
-        plan(fault.at, &fault.where, [this, id] { hosts_[id]->fail_device(); });
-      }
-      for (const scenarios::TimedFault& fault : scenario_.hosts[id].crashes) {
-        plan(fault.at, &fault.where, [&execution, id, &fault] { execution.crash(id, fault.duration); });
-      }
-    }
-  }
-
-  void plan(sim::Time time, const scenarios::FaultPlace* where, std::function<void()> strike) {
-    timed_faults_.emplace(time, TimedFault{where, std::move(strike)});
-  }
-
   // Runs a few milliseconds' worth of events. False once nothing is left before the time limit.
   bool run_slice(const scenarios::Execution& execution) {
-    const sim::Time next_fault = timed_faults_.empty() ? sim::kNever : timed_faults_.begin()->first;
+    const sim::Time next_fault = timed_faults_.next();
     const sim::Time limit = std::min(next_fault, scenario_.time_limit);
     if ((sampler_ ? sampler_->run(limit, kEventsPerSlice) : zones_.run(limit, kEventsPerSlice)) ==
         kEventsPerSlice)
       return true;
     if (next_fault > scenario_.time_limit || (zones_.empty() && execution.is_done())) return false;
-    fault_timer_.set(next_fault);
+    timed_faults_.arm_next();
     zones_.run(next_fault, 1);
     return true;
   }
@@ -261,13 +240,13 @@ class Simulation final : public scenarios::Backend {
   bool run_events(scenarios::Execution& execution) {
     for (bool more = true; more;) {
       const std::uint64_t hops_before = fabric_.counters().hops;
-      const std::size_t faults_before = timed_faults_.size();
+      const bool had_faults_left = !timed_faults_.empty();
       more = run_slice(execution);
       if (queue_.is_stopped()) return false;
       // Pause frames would keep a deadlocked fabric busy until the time limit. A fault may yet break the
       // ring.
       const bool nothing_moves = more ? fabric_.counters().hops == hops_before : zones_.empty();
-      if (nothing_moves && faults_before == 0 && report_deadlock(execution)) return false;
+      if (nothing_moves && !had_faults_left && report_deadlock(execution)) return false;
 
       if (more && is_interrupted()) return false;
     }
@@ -296,7 +275,7 @@ class Simulation final : public scenarios::Backend {
     peer.join(records_.front()->around, is_local(0) ? 1 : 0);
     std::string why;
     while (why.empty()) {
-      if (!timed_faults_.empty()) fault_timer_.set(std::max(queue_.now(), timed_faults_.begin()->first));
+      timed_faults_.arm_next();
       peer.advance();
       if (queue_.is_stopped() || is_interrupted()) return false;
       if (execution.is_done() && peer.is_quiet() && !only_serves()) return true;
@@ -366,16 +345,8 @@ class Simulation final : public scenarios::Backend {
       result.unproved.push_back(
           {scenario_.where, "nothing happened: no host has steps, and no packet was sent"});
     note_missed_faults(scenario_, fabric_, hosts_, result);
-    for (const auto& [time, fault] : timed_faults_) {
-      if (fault.where != nullptr)
-        note_missed_fault(scenario_, *fault.where, "the run was over before this fault's time", result);
-    }
+    timed_faults_.note_missed(result);
   }
-
-  struct TimedFault {
-    const scenarios::FaultPlace* where;  // null for the end of a fault
-    std::function<void()> strike;
-  };
 
   const scenarios::Scenario& scenario_;
   std::uint64_t seed_;
@@ -396,8 +367,7 @@ class Simulation final : public scenarios::Backend {
   std::unique_ptr<programs::Supervisor> supervisor_;  // null if no host runs programs
   bool is_stuck_ = false;
   double bytes_of_flows_ = scenarios::expected_bytes(scenario_.flows, scenario_.arrivals);
-  std::multimap<sim::Time, TimedFault> timed_faults_;
-  sim::Timer fault_timer_{queue_, [this] { timed_faults_.extract(timed_faults_.begin()).mapped().strike(); }};
+  TimedFaults timed_faults_{scenario_, queue_};
 };
 
 }  // namespace

@@ -83,6 +83,7 @@ auto relay_parcels(ZoneId zone_count, unsigned threads) {
   while (zones.run(kNever, 500) > 0) continue;
   EXPECT_TRUE(zones.empty());
   std::vector<decltype(Relayer::seen)> all;
+  all.reserve(nodes.size());
   for (Relayer& node : nodes) all.push_back(node.seen);
   return all;
 }

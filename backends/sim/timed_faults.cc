@@ -1,0 +1,45 @@
+#include "backends/sim/timed_faults.h"
+
+#include <algorithm>
+
+#include "backends/sim/missed_faults.h"
+
+namespace rdmasim::backends {
+
+TimedFaults::TimedFaults(const scenarios::Scenario& scenario, sim::EventQueue& queue)
+    : scenario_(scenario),
+      queue_(queue),
+      timer_(queue, [this] { waiting_.extract(waiting_.begin()).mapped().strike(); }) {}
+
+void TimedFaults::plan(fabric::Fabric& fabric, const std::vector<std::unique_ptr<Machine>>& hosts,
+                       scenarios::Execution& execution) {
+  for (std::size_t i = 0; i < scenario_.faults.outages.size(); ++i) {
+    const fabric::LinkOutage& outage = scenario_.faults.outages[i];
+    add(outage.at, &scenario_.outage_places[i], [&fabric, &outage] { fabric.change_links(outage, false); });
+    if (outage.duration == sim::kNever) continue;
+    add(outage.at + outage.duration, nullptr, [&fabric, &outage] { fabric.change_links(outage, true); });
+  }
+  for (fabric::NodeId id = 0; id < hosts.size(); ++id) {
+    for (const scenarios::TimedFault& fault : scenario_.hosts[id].catastrophes)
+      add(fault.at, &fault.where, [&hosts, id] { hosts[id]->fail_device(); });
+    for (const scenarios::TimedFault& fault : scenario_.hosts[id].crashes)
+      add(fault.at, &fault.where, [&execution, id, &fault] { execution.crash(id, fault.duration); });
+  }
+}
+
+void TimedFaults::add(sim::Time time, const scenarios::FaultPlace* where, std::function<void()> strike) {
+  waiting_.emplace(time, Fault{where, std::move(strike)});
+}
+
+void TimedFaults::arm_next() {
+  if (!empty()) timer_.set(std::max(queue_.now(), next()));
+}
+
+void TimedFaults::note_missed(scenarios::RunResult& result) const {
+  for (const auto& [time, fault] : waiting_) {
+    if (fault.where != nullptr)
+      note_missed_fault(scenario_, *fault.where, "the run was over before this fault's time", result);
+  }
+}
+
+}  // namespace rdmasim::backends
