@@ -5,27 +5,19 @@
 #include "scenarios/run/host_state.h"
 
 namespace rdmasim::scenarios {
-namespace {
 
-// Whether a raw command, an EBUSY or a DEVICE_REMOVAL could show that such objects are gone.
-bool may_miss_closed_connections(const Host& host) {
-  bool may_miss = !host.catastrophes.empty() || !host.device.command_faults.empty();
-  for_each_step(*host.steps, [&may_miss](const Step& step) {
-    may_miss = may_miss || std::holds_alternative<FwStep>(step.action) ||
-               std::holds_alternative<DestroyStep>(step.action);
+// The steps are looked through once, since a host may have as many steps as connections.
+const HostState::WhatStepsSee& HostState::what_steps_see() {
+  if (what_steps_see_) return *what_steps_see_;
+  WhatStepsSee& seen = what_steps_see_.emplace(WhatStepsSee{});
+  seen.closed_connections = !config().catastrophes.empty() || !config().device.command_faults.empty();
+  for_each_step(*config().steps, [&seen](const Step& step) {
+    seen.closed_connections = seen.closed_connections || std::holds_alternative<FwStep>(step.action) ||
+                              std::holds_alternative<DestroyStep>(step.action);
+    seen.unread_events = seen.unread_events || std::holds_alternative<WaitStep>(step.action);
   });
-  return may_miss;
+  return seen;
 }
-
-bool ever_waits_for_events(const Host& host) {
-  bool waits = false;
-  for_each_step(*host.steps, [&waits](const Step& step) {
-    waits = waits || std::holds_alternative<WaitStep>(step.action);
-  });
-  return waits;
-}
-
-}  // namespace
 
 // Only `qps_` holds a QP that has no name, is no strand's latest and is in no running step's hands.
 bool HostState::is_out_of_use(const HostQpPtr& qp) {
@@ -41,14 +33,12 @@ bool HostState::is_out_of_use(const HostQpPtr& qp) {
 
 // An ID outlives its QP, since it still has TIMEWAIT_EXIT to report.
 void HostState::free_ids_after_time_wait() {
-  const bool keeps_unread_events = ever_waits_for_events(config());
   // Looking at twice as many IDs as a sweep adds keeps the cost per ID constant.
   for (std::size_t left = std::min(ids_without_qp_.size(), 2 * next_sweep_); left > 0; --left) {
-    const verbs::CmId oldest = ids_without_qp_.front();
-    ids_without_qp_.pop();
+    const verbs::CmId oldest = ids_without_qp_.pop();
     if (events.is_over(oldest)) {
       app().cm.destroy(oldest);
-      events.forget(oldest, keeps_unread_events);
+      events.forget(oldest, what_steps_see().unread_events);
     } else {
       ids_without_qp_.push(oldest);
     }
@@ -57,7 +47,7 @@ void HostState::free_ids_after_time_wait() {
 
 sim::Task<> HostState::free_closed_connections() {
   std::vector<HostQpPtr> closed;
-  if (world.backend.has_instant_commands() && !may_miss_closed_connections(config())) {
+  if (world.backend.has_instant_commands() && !what_steps_see().closed_connections) {
     for (const auto& [qpn, qp] : qps_) {
       if (is_out_of_use(qp)) closed.push_back(qp);
     }

@@ -142,7 +142,14 @@ class HostState : sim::Pinned {
   sim::Task<> answer_disconnect(verbs::CmId connection);
   sim::Task<verbs::Outcome> find_queues(const QpShape& shape, HostQp& qp);
 
-  // These three are in closed_connections.cc.
+  struct WhatStepsSee {
+    // A raw command, an EBUSY or a DEVICE_REMOVAL could show that their objects are gone.
+    bool closed_connections = false;
+    bool unread_events = false;
+  };
+
+  // These four are in closed_connections.cc.
+  const WhatStepsSee& what_steps_see();
   bool is_out_of_use(const HostQpPtr& qp);
   void free_ids_after_time_wait();
   sim::Task<> free_closed_connections();
@@ -163,6 +170,7 @@ class HostState : sim::Pinned {
   std::size_t next_sweep_ = kQpsBeforeFirstSweep;
   std::vector<std::uint32_t> freed_qp_indexes_;
   sim::Fifo<verbs::CmId> ids_without_qp_;
+  std::optional<WhatStepsSee> what_steps_see_;
   sim::TaskGroup background_;
 };
 
