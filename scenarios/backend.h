@@ -105,15 +105,18 @@ class Backend {
   virtual const fabric::Directory& directory() = 0;
   virtual std::uint32_t port_mtu(fabric::NodeId host) = 0;
 
-  // The cables that a packet with these headers would cross from that port. There are none if it would not
+  // The links that a packet with these headers would cross from that port. There are none if it would not
   // arrive, or if the backend does not know the network.
-  virtual std::vector<fabric::Cable> cables_for(const fabric::PortAddress& /*from*/,
-                                                const wire::Packet& /*packet*/) {
+  virtual std::vector<fabric::Hop> hops_for(const fabric::PortAddress& /*from*/,
+                                            const wire::Packet& /*packet*/) {
     return {};
   }
 
   // Whether a QP in RTS has been set up so that a send may stay outstanding with no timer running.
   virtual bool may_wait_for_ever(fabric::NodeId /*host*/, std::uint32_t /*qpn*/) { return true; }
+
+  // How many packets the QP has sent again; 0 if the backend cannot tell. Call it in the host's zone.
+  virtual std::uint64_t retransmits_of(fabric::NodeId /*host*/, std::uint32_t /*qpn*/) { return 0; }
 
   // The host loses all its state, and sends nothing to the network. It starts afresh, with no applications.
   virtual void power_off(fabric::NodeId host) = 0;

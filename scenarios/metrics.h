@@ -39,6 +39,9 @@ struct Metrics {
   std::uint64_t round_trip_p50_ns = 0;
   std::uint64_t round_trip_p99_ns = 0;
   std::uint64_t cnps = 0;
+  std::uint64_t reordered = 0;
+  std::uint64_t trims = 0;
+  std::uint64_t pfc_storms = 0;
 
   // The time and the sample counts behind the figures above, where no other metric has them.
   std::uint64_t goodput_time_ps = 0;
@@ -126,6 +129,10 @@ inline constexpr MetricInfo kMetrics[] = {
      kRoundTripSamples},
     {"round_trip_p99_ns", &Metrics::round_trip_p99_ns, "The 99th percentile of the same", kRoundTripSamples},
     {"cnps", &Metrics::cnps, "Congestion notifications sent"},
+    {"reordered", &Metrics::reordered,
+     "RC packets that arrived ahead of an earlier one, whether late or lost"},
+    {"trims", &Metrics::trims, "Packets that a full queue cut down to their headers"},
+    {"pfc_storms", &Metrics::pfc_storms, "Times that a switch's PFC watchdog gave up on a paused queue"},
 };
 
 }  // namespace rdmasim::scenarios

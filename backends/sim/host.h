@@ -26,6 +26,10 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   void add_counters(scenarios::Metrics& metrics) override;
   void audit_leaks(bool had_raw_commands) override;
   bool may_wait_for_ever(std::uint32_t qpn) const override;
+  std::uint64_t retransmits_of(std::uint32_t qpn) const override { return device_.retransmits_of(qpn); }
+  std::optional<congestion::Reading> read_qp_towards(fabric::NodeId peer) const override {
+    return device_.read_qp_towards(peer, around().fabric.directory());
+  }
   base::Strikes strikes_of_command_fault(std::size_t index) const override {
     return device_.strikes_of_command_fault(index);
   }

@@ -9,6 +9,7 @@
 
 #include "backends/sim/probe.h"
 #include "backends/sim/referee.h"
+#include "models/congestion/reading.h"
 #include "models/fabric/fabric.h"
 #include "scenarios/backend.h"
 #include "scenarios/run/journal.h"
@@ -50,6 +51,9 @@ class Machine : sim::Pinned {
   // Reports objects that the host still holds but no application owns. Call it once no event is left.
   virtual void audit_leaks(bool /*had_raw_commands*/) {}
   virtual bool may_wait_for_ever(std::uint32_t /*qpn*/) const { return false; }
+  virtual std::uint64_t retransmits_of(std::uint32_t /*qpn*/) const { return 0; }
+  // Nothing if no QP is sending to that host now.
+  virtual std::optional<congestion::Reading> read_qp_towards(fabric::NodeId /*peer*/) const { return {}; }
   // `index` is the fault's position in the host's list. Only a host with firmware has command faults.
   virtual base::Strikes strikes_of_command_fault(std::size_t /*index*/) const { return {}; }
   virtual base::Strikes strikes_of_request_fault(std::size_t index) const = 0;

@@ -108,12 +108,14 @@ class Simulation final : public scenarios::Backend {
   base::HostMemory& memory(NodeId host) override { return hosts_[host]->memory(); }
   const fabric::Directory& directory() override { return fabric_.directory(); }
   std::uint32_t port_mtu(NodeId host) override { return fabric_.port(host, 1).active_mtu(); }
-  std::vector<fabric::Cable> cables_for(const fabric::PortAddress& from,
-                                        const wire::Packet& packet) override {
-    return fabric_.port(from.host, from.port).cables_for(packet);
+  std::vector<fabric::Hop> hops_for(const fabric::PortAddress& from, const wire::Packet& packet) override {
+    return fabric_.port(from.host, from.port).hops_for(packet);
   }
   bool may_wait_for_ever(NodeId host, std::uint32_t qpn) override {
     return hosts_[host]->may_wait_for_ever(qpn);
+  }
+  std::uint64_t retransmits_of(NodeId host, std::uint32_t qpn) override {
+    return hosts_[host]->retransmits_of(qpn);
   }
   void power_off(NodeId host) override {
     if (supervisor_) supervisor_->power_off(host);

@@ -72,15 +72,15 @@ Heading HostPort::heading_for(EndpointId destination, const wire::Packet& packet
   return {destination == kNoEndpoint ? Attachment() : medium().attachments[destination], flow_hash(packet)};
 }
 
-std::vector<Cable> HostPort::cables_for(const wire::Packet& packet) const {
+std::vector<Hop> HostPort::hops_for(const wire::Packet& packet) const {
   const EndpointId destination = medium().directory.destination_of(packet.route);
   const Heading heading = heading_for(destination, packet);
-  std::vector<Cable> cables;
+  std::vector<Hop> hops;
   for (const Port* sender = this; sender != nullptr && sender->peer() != nullptr;) {
-    cables.push_back(sender->cable());
+    hops.push_back({sender->cable(), sender->peer()->node()});
     const Port& receiver = *sender->peer();
     if (medium().config.topology.is_host(receiver.node()))
-      return static_cast<const HostPort&>(receiver).endpoint_ == destination ? cables : std::vector<Cable>();
+      return static_cast<const HostPort&>(receiver).endpoint_ == destination ? hops : std::vector<Hop>();
     sender = static_cast<const SwitchPort&>(receiver).owner().egress_for(heading);
   }
   return {};

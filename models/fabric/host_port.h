@@ -55,8 +55,8 @@ class HostPort final : public Port {
 
   const PortAddress& address() const { return medium().directory.address(place().node, place().port); }
 
-  // The cables that a packet with these headers would cross; none if it would not reach its destination.
-  std::vector<Cable> cables_for(const wire::Packet& packet) const;
+  // The links that a packet with these headers would cross; none if it would not reach its destination.
+  std::vector<Hop> hops_for(const wire::Packet& packet) const;
   // The largest path MTU that the port carries.
   std::uint32_t active_mtu() const;
   std::uint32_t link_mtu() const { return link_mtu_; }

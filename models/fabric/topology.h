@@ -31,6 +31,12 @@ struct Cable {
   sim::Time delay = 0;
 };
 
+// One link of a path, and the node at its far end.
+struct Hop {
+  Cable cable;
+  NodeId to = 0;
+};
+
 struct LinkEnd {
   NodeId node = 0;
   std::uint32_t port = 1;

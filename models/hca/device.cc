@@ -57,6 +57,21 @@ QueuePair* Device::find_qp(std::uint32_t qpn) const {
   return firmware_.resources() != nullptr ? firmware_.resources()->find_qp(qpn) : nullptr;
 }
 
+std::uint32_t Device::retransmits_of(std::uint32_t qpn) const {
+  const QueuePair* const qp = find_qp(qpn);
+  return qp != nullptr ? qp->retransmits() : 0;
+}
+
+std::optional<congestion::Reading> Device::read_qp_towards(fabric::NodeId peer,
+                                                           const fabric::Directory& directory) const {
+  if (firmware_.resources() == nullptr) return std::nullopt;
+  for (const std::unique_ptr<QueuePair>& qp : firmware_.resources()->qps()) {
+    if (!qp || fabric::host_of(directory.destination_of(qp->route())) != peer) continue;
+    if (const std::optional<congestion::Reading> reading = qp->read()) return reading;
+  }
+  return std::nullopt;
+}
+
 std::optional<QpContext> Device::peek_qp(std::uint32_t qpn) const {
   const QueuePair* const qp = find_qp(qpn);
   return qp != nullptr ? std::optional(qp->query()) : std::nullopt;

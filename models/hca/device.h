@@ -56,6 +56,11 @@ class Device final : private CommandRegister::Client {
 
   // Looks at a QP without a command, for diagnosis.
   std::optional<QpContext> peek_qp(std::uint32_t qpn) const;
+  // How many packets the QP has sent again; 0 if there is no such QP.
+  std::uint32_t retransmits_of(std::uint32_t qpn) const;
+  // Reads the busy QP with the lowest number among those whose peer is on that host.
+  std::optional<congestion::Reading> read_qp_towards(fabric::NodeId peer,
+                                                     const fabric::Directory& directory) const;
   std::size_t qp_count() const {
     return firmware_.resources() != nullptr ? firmware_.resources()->qp_count() : 0;
   }

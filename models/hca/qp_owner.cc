@@ -103,6 +103,7 @@ void QpOwner::flush_receives() {
 }
 
 void QpOwner::count_retransmission() {
+  ++retransmits_;
   ++resources_.board.counters.retransmits;
 }
 

@@ -38,6 +38,7 @@ class QpOwner : public transport::Owner, sim::Pinned {
                         std::uint32_t length) override;
   void fail_receive(const transport::ReceiveRequest& request, transport::Syndrome syndrome) override;
   void count_retransmission() override;
+  std::uint32_t retransmits() const { return retransmits_; }
 
  protected:
   Resources& resources() const { return resources_; }
@@ -66,6 +67,7 @@ class QpOwner : public transport::Owner, sim::Pinned {
 
   Resources& resources_;
   bool lost_completion_ = false;
+  std::uint32_t retransmits_ = 0;
   QpContext context_;
   sim::Fifo<transport::ReceiveRequest> receives_;
 };

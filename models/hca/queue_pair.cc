@@ -92,6 +92,12 @@ QpContext QueuePair::query() const {
   return live;
 }
 
+std::optional<congestion::Reading> QueuePair::read() const {
+  if (requester_->is_drained()) return std::nullopt;
+  return congestion::Reading{throttle_ ? throttle_->control().rate(queue_.now())
+                                       : port_->link().cable().bits_per_second};
+}
+
 void QueuePair::apply_context() {
   const QpContext& now = context();
   parameters_.mtu = wire::mtu_bytes(now.mtu);

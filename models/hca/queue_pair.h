@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "models/congestion/reading.h"
 #include "models/hca/doorbell.h"
 #include "models/hca/entries.h"
 #include "models/hca/network_port.h"
@@ -28,6 +29,10 @@ class QueuePair final : private QpOwner {
   // The context as QUERY_QP reports it.
   QpContext query() const;
   std::uint32_t mtu() const { return parameters_.mtu; }
+  using QpOwner::retransmits;
+  // Reading changes nothing. There is no reading while the QP has no request in progress.
+  std::optional<congestion::Reading> read() const;
+  const wire::Route& route() const { return route_; }
 
   // Applies a transition. `next` has been checked, and holds the new state.
   void change(const QpContext& next, bool report_drained);

@@ -72,6 +72,8 @@ class Resources : sim::Pinned {
   QueuePair* find_qp(std::uint32_t qpn) const { return qpn < qps_.size() ? qps_[qpn].get() : nullptr; }
   void set_qp(std::uint32_t qpn, std::unique_ptr<QueuePair> qp);
   std::size_t qp_count() const;
+  // By number; some are null.
+  const std::vector<std::unique_ptr<QueuePair>>& qps() const { return qps_; }
 
   // Sends an event to the EQ that its type is mapped to.
   void raise(const Eqe& event);

@@ -47,8 +47,8 @@ IdlePath::IdlePath(World& world, const FlowHeaders& headers)
       is_tcp_(headers.packet.route.is_tcp()),
       largest_payload_(headers.largest_payload),
       overhead_(headers.packet.wire_size() - kSamplePayload + (is_tcp_ ? kFpduOverhead : 0)) {
-  for (const fabric::Cable& cable : world.backend.cables_for(*headers.from, headers.packet))
-    links_.push_back({cable});
+  for (const fabric::Hop& hop : world.backend.hops_for(*headers.from, headers.packet))
+    links_.push_back({hop.cable});
 }
 
 IdlePath::Passage IdlePath::pass(std::size_t link, std::uint32_t bytes, Passage before,

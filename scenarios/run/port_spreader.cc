@@ -24,7 +24,7 @@ void PortSpreader::choose(const FlowShape& shape, QpEnd& requester, QpEnd& respo
       // TCP leaves by the port with the number of the peer's, where the host has one.
       if (network.iwarp && from.port != std::min<std::uint32_t>(to.port, own_ports)) continue;
       const FlowHeaders headers = headers_between(world_, from, to);
-      const std::size_t hops = world_.backend.cables_for(*headers.from, headers.packet).size();
+      const std::size_t hops = world_.backend.hops_for(*headers.from, headers.packet).size();
       const std::tuple candidate(hops, bytes_at(from, !is_read) + bytes_at(to, is_read), from.port, to.port);
       if (hops > 0 && (!best || candidate < *best)) best = candidate;
     }
