@@ -93,6 +93,8 @@ class Backend {
   // the objects that are in use. See InstantCommands.
   virtual bool has_instant_commands() const { return false; }
   virtual void set_instant_commands(fabric::NodeId /*host*/, bool /*are_instant*/) {}
+  // A QP was destroyed only to save memory. It still counts as left, so that the saving changes no result.
+  virtual void note_qp_freed(fabric::NodeId /*host*/) {}
   // Ends when every host's device is up, or has failed to come up.
   virtual sim::Task<> start() = 0;
 

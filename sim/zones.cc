@@ -4,7 +4,6 @@
 #include <deque>
 #include <utility>
 
-#include "sim/signal.h"
 #include "sim/task_group.h"
 #include "sim/team.h"
 
@@ -83,6 +82,14 @@ Task<> Zones::run_in_each(std::function<Task<>(ZoneId)> make_task) {
   co_await all_done.wait();
 }
 
+Task<> Zones::finish_instant() {
+  if (is_divided()) {
+    co_await instant_over_.wait();
+    co_return;
+  }
+  while (control_.next_due() <= control_.now()) co_await Sleep(control_, 0);
+}
+
 void Zones::Zone::look_ahead() {
   next_due = queue.next_due();
   for (const Station* station : stations) next_due = std::min(next_due, station->next_due());
@@ -104,7 +111,7 @@ Time Zones::next_due_in_zones() const {
 
 bool Zones::empty() {
   look_at_queues();
-  return control_.empty() && next_due_in_zones() == kNever &&
+  return control_.empty() && !instant_over_.has_waiters() && next_due_in_zones() == kNever &&
          std::ranges::all_of(zones_, [](const Zone& zone) { return zone.letters_out.empty(); });
 }
 
@@ -133,6 +140,12 @@ void Zones::Zone::run(Time start, Time end) {
   look_ahead();
 }
 
+bool Zones::is_worth_sharing() const {
+  std::uint64_t letters = 0;
+  for (const Zone& zone : zones_) letters += zone.letters_in.size();
+  return events_of_last_window_ + letters >= kFewestEventsToShare;
+}
+
 std::uint64_t Zones::run_window(Time start, Time end) {
   if (follower_ != nullptr) follower_->collect();
   const auto work = [this, start, end](std::size_t item) {
@@ -142,7 +155,7 @@ std::uint64_t Zones::run_window(Time start, Time end) {
       follower_->work();
     }
   };
-  if (events_of_last_window_ >= kFewestEventsToShare) {
+  if (is_worth_sharing()) {
     team_->run(std::cref(work));
   } else {
     for (std::size_t item = 0; item <= zones_.size(); ++item) work(item);
@@ -180,13 +193,14 @@ std::uint64_t Zones::run(Time limit, std::uint64_t budget) {
   std::uint64_t done = 0;
   for (sort_letters(); done < budget && !control_.is_stopped(); sort_letters()) {
     const Time start = next_due_in_zones();
-    const Time control_due = control_.next_due();
+    const Time control_due = instant_over_.has_waiters() ? control_.now() : control_.next_due();
     const Time stop = std::min(control_due, limit);
     if (start == kNever && control_due == kNever) break;
     if (start <= stop) {
       done += run_window(start, start + std::min(span, stop - start));
       continue;
     }
+    instant_over_.notify();
     done += run_control(stop);
     if (control_due > limit) break;
   }

@@ -10,6 +10,7 @@
 #include "sim/channel.h"
 #include "sim/critical_path.h"
 #include "sim/event_queue.h"
+#include "sim/signal.h"
 #include "sim/station.h"
 #include "sim/task.h"
 
@@ -78,6 +79,9 @@ class Zones : Pinned {
   // runs a task in each and ends with the last.
   void for_each(const std::function<void(ZoneId)>& work);
   Task<> run_in_each(std::function<Task<>(ZoneId)> make_task);
+  // Keeps the control waiting, with the clock at a stand, until nothing more is due at this instant. Only one
+  // task may wait so at a time.
+  Task<> finish_instant();
 
   // These work like EventQueue's. A window is never cut short for the budget, but with a budget of 1 it spans
   // a single instant.
@@ -115,6 +119,7 @@ class Zones : Pinned {
   void sort_letters();
   Time next_due_in_zones() const;
   void look_at_queues();
+  bool is_worth_sharing() const;
   std::uint64_t run_window(Time start, Time end);
   std::uint64_t run_control(Time time);
 
@@ -124,6 +129,7 @@ class Zones : Pinned {
   std::unique_ptr<Team> team_;
   Follower* follower_ = nullptr;
   bool are_channels_connected_ = false;
+  Signal instant_over_{control_};
   std::uint64_t events_of_last_window_ = 0;
   std::vector<std::uint64_t> events_of_busy_zones_;
   CriticalPath critical_path_;

@@ -27,8 +27,8 @@ bool is_local_to_sender(const fabric::PacketFault& fault) {
 sim::Division division_for(const scenarios::Scenario& scenario) {
   std::size_t flows = scenario.flows.size();
   for (const scenarios::Arrivals& arrivals : scenario.arrivals) flows += arrivals.sources.size();
-  // The rules of iWARP and of the CM, and the search for hangs, look at both ends of a connection at once.
-  const bool has_shared_judge = scenario.network.iwarp || !scenario.storms.empty() || scenario.rules_only;
+  // The rules of the CM and the search for hangs look at both ends of a connection at once.
+  const bool has_shared_judge = !scenario.storms.empty() || scenario.rules_only;
   const bool can_be_divided = flows >= kFewestFlows && !has_shared_judge &&
                               !scenario.network.runs_as_release_1 &&
                               std::ranges::all_of(scenario.hosts, only_carries_flows) &&

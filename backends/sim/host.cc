@@ -96,7 +96,7 @@ scenarios::Application Host::new_application(scenarios::Owner owner) {
 void Host::add_counters(scenarios::Metrics& metrics) {
   metrics.retransmits += device_.board().counters.retransmits;
   metrics.qp_errors += device_.board().counters.qp_errors;
-  metrics.qps_left += device_.qp_count() + qps_freed_;
+  metrics.qps_left += device_.qp_count() + qps_freed();
   metrics.cm_ids_left += is_on_ ? software().cm.id_count() : 0;
 }
 
@@ -191,20 +191,10 @@ void Host::eqe_written(const hca::Entry& entry) {
   if (fails_qp) watch_qp(event.object);
 }
 
-void Host::device_lost() {
-  qps_freed_ = 0;
-  note_device_reset();
-}
-
 void Host::tell_judge(const hca::Command& command) {
   if (command.opcode == hca::Opcode::kInit2Rtr && command.status == hca::Status::kOk)
     tell_of_ready_qp(command.input_modifier & ~hca::kModifierFlag);
   if (command.opcode == hca::Opcode::kToRst) judge().qp_reset(id(), command.input_modifier);
-}
-
-void Host::instant_command_done(const hca::Command& command) {
-  tell_judge(command);
-  if (command.opcode == hca::Opcode::kToRst && command.status == hca::Status::kOk) ++qps_freed_;
 }
 
 void Host::command_done(const hca::Command& command, bool traced) {

@@ -67,11 +67,11 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   void cqe_written(const hca::Entry& entry) override;
   void eqe_written(const hca::Entry& entry) override;
   void command_done(const hca::Command& command, bool traced) override;
-  void instant_command_done(const hca::Command& command) override;
+  void instant_command_done(const hca::Command& command) override { tell_judge(command); }
   void cqe_parsed(const hca::Entry& entry, std::uint32_t bytes_read) override;
   void mad_received() override { around().referee.mad_received(id()); }
   void request_reported() override { judge().cm().request_reported(); }
-  void device_lost() override;
+  void device_lost() override { note_device_reset(); }
 
   Software& software() { return lives_.back(); }
 
@@ -87,8 +87,6 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   hca::Device device_;
   std::list<Software> lives_;
   bool is_on_ = true;
-  // QPs that were freed only to save memory. They count as left, so that the saving changes no result.
-  std::uint64_t qps_freed_ = 0;
 };
 
 }  // namespace rdmasim::backends

@@ -20,24 +20,17 @@ IwarpHost::Life::Life(IwarpHost& host, std::size_t number)
                              host.around().fabric.port(host.id(), 1), false),
              rnic::StagTable(host.random("keys", number))} {}
 
-IwarpHost::IwarpHost(const Surroundings& around, fabric::NodeId id)
+IwarpHost::IwarpHost(const Surroundings& around, fabric::NodeId id, Shortcut& shortcut)
     : Machine(around, id),
       tcp_(around.queue, around.fabric, around.scenario.network, id, config().tcp, random("tcp", 0)),
       request_faults_(config().device.request_faults) {
   lives_.emplace_back(*this, 0);
+  shortcut.attach(id, tcp_);
   tcp_.on_link_change([this](std::uint8_t port, bool up) {
     for (const Program& program : lives_.back().programs)
       program.provider.raise(
           {up ? verbs::AsyncEventType::kPortActive : verbs::AsyncEventType::kPortErr, port});
   });
-}
-
-// This adapter's commands never take time. The QPs that go meanwhile are counted.
-void IwarpHost::set_instant_commands(bool are_instant) {
-  Life& life = lives_.back();
-  std::size_t qps = 0;
-  for (const Program& program : life.programs) qps += program.provider.qp_count();
-  life.qps_freed = are_instant ? life.qps_freed + qps : life.qps_freed - qps;
 }
 
 void IwarpHost::fail_device() {
@@ -83,11 +76,18 @@ void IwarpHost::add_counters(scenarios::Metrics& metrics) {
   metrics.retransmits += tcp_.retransmits();
   metrics.qp_errors += qp_errors_;
   if (!lives_.back().device.is_on) return;
-  metrics.qps_left += lives_.back().qps_freed;
+  metrics.qps_left += qps_freed();
   for (const Program& program : lives_.back().programs) {
     metrics.qps_left += program.provider.qp_count();
     metrics.cm_ids_left += program.cm.connection_count();
   }
+}
+
+std::uint64_t IwarpHost::retransmits_of(std::uint32_t qpn) const {
+  for (const Program& program : lives_.back().programs) {
+    if (const rnic::QueuePair* const qp = program.provider.find_qp(qpn)) return qp->retransmits();
+  }
+  return 0;
 }
 
 std::uint64_t IwarpHost::most_resolutions(verbs::ResolutionStage stage) const {

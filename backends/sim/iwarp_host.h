@@ -4,6 +4,7 @@
 #include <list>
 
 #include "backends/sim/machine.h"
+#include "backends/sim/shortcut.h"
 #include "models/rnic/rnic_cm.h"
 #include "models/verbs/verbs.h"
 #include "scenarios/run/stream_pairing.h"
@@ -13,22 +14,38 @@ namespace rdmasim::backends {
 // An iWARP host: TCP, and an adapter on top of it.
 class IwarpHost final : public Machine, private rnic::Monitor {
  public:
-  IwarpHost(const Surroundings& around, fabric::NodeId id);
+  IwarpHost(const Surroundings& around, fabric::NodeId id, Shortcut& shortcut);
 
   sim::Task<> bring_up() override { co_return; }
-  void set_instant_commands(bool are_instant) override;
   void fail_device() override;
   void power_off() override;
   sim::Task<> power_on() override;
   scenarios::Application new_application(scenarios::Owner owner) override;
 
   void add_counters(scenarios::Metrics& metrics) override;
+  std::uint64_t retransmits_of(std::uint32_t qpn) const override;
   base::Strikes strikes_of_request_fault(std::size_t index) const override {
     return request_faults_.strikes_of(index);
   }
   std::uint64_t most_resolutions(verbs::ResolutionStage stage) const override;
 
  private:
+  // Adds what only a simulated adapter can do.
+  class Pairing final : public scenarios::StreamPairing {
+   public:
+    Pairing(sim::EventQueue& queue, verbs::Verbs& verbs, rnic::RnicCm& cm, scenarios::Owner owner)
+        : StreamPairing(queue, verbs, cm, owner), rnic_cm_(cm) {}
+
+    void set_instant(bool is_instant) override {
+      rnic_cm_.set_instant(is_instant);
+      if (!is_instant) give_up_joining();
+    }
+    bool is_idle(std::uint32_t qpn) const override { return rnic_cm_.is_idle(id_of(qpn)); }
+
+   private:
+    rnic::RnicCm& rnic_cm_;
+  };
+
   struct Program {
     Program(rnic::Device& device, scenarios::Owner owner)
         : provider(device),
@@ -41,7 +58,7 @@ class IwarpHost final : public Machine, private rnic::Monitor {
     verbs::Verbs verbs;
     rnic::RnicCm cm;
     rnic::RnicCm pairing_cm;
-    scenarios::StreamPairing pairing;
+    Pairing pairing;
   };
 
   // Everything that a crash destroys. It is switched off but not freed, since flows may still point to it.
@@ -50,8 +67,6 @@ class IwarpHost final : public Machine, private rnic::Monitor {
 
     rnic::Device device;
     std::list<Program> programs;
-    // QPs that were freed only to save memory. They count as left, so that the saving changes no result.
-    std::size_t qps_freed = 0;
   };
 
   void completed(const verbs::WorkCompletion& completion) override;

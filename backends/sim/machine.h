@@ -44,6 +44,7 @@ class Machine : sim::Pinned {
   virtual void fail_device() = 0;
   // See scenarios::InstantCommands.
   virtual void set_instant_commands(bool /*are_instant*/) {}
+  void note_qp_freed() { ++qps_freed_; }
   virtual scenarios::Application new_application(scenarios::Owner owner) = 0;
   base::HostMemory& memory() { return memory_; }
 
@@ -87,7 +88,10 @@ class Machine : sim::Pinned {
     note(traces::Inside::kState,
          fmt::format("QP {:#x} is in {}", qpn, base::name_of(verbs::kQpStates, state)));
   }
+  // See scenarios::Backend::note_qp_freed. A reset of the device would have lost them.
+  std::uint64_t qps_freed() const { return qps_freed_; }
   void note_device_reset() {
+    qps_freed_ = 0;
     judge().device_reset(id_);
     for (fabric::Tap* tap : around_.fabric.taps(around_.zone)) tap->host_reset();
   }
@@ -97,6 +101,7 @@ class Machine : sim::Pinned {
   fabric::NodeId id_;
   base::HostMemory memory_;
   std::map<std::uint32_t, verbs::QpState> noted_states_;
+  std::uint64_t qps_freed_ = 0;
 };
 
 }  // namespace rdmasim::backends

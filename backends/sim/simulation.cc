@@ -16,6 +16,7 @@
 #include "backends/sim/sampler.h"
 #include "backends/sim/scripted_host.h"
 #include "backends/sim/scripted_streams.h"
+#include "backends/sim/shortcut.h"
 #include "backends/sim/timed_faults.h"
 #include "backends/sim/watchdog.h"
 #include "backends/sim/zone.h"
@@ -98,6 +99,7 @@ class Simulation final : public scenarios::Backend {
   void set_instant_commands(NodeId host, bool are_instant) override {
     hosts_[host]->set_instant_commands(are_instant);
   }
+  void note_qp_freed(NodeId host) override { hosts_[host]->note_qp_freed(); }
   bool is_local(NodeId host) const override { return !scenario_.hosts[host].is_foreign; }
   scenarios::Application new_application(NodeId host, scenarios::Owner owner) override {
     return hosts_[host]->new_application(owner);
@@ -154,7 +156,7 @@ class Simulation final : public scenarios::Backend {
     execution.record_final_states();
     add_counters(journal_.result().metrics);
     for (scenarios::DataCheck* check : data_checks_) {
-      if (ran_out) check->check_all_received();
+      if (ran_out) check->check_all_received(journal_.result().metrics.qp_errors > 0);
     }
     if (watchdog_ && peer == nullptr) audit(execution, ran_out || is_stuck_);
     for (const std::unique_ptr<Zone>& zone : records_)
@@ -180,7 +182,7 @@ class Simulation final : public scenarios::Backend {
     if (scenario_.network.iwarp && scripted) {
       scripted_streams_.try_emplace(id, around, id);
     } else if (scenario_.network.iwarp) {
-      hosts_[id] = std::make_unique<IwarpHost>(around, id);
+      hosts_[id] = std::make_unique<IwarpHost>(around, id, shortcut_);
     } else if (scripted) {
       scripted_hosts_.try_emplace(id, around, id);
     } else {
@@ -363,6 +365,7 @@ class Simulation final : public scenarios::Backend {
   std::optional<Relay> relay_;
   std::optional<Watchdog> watchdog_;
   std::optional<Sampler> sampler_;
+  Shortcut shortcut_{zones_, scenario_.network, !observers_.tapped_ports.empty()};
   std::vector<std::unique_ptr<Machine>> hosts_;  // null where the host is scripted
   std::map<NodeId, ScriptedHost> scripted_hosts_;
   std::map<NodeId, ScriptedStreams> scripted_streams_;

@@ -36,6 +36,8 @@ class StreamUser {
   virtual void peer_finished() = 0;
   // `error` is ECONNREFUSED, ECONNRESET or ETIMEDOUT. No call follows this one.
   virtual void lost(int error) = 0;
+  // The carrier has sent a segment again. Only the simulated TCP tells of that.
+  virtual void retransmitted() {}
 
   virtual bool has_output() const = 0;
   // The result is empty if there turns out to be nothing to send.

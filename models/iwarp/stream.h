@@ -73,6 +73,8 @@ class Stream final : public StreamUser, sim::Pinned {
   // A responder must have had an FPDU before it sends one.
   bool awaits_first_fpdu() const { return awaits_first_fpdu_; }
 
+  std::uint64_t retransmits() const { return retransmits_; }
+
   // Call these two only in Phase::kDeciding.
   void accept(sim::Time now, QueueOwner& owner, Offer offer);
   void reject(sim::Time now, Offer offer);
@@ -92,6 +94,7 @@ class Stream final : public StreamUser, sim::Pinned {
   void acknowledged(sim::Time now, std::uint64_t total) override;
   void peer_finished() override;
   void lost(int error) override;
+  void retransmitted() override { ++retransmits_; }
   bool has_output() const override;
   std::optional<Chunk> take_output(sim::Time now) override;
   Intent intent() const override;
@@ -139,6 +142,7 @@ class Stream final : public StreamUser, sim::Pinned {
   std::optional<wire::TerminateCause> own_failure_;
   std::optional<wire::TerminateCause> peer_failure_;
   bool peer_has_finished_ = false;
+  std::uint64_t retransmits_ = 0;
 };
 
 }  // namespace rdmasim::iwarp

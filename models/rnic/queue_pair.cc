@@ -127,6 +127,7 @@ void QueuePair::note_failure() {
 
 void QueuePair::stream_ended(bool by_error) {
   if (by_error) note_failure();
+  retransmits_ = retransmits();
   if (stream_ != nullptr) depths_ = std::exchange(stream_, nullptr)->depths();
   is_in_error_ = true;
   report_state();

@@ -30,6 +30,8 @@ class QueuePair final : public verbs::Provider::Qp, public iwarp::QueueOwner {
   verbs::Outcome post_recv(verbs::RecvWr wr) override;
   sim::Task<verbs::Outcome> release() override;
   void note_polled(const CompletionQueue::Entry& entry);
+  // Counts the TCP segments of its present or last connection that were sent again.
+  std::uint64_t retransmits() const { return stream_ != nullptr ? stream_->retransmits() : retransmits_; }
 
   // The QP's connection calls these. An attached stream must stay alive until it has ended or is detached.
   bool is_idle() const { return stream_ == nullptr && !is_in_error_; }
@@ -81,7 +83,8 @@ class QueuePair final : public verbs::Provider::Qp, public iwarp::QueueOwner {
   ReceiveQueue* shared_receives_;
   std::uint64_t bus_less_tagged_offset_ = 0;  // of the access that was checked last
   iwarp::Stream* stream_ = nullptr;
-  iwarp::Depths depths_;  // of its last stream
+  iwarp::Depths depths_;  // these two are its last stream's
+  std::uint64_t retransmits_ = 0;
   std::uint32_t access_flags_ = verbs::access::kRemote;
   bool is_in_error_ = false;
   std::string why_failed_;

@@ -25,6 +25,10 @@ Outcome check_private_data(const base::Bytes& data, bool enhanced) {
                  wire::kMostMpaPrivateData - (enhanced ? wire::EnhancedWord::kSize : 0));
 }
 
+TcpHost::Key key_of(const Connection& connection) {
+  return TcpHost::key_for(*connection.peer, connection.peer_port, connection.own_port);
+}
+
 iwarp::Offer offer_of(const auto& param) {
   return {param.private_data, {param.responder_resources, param.initiator_depth}};
 }
@@ -143,7 +147,10 @@ void RnicCm::resolve_address(CmId id, const verbs::ResolveParam& param) {
   Connection* const connection = find(id);
   if (connection == nullptr) return;
   connection->peer_port = param.port;
-  start_resolving(id, param, verbs::ResolutionStage::kAddress);
+  if (!is_instant_) return start_resolving(id, param, verbs::ResolutionStage::kAddress);
+  connection->found = connection->peer = device_.tcp.directory().find(param.address);
+  tell(connection->peer != nullptr ? CmEvent{verbs::CmEventType::kRouteResolved, 0, id}
+                                   : CmEvent{verbs::CmEventType::kAddrError, -ETIMEDOUT, id});
 }
 
 Outcome RnicCm::resolve_route(CmId id, sim::Time timeout) {
@@ -219,7 +226,7 @@ Outcome RnicCm::open(Connection& connection, bool enhanced) {
       device_.mpa, connection, qp,
       iwarp::Stream::Opening{offer_of(param), enhanced, param.delay_before_rtu, param.lets_peer_send_first});
   const std::optional<std::uint16_t> port =
-      device_.tcp.connect(stream, *connection.peer, connection.peer_port, param.path.sl);
+      device_.tcp.connect(stream, *connection.peer, connection.peer_port, param.path.sl, is_instant_);
   if (!port) return {EADDRNOTAVAIL, "every local TCP port is in use towards that peer"};
   connection.own_port = *port;
   connection.stream = stream;
@@ -294,9 +301,23 @@ void RnicCm::destroy(CmId id) {
   if (connection == nullptr) return;
   if (connection->bound) device_.ports.release(connection->type, *connection->bound);
   claim(id);
+  if (is_instant_ && is_idle(id)) device_.tcp.make_instant(key_of(*connection));
   if (is_deciding(*connection)) reject(id, {});
   if (connection->stream) connection->stream->abort(device_.queue.now());
   connections_.erase(id);
+}
+
+void RnicCm::set_instant(bool is_instant) {
+  is_instant_ = is_instant;
+  if (!is_instant) device_.tcp.end_instant();
+}
+
+bool RnicCm::is_idle(CmId id) const {
+  const auto found = connections_.find(id);
+  if (found == connections_.end()) return false;
+  const Connection& connection = *found->second;
+  return connection.stream && connection.stream->phase() == Phase::kOpen &&
+         device_.tcp.is_idle(key_of(connection));
 }
 
 std::size_t RnicCm::connection_count() const {

@@ -43,6 +43,11 @@ class RnicCm final : public verbs::KernelCm, sim::Pinned {
                                                                 verbs::AlternatePorts ports) override;
   void destroy(CmId id) override;
 
+  // While this is on, IDs are resolved, connected and destroyed in no time, and no fault sees that.
+  void set_instant(bool is_instant);
+  // Whether the ID's connection is open, and its TCP has nothing left to do.
+  bool is_idle(CmId id) const;
+
   // Counts the connections whose streams have not ended.
   std::size_t connection_count() const;
   void on_device_failed();
@@ -77,6 +82,7 @@ class RnicCm final : public verbs::KernelCm, sim::Pinned {
   RnicProvider& provider_;
   std::function<void(const verbs::CmEvent&)> handler_;
   CmId last_id_ = 0;
+  bool is_instant_ = false;
   std::map<CmId, Listener> listeners_;
   std::map<CmId, std::unique_ptr<Connection>> connections_;
   std::unordered_map<const Connection*, std::unique_ptr<Connection>> awaiting_request_;

@@ -30,12 +30,15 @@ class TcpHost : sim::Pinned {
   };
   // An acceptor returns null to drop the SYN, as a full backlog does.
   using Acceptor = std::function<User(const Caller&)>;
+  // The peer's MAC address and port, and the local port.
+  using Key = std::tuple<std::uint64_t, std::uint16_t, std::uint16_t>;
 
   // `network` and `settings` must outlive the host.
   TcpHost(sim::EventQueue& queue, fabric::Fabric& fabric, const fabric::Config& network, fabric::NodeId host,
           const iwarp::TcpSettings& settings, sim::Random random);
 
   const fabric::HostPort& link(unsigned port) const { return ports_[port - 1].link; }
+  const fabric::Directory& directory() const { return directory_; }
   void on_link_change(std::function<void(std::uint8_t port, bool up)> handler) {
     link_handler_ = std::move(handler);
   }
@@ -45,15 +48,28 @@ class TcpHost : sim::Pinned {
   void stop_listening(std::uint16_t first_port) { listeners_.erase(first_port); }
   // Returns the local port, or nothing if every local port already has a connection to that peer and port.
   std::optional<std::uint16_t> connect(User user, const fabric::PortAddress& peer, std::uint16_t port,
-                                       std::uint8_t priority);
+                                       std::uint8_t priority, bool is_instant = false);
+
+  static Key key_for(const fabric::PortAddress& peer, std::uint16_t its_port, std::uint16_t own_port) {
+    return {base::from_little_endian(peer.mac), its_port, own_port};
+  }
+  // Whether the connection has nothing left to send, to acknowledge or to wait for.
+  bool is_idle(const Key& key) const;
+
+  // An instant connection hands its segments to this handler and not to its link, until end_instant().
+  void on_instant_segment(std::function<void(const fabric::HostPort&, wire::Packet)> handler) {
+    instant_handler_ = std::move(handler);
+  }
+  void make_instant(const Key& key);
+  // A connection that this opens is instant too. Returns why the segment was discarded, or nothing.
+  std::string_view receive_instantly(const wire::Packet& packet);
+  void end_instant();
 
   // A host that is switched off forgets every connection without telling anyone, and answers nothing.
   void set_power(bool on);
   std::uint64_t retransmits() const { return retransmits_; }
 
  private:
-  // The peer's MAC address and port, and the local port.
-  using Key = std::tuple<std::uint64_t, std::uint16_t, std::uint16_t>;
   using AutoUnlink = boost::intrusive::link_mode<boost::intrusive::auto_unlink>;
   class Port;
 
@@ -68,7 +84,9 @@ class TcpHost : sim::Pinned {
     iwarp::TcpConnection tcp;
     sim::Timer timer;
     sim::Time forgotten_at = sim::kNever;  // set in TIME-WAIT
+    bool is_instant = false;
   };
+  using Turns = boost::intrusive::list<Socket, boost::intrusive::constant_time_size<false>>;
 
   class Port final : public fabric::Endpoint {
    public:
@@ -83,13 +101,14 @@ class TcpHost : sim::Pinned {
    private:
     bool has_packet(fabric::LaneSet open) const override;
     bool next_packet(fabric::LaneSet open, wire::Packet& packet) override;
-    std::string_view receive(const wire::Packet& packet) override { return host_.receive(*this, packet); }
+    std::string_view receive(const wire::Packet& packet) override {
+      return host_.receive(*this, packet, false);
+    }
     void link_changed(bool up) override;
     fabric::LaneSet waiting_lanes() const;
 
     TcpHost& host_;
-    std::array<boost::intrusive::list<Socket, boost::intrusive::constant_time_size<false>>, fabric::kLanes>
-        turns_;
+    std::array<Turns, fabric::kLanes> turns_;
     sim::Fifo<wire::Packet> resets_;
     std::uint8_t last_lane_ = 0;
     bool is_pulling_ = false;
@@ -101,9 +120,11 @@ class TcpHost : sim::Pinned {
   };
 
   void add_socket(Port& port, const Key& key, const wire::Route& route, User user,
-                  const wire::TcpHeader* peer_syn);
-  std::string_view receive(Port& port, const wire::Packet& packet);
-  std::string_view receive_stray(Port& port, const Key& key, const wire::Packet& packet);
+                  const wire::TcpHeader* peer_syn, bool is_instant);
+  std::string_view receive(Port& port, const wire::Packet& packet, bool is_instant);
+  std::string_view receive_stray(Port& port, const Key& key, const wire::Packet& packet, bool is_instant);
+  void give_turn(Socket& socket);
+  void send_instant_segments();
   bool take_turn(Socket& socket, wire::Packet& packet);
   void attend_to(Socket& socket);
   void retire(Socket& socket);
@@ -122,6 +143,10 @@ class TcpHost : sim::Pinned {
   sim::Fifo<std::pair<sim::Time, Key>> time_waits_;
   // A socket may be retired from within its own timer, so it is freed later.
   std::vector<std::unique_ptr<Socket>> retired_;
+  std::function<void(const fabric::HostPort&, wire::Packet)> instant_handler_;
+  std::vector<Key> instant_keys_;
+  Turns instant_turns_;
+  sim::Timer instant_sending_{queue_, [this] { send_instant_segments(); }};
   std::uint64_t ports_tried_;
   std::uint64_t retransmits_ = 0;
   bool is_on_ = true;

@@ -115,13 +115,6 @@ class PatternExpander {
       arrivals.sources.push_back({host, bits * sim::kSecond / (entry_.load * full_rate)});
     }
     plan_.arrivals.push_back(std::move(arrivals));
-    if (!scope_.network->iwarp) return;
-    auto expected = static_cast<double>(plan_.flows.size());
-    for (const Arrivals& some : plan_.arrivals) expected += expected_count(some);
-    if (expected > kMostFlowsAtOnce)
-      throw InputError(
-          entry_.where,
-          fmt::format("on iWARP all flows are connected at once, and the limit is {}", kMostFlowsAtOnce));
   }
 
   // The load is built from the steps that a user would write, so that it gets the same checks.

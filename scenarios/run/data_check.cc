@@ -219,8 +219,8 @@ void DataCheck::check_delivered(fabric::NodeId host, std::uint64_t pattern) {
                            unfinished->second.placed, unfinished->second.size));
 }
 
-void DataCheck::check_all_received() {
-  if (has_lost_completions() || (!success_means_placed_ && journal_.result().metrics.qp_errors > 0)) return;
+void DataCheck::check_all_received(bool has_any_qp_failed) {
+  if (has_lost_completions() || (!success_means_placed_ && has_any_qp_failed)) return;
   std::map<fabric::NodeId, std::uint64_t> missing;
   for (const auto& [pattern, message] : messages_) {
     if (message.succeeded_on) ++missing[*message.succeeded_on];

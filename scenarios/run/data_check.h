@@ -39,7 +39,7 @@ class DataCheck final : public Verifier {
   void note_ended(const Transfer& transfer) override;
   void check_received(fabric::NodeId host, const Message& message) override;
   // Call this at the end, once every CQ is drained.
-  void check_all_received();
+  void check_all_received(bool has_any_qp_failed);
 
  private:
   friend class WatchedRegion;

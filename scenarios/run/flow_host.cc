@@ -49,8 +49,16 @@ void FlowHost::add(LiveFlow& flow, LiveFlow::End& end) {
   new_ends_.push_back(&end);
 }
 
+bool FlowHost::is_idle(const LiveFlow::End& end) const {
+  const LiveFlow& flow = *end.flow;
+  const bool awaits_sends = !end.requests() && flow.receive && flow.arrived < flow.shape().count;
+  return !awaits_sends && pairing_.is_idle(end.qp.qpn);
+}
+
 sim::Task<> FlowHost::create_queues(bool at_once) {
   const InstantCommands instant(world_.backend, id_, at_once);
+  // Traffic turns this off again, once the handshakes are over.
+  if (at_once) pairing_.set_instant(true);
   for (LiveFlow::End* end : spent_ends_) co_await destroy_queues(*end);
   spent_ends_.clear();
   if (!pd_) pd_ = verbs_.alloc_pd();
@@ -97,6 +105,9 @@ sim::Task<Outcome> FlowHost::create_queues(LiveFlow::End& end) {
 }
 
 sim::Task<> FlowHost::destroy_queues(LiveFlow::End& end) {
+  // A reset of the device may have lost the QP already.
+  if (verbs_.true_qp_state(end.qp.qpn) == verbs::QpState::kRts) world_.backend.note_qp_freed(id_);
+  pairing_.part(end.qp.qpn);
   co_await verbs_.destroy_qp(end.qp.qpn);
   co_await verbs_.destroy_cq(end.cq);
   transfers_.remove_idle_qp(end.qp.qpn);
@@ -114,6 +125,20 @@ sim::Task<> FlowHost::connect(bool at_once) {
     const Pairing::Joining joining{end->qp.qpn, verbs::QpType::kRc, attributes, end->qp.settings->mask};
     end->set_up = co_await pairing_.join(joining);
   }
+}
+
+sim::Task<> FlowHost::join(LiveFlow::End& end) {
+  if (end.flow->record.has_ended()) co_return;
+  const LiveFlow::End& peer = end.peer();
+  const verbs::QpAttr attributes = attributes_towards(world_, end.qp, peer.qp);
+  if (!end.requests()) {
+    end.set_up = co_await pairing_.offer(end.qp.qpn, attributes);
+    co_return;
+  }
+  // A responder in another zone may be at work now. If its offer fails, it refuses the connection.
+  if (world_.zones.of(peer.qp.host) == world_.zones.of(id_) && !peer.set_up.ok()) co_return;
+  const Pairing::Joining joining{.qpn = end.qp.qpn, .attributes = attributes, .lets_peer_send_first = false};
+  end.set_up = co_await pairing_.join(joining);
 }
 
 void FlowHost::start(const LiveFlow::End& end, sim::Time origin) {

@@ -14,7 +14,8 @@ namespace rdmasim::scenarios {
 
 // The application that carries one host's flows, each on an ordinary QP. For each batch of flows, Traffic
 // gives it ends with add(), and then calls create_queues(), connect(), start() and close_batch(), each on all
-// hosts before the next. All but add() and retire() run in the host's own zone.
+// hosts before the next. On iWARP, join() takes the place of connect(). All but add(), is_idle() and retire()
+// run in the host's own zone.
 class FlowHost : sim::Pinned {
  public:
   // The requester calls this when a flow ends. Only a failed call has a detail.
@@ -27,12 +28,16 @@ class FlowHost : sim::Pinned {
   bool has_batch() const { return !new_ends_.empty() || !spent_ends_.empty(); }
 
   void add(LiveFlow& flow, LiveFlow::End& end);
+  // Whether the end of a flow that has succeeded has nothing left to receive, acknowledge or send again.
+  bool is_idle(const LiveFlow::End& end) const;
   // The end's flow has succeeded. Its objects are destroyed before the next batch's are made.
   void retire(LiveFlow::End& end) { spent_ends_.push_back(&end); }
 
-  // These two leave the outcome in each end. With `at_once`, the firmware takes no time for them.
+  // These three leave the outcome in each end. With `at_once`, the firmware takes no time for them.
   sim::Task<> create_queues(bool at_once);
   sim::Task<> connect(bool at_once);
+  // Plays one end's part in a handshake. The responder's must have begun before the requester's.
+  sim::Task<> join(LiveFlow::End& end);
   // The flow's start counts from `origin`.
   void start(const LiveFlow::End& end, sim::Time origin);
   void close_batch() { new_ends_.clear(); }

@@ -32,6 +32,14 @@ class Pairing {
   virtual sim::Task<verbs::Outcome> join(Joining joining) = 0;
   // Returns the ports of a QP that this side has joined.
   virtual Ports ports_of(std::uint32_t /*qpn*/) const { return {}; }
+
+  // These three are for flows that come and go, where a connection is made by a handshake.
+  // While this is on, joining and parting take no time. Turning it off fails every join that is not done.
+  virtual void set_instant(bool /*is_instant*/) {}
+  // Whether the QP's connection is up, and has nothing under way at this end.
+  virtual bool is_idle(std::uint32_t /*qpn*/) const { return true; }
+  // Ends the QP's connection. Call it at both ends at once, before their QPs are destroyed.
+  virtual void part(std::uint32_t /*qpn*/) {}
 };
 
 // On RoCE and InfiniBand each side takes its own QP to RTS, from RESET or INIT.

@@ -61,7 +61,27 @@ sim::Task<> StreamPairing::accept(verbs::CmEvent request) {
   Outcome outcome = verbs::invalid("no such QP waits");
   if (offer) outcome = co_await cm_.attach_qp(request.id, offer.key(), false);
   if (outcome.ok()) outcome = co_await cm_.accept(request.id, offer.mapped());
-  if (!outcome.ok()) cm_.destroy(request.id);
+  if (outcome.ok()) {
+    connections_[offer.key()] = {request.id, port_};
+  } else {
+    cm_.destroy(request.id);
+  }
+}
+
+StreamPairing::Connection StreamPairing::connection_of(std::uint32_t qpn) const {
+  const auto found = connections_.find(qpn);
+  return found == connections_.end() ? Connection() : found->second;
+}
+
+void StreamPairing::part(std::uint32_t qpn) {
+  if (const auto connection = connections_.extract(qpn)) cm_.destroy(connection.mapped().id);
+}
+
+void StreamPairing::give_up_joining() {
+  for (const auto& [id, attempt] : attempts_) {
+    cm_.destroy(id);
+    on_event({CmEventType::kUnreachable, -ETIMEDOUT, id});
+  }
 }
 
 sim::Task<Outcome> StreamPairing::await(verbs::CmId id, std::uint32_t qpn, CmEventType wanted) {
@@ -69,7 +89,7 @@ sim::Task<Outcome> StreamPairing::await(verbs::CmId id, std::uint32_t qpn, CmEve
   while (!attempt.event) co_await attempt.news.wait();
   const verbs::CmEvent event = *attempt.event;
   attempts_.erase(id);
-  tcp_ports_[qpn] = event.own_port;
+  connections_[qpn] = {id, event.own_port};
   if (event.type == wanted) co_return Outcome();
   co_return Outcome{-event.status,
                     fmt::format("its connection ended in {}", base::name_of(verbs::kCmEvents, event.type))};

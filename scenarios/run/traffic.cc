@@ -17,19 +17,27 @@ constexpr std::size_t kFlowsInFirstBatch = 1024;
 // Every zone stops for a batch, so it should not be small.
 constexpr std::size_t kFewestFlowsInBatch = 256;
 
+// Whether a fault counts resolutions or packets, of which iWARP's handshakes have some.
+bool counts_handshakes(const Scenario& scenario) {
+  const auto counts_packets = [](const fabric::PacketFault& fault) { return !fault.nth.empty(); };
+  const auto counts_resolutions = [](const Host& host) { return !host.cm.resolution_faults.empty(); };
+  return scenario.network.iwarp && (std::ranges::any_of(scenario.faults.packets, counts_packets) ||
+                                    std::ranges::any_of(scenario.hosts, counts_resolutions));
+}
+
 // Whether anything else happens at set times or counts commands, and so can tell how long set-up takes.
 bool minds_set_up_time(const Scenario& scenario) {
   const auto minds = [](const Host& host) {
     return host.steps || !host.crashes.empty() || !host.catastrophes.empty() ||
            !host.device.command_faults.empty();
   };
-  return !scenario.faults.outages.empty() || !scenario.storms.empty() ||
+  return !scenario.faults.outages.empty() || !scenario.storms.empty() || counts_handshakes(scenario) ||
          std::ranges::any_of(scenario.hosts, minds);
 }
 
 std::size_t first_batch_size(const World& world) {
   const fabric::Config& network = world.scenario.network;
-  if (!world.backend.has_instant_commands() || network.iwarp || network.runs_as_release_1) return SIZE_MAX;
+  if (!world.backend.has_instant_commands() || network.runs_as_release_1) return SIZE_MAX;
   const std::size_t listed = world.scenario.flows.size();
   return listed > kFlowsInFirstBatch && minds_set_up_time(world.scenario) ? listed : kFlowsInFirstBatch;
 }
@@ -86,7 +94,7 @@ void Traffic::add_to_batch(FlowSource::Numbered numbered) {
   flow.record.flow = std::move(numbered.flow);
   busy_host(flow.record.flow.from).add(flow, flow.requester);
   busy_host(flow.record.flow.to).add(flow, flow.responder);
-  for (const LiveFlow::End* end : {&flow.responder, &flow.requester})
+  for (LiveFlow::End* end : {&flow.responder, &flow.requester})
     zones_[world_.zones.of(end->qp.host)].new_ends.push_back(end);
   if (world_.scenario.network.spreads_flows && !flow.shape().settings.has(verbs::attr::kPort))
     spreader_.choose(flow.shape(), flow.requester.qp, flow.responder.qp);
@@ -102,6 +110,25 @@ void Traffic::add_next_batch() {
     add_to_batch(source_.take_next());
 }
 
+// Returns the flows whose objects their hosts will now destroy.
+std::vector<std::size_t> Traffic::retire_spent_flows() {
+  // A connection that has failed lingers for good, so only as many are looked at again as the batch has
+  // flows.
+  for (std::size_t more = std::min(lingering_.size(), batch_.size()); more > 0; --more)
+    spent_.push_back(lingering_.pop());
+  std::vector<std::size_t> retired;
+  for (const std::size_t number : std::exchange(spent_, {})) {
+    LiveFlow& flow = *flows_.at(number);
+    if (!flow.requester.host->is_idle(flow.requester) || !flow.responder.host->is_idle(flow.responder)) {
+      lingering_.push(number);
+      continue;
+    }
+    for (LiveFlow::End* end : {&flow.requester, &flow.responder}) busy_host(end->qp.host).retire(*end);
+    retired.push_back(number);
+  }
+  return retired;
+}
+
 sim::Task<> Traffic::run() {
   if (hosts_.empty()) co_return;
   co_await set_up_batch(false);
@@ -109,12 +136,8 @@ sim::Task<> Traffic::run() {
   start_batch(origin);
   while (source_.next_start() != sim::kNever) {
     co_await sim::Sleep(world_.queue, origin + source_.next_start() - world_.queue.now());
-    const std::vector<std::size_t> spent = std::exchange(spent_, {});
-    for (const std::size_t number : spent) {
-      LiveFlow& flow = *flows_.at(number);
-      for (LiveFlow::End* end : {&flow.requester, &flow.responder}) busy_host(end->qp.host).retire(*end);
-    }
     add_next_batch();
+    const std::vector<std::size_t> spent = retire_spent_flows();
     co_await set_up_batch(true);
     start_batch(origin);
     for (const std::size_t number : spent) flows_.erase(number);
@@ -135,25 +158,32 @@ sim::Task<> Traffic::set_up_batch(bool at_once) {
   co_await on_busy_hosts(&FlowHost::create_queues, at_once);
   end_flows_that_failed_to_set_up();
   if (!batch_.empty() && batch_.front()->requester.host->pairing().joins_both_ends()) {
-    sim::TaskGroup connections(world_.queue);
-    for (LiveFlow* flow : batch_) connections.add(connect_both_ends(*flow));
-    co_await connections.join();
+    co_await shake_hands(at_once);
   } else {
     co_await on_busy_hosts(&FlowHost::connect, at_once);
   }
   end_flows_that_failed_to_set_up();
 }
 
-sim::Task<> Traffic::connect_both_ends(LiveFlow& flow) {
-  if (flow.record.has_ended()) co_return;
-  const QpEnd& from = flow.requester.qp;
-  const QpEnd& to = flow.responder.qp;
-  const Pairing::Joining joining{
-      .qpn = from.qpn, .attributes = attributes_towards(world_, from, to), .lets_peer_send_first = false};
-  flow.responder.set_up =
-      co_await flow.responder.host->pairing().offer(to.qpn, attributes_towards(world_, to, from));
-  if (flow.responder.set_up.ok())
-    flow.requester.set_up = co_await flow.requester.host->pairing().join(joining);
+sim::Task<> Traffic::shake_hands(bool at_once) {
+  sim::TaskGroup holding(world_.queue);
+  if (at_once) holding.add(hold_clock_for_handshakes());
+  co_await world_.zones.run_in_each([this](sim::ZoneId id) -> sim::Task<> {
+    sim::TaskGroup ends(world_.zones.queue(id));
+    for (LiveFlow::End* end : zones_[id].new_ends) ends.add(end->host->join(*end));
+    co_await ends.join();
+  });
+  co_await holding.join();
+}
+
+// A handshake that would have to wait for a timer, as when its peer is down, fails instead.
+sim::Task<> Traffic::hold_clock_for_handshakes() {
+  co_await sim::Sleep(world_.queue, 0);
+  co_await world_.zones.finish_instant();
+  world_.zones.for_each([this](sim::ZoneId id) {
+    for (FlowHost* host : zones_[id].busy_hosts) host->pairing().set_instant(false);
+  });
+  co_await world_.zones.finish_instant();
 }
 
 void Traffic::end_flows_that_failed_to_set_up() {

@@ -6,6 +6,7 @@
 #include "scenarios/run/flow_host.h"
 #include "scenarios/run/flow_source.h"
 #include "scenarios/run/port_spreader.h"
+#include "sim/fifo.h"
 #include "sim/flat_lookup.h"
 #include "sim/signal.h"
 
@@ -15,7 +16,7 @@ namespace rdmasim::scenarios {
 //
 // The first batch is connected in virtual time, and the flows' starts count from when that is done. Each
 // later batch is connected in no time just before it starts, and its flows are freed once they have
-// succeeded. So memory follows the flows in progress, and no flow waits for firmware.
+// succeeded. So memory follows the flows in progress, and no flow waits for firmware or a handshake.
 class Traffic : sim::Pinned {
  public:
   explicit Traffic(World& world);
@@ -32,16 +33,18 @@ class Traffic : sim::Pinned {
   struct Zone {
     std::unique_ptr<World> world;  // null if the run is not divided
     std::vector<FlowHost*> busy_hosts;
-    std::vector<const LiveFlow::End*> new_ends;  // in the order of their flows, in which they start
+    std::vector<LiveFlow::End*> new_ends;  // in the order of their flows, in which they start
   };
 
   void make_hosts();
   FlowHost& busy_host(fabric::NodeId id);
   void add_to_batch(FlowSource::Numbered numbered);
   void add_next_batch();
+  std::vector<std::size_t> retire_spent_flows();
   sim::Task<> on_busy_hosts(sim::Task<> (FlowHost::*work)(bool), bool at_once);
   sim::Task<> set_up_batch(bool at_once);
-  sim::Task<> connect_both_ends(LiveFlow& flow);
+  sim::Task<> shake_hands(bool at_once);
+  sim::Task<> hold_clock_for_handshakes();
   void end_flows_that_failed_to_set_up();
   void start_batch(sim::Time origin);
   void conclude(LiveFlow& flow, std::string_view outcome, const std::string& detail);
@@ -56,7 +59,8 @@ class Traffic : sim::Pinned {
   sim::FlatLookup<std::size_t, std::unique_ptr<LiveFlow>> flows_;  // by number
   std::vector<std::unique_ptr<FlowHost>> hosts_;                   // by node; null if it has no flows
   std::vector<LiveFlow*> batch_;
-  std::vector<std::size_t> spent_;  // flows that have succeeded, and are still to be freed
+  std::vector<std::size_t> spent_;    // flows that have succeeded, and are still to be freed
+  sim::Fifo<std::size_t> lingering_;  // those that were not yet idle when they could first have been
   std::size_t in_progress_ = 0;
   sim::Signal all_ended_;
   unsigned failures_ = 0;

@@ -94,7 +94,7 @@ def test_expected_packets_are_sought_across_zones(scenario):
     run(scenario(BASE), order("h120", "h3"), "-j2", status=1)
 
 
-@pytest.mark.parametrize("setting", ["network.delay=0ns", "network.transport=iwarp",
+@pytest.mark.parametrize("setting", ["network.delay=0ns",
                                      "faults=[drop: {packet: rc.WRITE, nth: 5}]",
                                      "network.topology.fat_tree.k=4"])
 def test_what_cannot_be_divided_takes_the_flag_and_runs_whole(scenario, setting):

@@ -26,6 +26,8 @@ class IwarpRules {
   static bool receipt_matters(const iwarp::ParsedFrame& frame);
   bool has_sent_only_sound_fpdus() const { return has_sent_only_sound_fpdus_ && !has_sent_unread_bytes; }
   bool has_sent_unread_bytes = false;
+  // The rules are shown every flaw in what this end receives, and so need not ask what the peer has sent.
+  bool sees_every_flaw = false;
 
  private:
   void blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier = {}) const;

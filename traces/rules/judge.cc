@@ -73,8 +73,9 @@ void Judge::open_stream_end(Seat seat, bool initiates) const {
 void Judge::frame_sent(const Sighting& sighting, const iwarp::ParsedFrame& frame, Seat sender) {
   Dialogue& dialogue = *sender.dialogue;
   const IwarpRules* const peer = sender.opposite().stream_end().get();
-  sender.stream_end()->rdmap.is_peer_sound =
-      peer != nullptr && peer->has_sent_only_sound_fpdus() && !dialogue.has_altered_stream;
+  const bool is_sound =
+      peer != nullptr ? peer->has_sent_only_sound_fpdus() : sender.stream_end()->sees_every_flaw;
+  sender.stream_end()->rdmap.is_peer_sound = is_sound && !dialogue.has_altered_stream;
   sender.stream_end()->sent(sighting, frame);
   if (!dialogue.nvme || frame.start) return;
   if (!frame.segment || dialogue.has_altered_stream) dialogue.nvme->commands.lose_track();

@@ -24,8 +24,12 @@ void RunJudge::open_stream(const Sighting& syn) {
     other->second.owner.dialogue->has_altered_stream = true;
   judge_.open_stream_end(owner.seat(), initiates);
   owner.seat().stream_end()->rdmap.knows_keys = is_opaque(syn.from);
-  streams_.insert_or_assign({syn.from, header.source_port, syn.to, header.destination_port},
-                            StreamEnd{owner, StreamWatcher(header, is_opaque(syn.from)), header.sequence});
+  // In a divided run, the other end may have another judge.
+  const bool is_alone = !are_frames_ordered_ && !joins;
+  owner.seat().stream_end()->sees_every_flaw = is_alone;
+  streams_.insert_or_assign(
+      {syn.from, header.source_port, syn.to, header.destination_port},
+      StreamEnd{owner, StreamWatcher(header, is_alone || is_opaque(syn.from)), header.sequence});
 }
 
 void RunJudge::segment_sent(const Sighting& sighting) {
