@@ -10,6 +10,7 @@ rdmasim_library(language COLD
           language/iwarp_keys.cc language/loader.cc language/network_keys.cc language/network_plan.cc
           language/nvme_keys.cc language/object_keys.cc language/pattern_keys.cc language/profile_keys.cc language/quantity.cc
           language/record.cc language/reference.cc language/scalars.cc language/schema.cc language/script_keys.cc
+          language/sending_keys.cc language/switch_keys.cc
           language/step_keys.cc language/traffic_keys.cc language/traffic_patterns.cc language/transfer_keys.cc
           language/transport_checks.cc language/watch_keys.cc
           language/conformance_keys.cc language/exec_gate.cc language/output_pattern.cc language/program_keys.cc

@@ -130,7 +130,7 @@ inline constexpr MetricInfo kMetrics[] = {
     {"round_trip_p99_ns", &Metrics::round_trip_p99_ns, "The 99th percentile of the same", kRoundTripSamples},
     {"cnps", &Metrics::cnps, "Congestion notifications sent"},
     {"reordered", &Metrics::reordered,
-     "RC packets that arrived ahead of an earlier one, whether late or lost"},
+     "RC requests that arrived ahead of an earlier one, whether late or lost"},
     {"trims", &Metrics::trims, "Packets that a full queue cut down to their headers"},
     {"pfc_storms", &Metrics::pfc_storms, "Times that a switch's PFC watchdog gave up on a paused queue"},
 };

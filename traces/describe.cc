@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <utility>
+
 #include "models/base/text.h"
 #include "models/transport/timers.h"
 #include "models/wire/cm_other_messages.h"
@@ -98,6 +101,42 @@ std::string nak_meaning(const wire::Aeth& aeth) {
   return std::string(base::name_of(wire::kNaks, aeth.syndrome));
 }
 
+std::string describe_sack(const wire::Packet& ack) {
+  const wire::Sack& sack = ack.own->sack;
+  std::string text =
+      fmt::format(" {}={:#x}", ack.bth.has(wire::kTrimmed) ? "trimmed" : "answers", sack.answered_psn);
+  const char* separator = " sack=";
+  for (unsigned bit = 0; bit < wire::Sack::kBits && sack.bitmap >> bit != 0;) {
+    bit += static_cast<unsigned>(std::countr_zero(sack.bitmap >> bit));
+    const auto length = static_cast<unsigned>(std::countr_one(sack.bitmap >> bit));
+    text += fmt::format("{}{:#x}", std::exchange(separator, ","), (sack.first_psn + bit) & wire::kPsnMask);
+    bit += length;
+    if (length > 1) text += fmt::format("-{:#x}", (sack.first_psn + bit - 1) & wire::kPsnMask);
+  }
+  return text;
+}
+
+std::string describe_telemetry(const wire::Telemetry& telemetry) {
+  using wire::HopRecord;
+  std::string text = fmt::format(" hops={}", telemetry.count);
+  for (const HopRecord& hop : telemetry.records()) {
+    text += fmt::format(" [at {}, busy {}, queue {}]", base::format_time(hop.time * HopRecord::kTick),
+                        base::format_time(hop.busy * HopRecord::kTick),
+                        base::format_time(hop.queue * HopRecord::kQueueTick));
+  }
+  return text;
+}
+
+std::string describe_own_headers(const wire::Packet& packet) {
+  std::string text = packet.is_trimmed() ? " trimmed" : "";
+  if (packet.bth.has(wire::kPlacement))
+    text +=
+        fmt::format(" va={:#x} rkey={:#x} left={}", packet.reth.va, packet.reth.rkey, packet.reth.dma_length);
+  if (packet.bth.has(wire::kSack)) text += describe_sack(packet);
+  if (packet.bth.has(wire::kTelemetry)) text += describe_telemetry(packet.own->telemetry);
+  return text;
+}
+
 }  // namespace
 
 std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
@@ -122,6 +161,8 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   if (!packet.is_pause() && !packet.bth.mig_req) text += " mig_req=0";
 
   if (kind == PacketKind::kRcAck) text += fmt::format(" msn={}", packet.aeth.msn);
+  if (kind == PacketKind::kRcAck && (packet.bth.congestion & wire::Bth::kBecn) != 0) text += " becn";
+  if (!packet.is_pause()) text += describe_own_headers(packet);
   if (kind == PacketKind::kRcNak || kind == PacketKind::kRcRnrNak) {
     text += fmt::format(" syndrome={:#x} ({})", packet.aeth.syndrome, nak_meaning(packet.aeth));
   }

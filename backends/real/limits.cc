@@ -110,7 +110,7 @@ void check_fit_for_device(const Scenario& scenario, bool runs_one_host) {
   if (scenario.rules_only) refuse_on_device(scenario.where, "judging with 'rules_only'");
   for (std::size_t i = 0; i < scenario.faults.packets.size(); ++i)
     refuse_on_device(scenario.packet_fault_places[i], "a packet fault; --backend wire has them");
-  for (const Location& place : scenario.outage_places) refuse_on_device(place, "a link_down fault");
+  for (const Location& place : scenario.outage_places) refuse_on_device(place, "a fault of a link");
   for (const Host& host : scenario.hosts) check_host_on_device(host);
   if (!scenario.watch.ports.empty()) refuse_on_device(scenario.watch.where, "watching ports");
   for (const Flow& flow : scenario.flows) {

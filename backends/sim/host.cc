@@ -95,6 +95,7 @@ scenarios::Application Host::new_application(scenarios::Owner owner) {
 
 void Host::add_counters(scenarios::Metrics& metrics) {
   metrics.retransmits += device_.board().counters.retransmits;
+  metrics.reordered += device_.board().counters.reordered;
   metrics.qp_errors += device_.board().counters.qp_errors;
   metrics.qps_left += device_.qp_count() + qps_freed();
   metrics.cm_ids_left += is_on_ ? software().cm.id_count() : 0;

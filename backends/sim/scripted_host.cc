@@ -26,7 +26,9 @@ void ScriptedHost::send(std::uint8_t port, wire::Packet packet, const wire::Forg
 }
 
 bool ScriptedHost::Port::has_packet(fabric::LaneSet open) const {
-  return !outgoing.empty() && (open & fabric::lane_bit(outgoing.front().packet.route.lane())) != 0;
+  if (outgoing.empty()) return false;
+  const wire::Packet& next = outgoing.front().packet;
+  return next.is_pause() || (open & fabric::lane_bit(next.route.lane())) != 0;
 }
 
 bool ScriptedHost::Port::next_packet(fabric::LaneSet open, wire::Packet& packet) {

@@ -247,10 +247,11 @@ class Simulation final : public scenarios::Backend {
       const bool had_faults_left = !timed_faults_.empty();
       more = run_slice(execution);
       if (queue_.is_stopped()) return false;
-      // Pause frames would keep a deadlocked fabric busy until the time limit. A fault may yet break the
-      // ring.
+      // Pause frames would keep a deadlocked fabric busy until the time limit. A fault or a PFC
+      // watchdog may yet break the ring.
       const bool nothing_moves = more ? fabric_.counters().hops == hops_before : zones_.empty();
-      if (nothing_moves && !had_faults_left && report_deadlock(execution)) return false;
+      const bool may_recover = had_faults_left || scenario_.network.switches.pfc_watchdog;
+      if (nothing_moves && !may_recover && report_deadlock(execution)) return false;
 
       if (more && is_interrupted()) return false;
     }
@@ -333,6 +334,8 @@ class Simulation final : public scenarios::Backend {
     metrics.discards = counters.discards;
     metrics.pfc_pauses = counters.pfc_pauses;
     metrics.ecn_marks = counters.ecn_marks;
+    metrics.trims = counters.trims;
+    metrics.pfc_storms = counters.pfc_storms;
     for (const std::unique_ptr<Machine>& host : hosts_) {
       if (host) host->add_counters(metrics);
     }

@@ -15,9 +15,14 @@ void TimedFaults::plan(fabric::Fabric& fabric, const std::vector<std::unique_ptr
                        scenarios::Execution& execution) {
   for (std::size_t i = 0; i < scenario_.faults.outages.size(); ++i) {
     const fabric::LinkOutage& outage = scenario_.faults.outages[i];
-    add(outage.at, &scenario_.outage_places[i], [&fabric, &outage] { fabric.change_links(outage, false); });
-    if (outage.duration == sim::kNever) continue;
-    add(outage.at + outage.duration, nullptr, [&fabric, &outage] { fabric.change_links(outage, true); });
+    const auto change = [&](sim::Time time, const scenarios::FaultPlace* where, bool up) {
+      add(time, where, [&fabric, &outage, up] { fabric.change_links(outage, up); });
+      const std::optional<sim::Time>& repair = scenario_.network.reroute_after;
+      if (!repair || outage.rate != 0) return;
+      add(time + *repair, nullptr, [&fabric, &outage, up] { fabric.repair_routes(outage, up); });
+    };
+    change(outage.at, &scenario_.outage_places[i], false);
+    if (outage.duration != sim::kNever) change(outage.at + outage.duration, nullptr, true);
   }
   for (fabric::NodeId id = 0; id < hosts.size(); ++id) {
     for (const scenarios::TimedFault& fault : scenario_.hosts[id].catastrophes)

@@ -10,8 +10,8 @@
 
 namespace rdmasim::backends {
 
-// The faults that strike at a set time: dead links, failed devices and crashes. They wait outside the event
-// queue, so that they do not prolong a run that is over.
+// The faults that strike at a set time: dead and slow links, failed devices and crashes. They wait outside
+// the event queue, so that they do not prolong a run that is over.
 class TimedFaults : sim::Pinned {
  public:
   TimedFaults(const scenarios::Scenario& scenario, sim::EventQueue& queue);
@@ -28,7 +28,7 @@ class TimedFaults : sim::Pinned {
 
  private:
   struct Fault {
-    const scenarios::FaultPlace* where;  // null for the end of a fault
+    const scenarios::FaultPlace* where;  // null for what follows from a fault
     std::function<void()> strike;
   };
 

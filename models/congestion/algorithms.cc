@@ -6,10 +6,13 @@
 namespace rdmasim::congestion {
 
 const Algorithm& dcqcn();
+const Algorithm& dctcp();
+const Algorithm& hpcc();
+const Algorithm& nscc();
 const Algorithm& timely();
 
 std::span<const Algorithm* const> algorithms() {
-  static const Algorithm* const all[] = {&dcqcn(), &timely()};
+  static const Algorithm* const all[] = {&dcqcn(), &timely(), &hpcc(), &dctcp(), &nscc()};
   return all;
 }
 

@@ -1,4 +1,5 @@
-// DCQCN (Zhu and others, SIGCOMM 2015), with the parameters and defaults of ConnectX-4 and later.
+// DCQCN (Zhu and others, SIGCOMM 2015), with the parameters of ConnectX-4 and later. It has three dialects:
+// the cards', the paper's, and that of HPCC's simulator.
 #include <algorithm>
 #include <utility>
 
@@ -35,21 +36,45 @@ constexpr Parameter kDcqcnParameters[] = {
     {"cnp_802p_prio", Parameter::Unit::kNumber, "6", "Their priority in a VLAN tag", 0, 7},
 };
 
+// The paper gives no hyper step. That one is from its first author's simulator.
+constexpr Dialect::Default kPaperDefaults[] = {{"dce_tcp_g", "1020"},
+                                               {"dce_tcp_rtt", "55us"},
+                                               {"rate_reduce_monitor_period", "0"},
+                                               {"rpg_time_reset", "55us"},
+                                               {"rpg_byte_reset", "156250"},
+                                               {"rpg_threshold", "5"},
+                                               {"rpg_ai_rate", "40Mbps"},
+                                               {"rpg_hai_rate", "200Mbps"},
+                                               {"clamp_tgt_rate", "true"},
+                                               {"min_time_between_cnps", "50us"}};
+constexpr Dialect::Default kHpccDefaults[] = {{"dce_tcp_g", "1020"},
+                                              {"rpg_min_rate", "1Gbps"},
+                                              {"rpg_byte_reset", "0"},
+                                              {"rpg_ai_rate", "20Mbps"},
+                                              {"rpg_hai_rate", "200Mbps"}};
+
+constexpr Dialect kDcqcnDialects[] = {
+    {"connectx", Signal::kCnp, false, {150e3, 1500e3, 1, Marks::Unit::kBytes}},
+    {"paper", Signal::kCnp, false, {5e3, 200e3, 0.01, Marks::Unit::kBytes}, kPaperDefaults},
+    {"hpcc", Signal::kEcho, false, {400e3, 1600e3, 0.2, Marks::Unit::kBytesAt100Gbps}, kHpccDefaults}};
+
 // Alpha is a fixed-point fraction with this many bits. The parameters give its top ten bits.
 constexpr unsigned kAlphaBits = 30;
 constexpr unsigned kExtraAlphaBits = kAlphaBits - 10;
 
 class Dcqcn final : public Control {
  public:
-  Dcqcn(const Settings& settings, std::uint64_t line_rate)
-      : old_weight_(settings.get("dce_tcp_g") << kExtraAlphaBits),
+  Dcqcn(const Settings& settings, const Path& path)
+      : is_of_paper_(settings.dialect->name == "paper"),
+        is_of_hpcc_(settings.dialect->name == "hpcc"),
+        old_weight_(settings.get("dce_tcp_g") << kExtraAlphaBits),
         alpha_period_(settings.time("dce_tcp_rtt")),
         first_alpha_(settings.get("initial_alpha_value") << kExtraAlphaBits),
         first_rate_(settings.get("rate_to_set_on_first_cnp")),
         cut_shift_(settings.get("rpg_gd") + kExtraAlphaBits),
         least_percentage_(settings.get("rpg_min_dec_fac")),
-        ceiling_(settings.get("rpg_max_rate") == 0 ? line_rate
-                                                   : std::min(line_rate, settings.get("rpg_max_rate"))),
+        ceiling_(settings.get("rpg_max_rate") == 0 ? path.line_rate
+                                                   : std::min(path.line_rate, settings.get("rpg_max_rate"))),
         floor_(std::min(ceiling_, settings.get("rpg_min_rate"))),
         cut_period_(settings.time("rate_reduce_monitor_period")),
         increase_period_(settings.time("rpg_time_reset")),
@@ -74,23 +99,31 @@ class Dcqcn final : public Control {
     for (bytes_ += bytes; bytes_ >= increase_bytes_; bytes_ -= increase_bytes_) increase(byte_increases_);
   }
 
+  void on_feedback(sim::Time now, const Feedback& feedback) override {
+    if (is_of_hpcc_ && feedback.is_marked) on_cnp(now);
+  }
+
   void on_cnp(sim::Time now) override {
     catch_up(now);
-    if (is_limiting_) {
+    // Only the cards forget alpha once the rate has recovered.
+    if (is_limiting_ || (first_cnp_at_ && (is_of_paper_ || is_of_hpcc_))) {
       update_alpha(now);
-      had_cnp_ = true;
+      had_cnp_ = !is_of_paper_;
     } else {
-      is_limiting_ = true;
       alpha_ = first_alpha_;
-      alpha_updated_at_ = now;
+      first_cnp_at_ = alpha_updated_at_ = now;
       had_cnp_ = false;
       if (first_rate_ != 0) rate_ = target_ = std::clamp(first_rate_, floor_, ceiling_);
     }
+    is_limiting_ = true;
     cut_due_ = std::max(now, no_cut_before_);
+    // HPCC's simulator looks for CNPs at the end of each period.
+    if (is_of_hpcc_ && cut_period_ > 0) cut_due_ = now + cut_period_ - (now - *first_cnp_at_) % cut_period_;
   }
 
   // The marks that come within the interval after a CNP share one more CNP at its end (section 3.1).
   std::optional<Cnp> on_mark(sim::Time now) override {
+    if (is_of_hpcc_) return std::nullopt;
     if (latest_cnp_due_ && now <= *latest_cnp_due_) return std::nullopt;
     latest_cnp_due_ = latest_cnp_due_ ? std::max(now, *latest_cnp_due_ + cnp_period_) : now;
     return Cnp{*latest_cnp_due_, cnp_dscp_, cnp_priority_};
@@ -108,13 +141,17 @@ class Dcqcn final : public Control {
     }
   }
 
+  void raise_alpha() {
+    alpha_ = (alpha_ * old_weight_ >> kAlphaBits) + (std::uint64_t{1} << kAlphaBits) - old_weight_;
+  }
+
   void update_alpha(sim::Time now) {
     sim::Time periods = (now - alpha_updated_at_) / alpha_period_;
     if (periods == 0) return;
     alpha_updated_at_ += periods * alpha_period_;
     if (had_cnp_) {
       had_cnp_ = false;
-      alpha_ = (alpha_ * old_weight_ >> kAlphaBits) + (std::uint64_t{1} << kAlphaBits) - old_weight_;
+      raise_alpha();
       --periods;
     }
     // Alpha decays once for each period without a CNP. Repeated squaring applies all those periods at once.
@@ -132,6 +169,10 @@ class Dcqcn final : public Control {
     bytes_ = byte_increases_ = time_increases_ = 0;
     no_cut_before_ = now + cut_period_;
     increase_due_ = now + increase_period_;
+    // In the paper each cut raises alpha at once, and restarts its timer.
+    if (!is_of_paper_) return;
+    raise_alpha();
+    alpha_updated_at_ = now;
   }
 
   // The paper asks that both counts pass the threshold. Without a byte counter the timer decides alone, as in
@@ -144,7 +185,9 @@ class Dcqcn final : public Control {
   void increase(std::uint64_t& count) {
     ++count;
     if (is_in_hyper_increase()) {
-      target_ += hyper_step_;
+      // The paper refers to QCN, whose step grows with each further increase.
+      const std::uint64_t stage = std::min(time_increases_, byte_increases_);
+      target_ += hyper_step_ * (is_of_paper_ && stage > threshold_ ? stage - threshold_ : 1);
     } else if (std::max(time_increases_, byte_increases_) > threshold_) {
       target_ += additive_step_;
     }
@@ -155,6 +198,8 @@ class Dcqcn final : public Control {
     increase_due_ = sim::kNever;
   }
 
+  const bool is_of_paper_;
+  const bool is_of_hpcc_;
   const std::uint64_t old_weight_;
   const sim::Time alpha_period_;
   const std::uint64_t first_alpha_;
@@ -187,6 +232,7 @@ class Dcqcn final : public Control {
   sim::Time cut_due_ = sim::kNever;
   sim::Time increase_due_ = sim::kNever;
   sim::Time no_cut_before_ = 0;
+  std::optional<sim::Time> first_cnp_at_;
   std::optional<sim::Time> latest_cnp_due_;
 };
 
@@ -195,10 +241,7 @@ class Dcqcn final : public Control {
 const Algorithm& dcqcn() {
   static constexpr Algorithm kAlgorithm{
       "dcqcn", "Switches mark packets, receivers answer with CNPs, and senders cut their rates",
-      Algorithm::Signal::kEcn, kDcqcnParameters,
-      [](const Settings& settings, std::uint64_t line_rate) -> std::unique_ptr<Control> {
-        return std::make_unique<Dcqcn>(settings, line_rate);
-      }};
+      kDcqcnParameters, kDcqcnDialects, make<Dcqcn>};
   return kAlgorithm;
 }
 

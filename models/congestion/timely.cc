@@ -19,17 +19,19 @@ constexpr Parameter kTimelyParameters[] = {
     {"min_rate", Parameter::Unit::kRate, "100Mbps", "The lowest rate", kMbps},
 };
 
+constexpr Dialect kTimelyNeeds[] = {{.signal = Signal::kRoundTrip}};
+
 class Timely final : public Control {
  public:
-  Timely(const Settings& settings, std::uint64_t line_rate)
+  Timely(const Settings& settings, const Path& path)
       : low_(settings.time("t_low")),
         high_(settings.time("t_high")),
         shortest_(settings.time("min_rtt")),
         alpha_(static_cast<std::int64_t>(settings.get("alpha"))),
         beta_(settings.get("beta")),
         step_(settings.get("step")),
-        ceiling_(line_rate),
-        floor_(std::min(line_rate, settings.get("min_rate"))) {}
+        ceiling_(path.line_rate),
+        floor_(std::min(ceiling_, settings.get("min_rate"))) {}
 
   std::uint64_t rate(sim::Time /*now*/) override { return rate_; }
 
@@ -80,11 +82,8 @@ class Timely final : public Control {
 }  // namespace
 
 const Algorithm& timely() {
-  static constexpr Algorithm kAlgorithm{
-      "timely", "Senders slow down as their round trips grow", Algorithm::Signal::kRoundTrip,
-      kTimelyParameters, [](const Settings& settings, std::uint64_t line_rate) -> std::unique_ptr<Control> {
-        return std::make_unique<Timely>(settings, line_rate);
-      }};
+  static constexpr Algorithm kAlgorithm{"timely", "Senders slow down as their round trips grow",
+                                        kTimelyParameters, kTimelyNeeds, make<Timely>};
   return kAlgorithm;
 }
 

@@ -23,20 +23,20 @@ std::vector<NodeId> ring_from(const SwitchPort* port, unsigned lane, std::set<co
 Fabric::Fabric(sim::Zones& zones, const Config& config, const Faults& faults, std::uint64_t seed)
     : common_{zones, config},
       media_(zones.count()),
-      nodes_(zones.count()),
       host_ports_(config.hosts.size() * kPortsPerHost),
       switches_(config.topology.switch_count()) {
   const NodeId hosts = config.topology.host_count();
-  for (NodeId node = 0; node < config.topology.node_count(); ++node) nodes_[zones.of(node)].push_back(node);
+  std::vector<std::vector<NodeId>> nodes(zones.count());
+  for (NodeId node = 0; node < config.topology.node_count(); ++node) nodes[zones.of(node)].push_back(node);
   zones.for_each([&](sim::ZoneId zone) {
     media_[zone] = std::make_unique<Medium>(common_, zone, faults.packets, seed);
-    for (const NodeId node : nodes_[zone]) build_node(node, seed);
+    for (const NodeId node : nodes[zone]) build_node(node, seed);
   });
-  zones.for_each([this](sim::ZoneId zone) {
-    for (const NodeId node : nodes_[zone]) plug_in(node);
+  zones.for_each([&](sim::ZoneId zone) {
+    for (const NodeId node : nodes[zone]) plug_in(node);
   });
-  zones.for_each([this, hosts](sim::ZoneId zone) {
-    for (const NodeId node : nodes_[zone]) {
+  zones.for_each([&](sim::ZoneId zone) {
+    for (const NodeId node : nodes[zone]) {
       if (node >= hosts) switches_[node - hosts]->set_up_ports();
     }
   });
@@ -102,13 +102,42 @@ std::size_t Fabric::held_for_trigger() const {
 
 void Fabric::change_links(const LinkOutage& outage, bool up) {
   for (const std::size_t index : outage.links) {
+    const Link& link = config().topology.links()[index];
+    if (outage.rate != 0) {
+      for (const LinkEnd& sender : {link.a, link.b}) change_rate(outage, sender, up);
+      continue;
+    }
     unsigned& outages = outages_[index];
     outages = up ? outages - 1 : outages + 1;
     if (outages != (up ? 0 : 1)) continue;
-    const Link& link = config().topology.links()[index];
     port_at(link.a).set_up(up);
     port_at(link.b).set_up(up);
   }
+}
+
+// The lowest of overlapping rates counts.
+void Fabric::change_rate(const LinkOutage& outage, LinkEnd sender, bool is_over) {
+  if (outage.from.value_or(sender.node) != sender.node) return;
+  Port& port = port_at(sender);
+  std::multiset<std::uint64_t>& rates = slow_rates_[&port];
+  if (is_over) {
+    rates.extract(outage.rate);
+  } else {
+    rates.insert(outage.rate);
+  }
+  port.set_rate(rates.empty() ? port.cable().bits_per_second : *rates.begin());
+}
+
+void Fabric::repair_routes(const LinkOutage& outage, bool up) {
+  for (const std::size_t index : outage.links) {
+    if (up) {
+      links_routed_round_.extract(index);
+    } else {
+      links_routed_round_.insert(index);
+    }
+  }
+  Routes routes = compute_routes(config().topology, links_routed_round_);
+  for (std::size_t i = 0; i < switches_.size(); ++i) switches_[i]->set_table(std::move(routes.tables[i]));
 }
 
 std::vector<Port*> Fabric::ports_between(NodeId from, NodeId to) const {

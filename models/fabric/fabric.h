@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "models/fabric/host_port.h"
@@ -40,6 +41,8 @@ class Fabric : sim::Pinned {
 
   // Begins or ends an outage now; the caller schedules the calls. Outages may overlap.
   void change_links(const LinkOutage& outage, bool up);
+  // Lets the routes know that such an outage has begun or ended.
+  void repair_routes(const LinkOutage& outage, bool up);
 
   // Returns a cycle of switches in which each has stopped the one before it by flow control, or nothing if
   // there is no cycle. The cycle is a deadlock if no packet moves any more.
@@ -48,14 +51,16 @@ class Fabric : sim::Pinned {
  private:
   void build_node(NodeId node, std::uint64_t seed);
   void plug_in(NodeId node);
+  void change_rate(const LinkOutage& outage, LinkEnd sender, bool is_over);
   Port& port_at(LinkEnd end) const;
 
   Medium::Common common_;
   std::vector<std::unique_ptr<Medium>> media_;  // by zone
-  std::vector<std::vector<NodeId>> nodes_;      // by zone
   std::vector<std::unique_ptr<HostPort>> host_ports_;
   std::vector<std::unique_ptr<Switch>> switches_;
   std::map<std::size_t, unsigned> outages_;  // how many are under way, by link
+  std::multiset<std::size_t> links_routed_round_;
+  std::map<const Port*, std::multiset<std::uint64_t>> slow_rates_;
 };
 
 }  // namespace rdmasim::fabric

@@ -37,6 +37,8 @@ struct LinkOutage {
   std::vector<std::size_t> links;  // indexes into the topology
   sim::Time at = 0;
   sim::Time duration = sim::kNever;
+  std::uint64_t rate = 0;      // to which the links slow down; with 0 they are cut
+  std::optional<NodeId> from;  // if set, only what this node sends is slowed
 };
 
 struct Faults {

@@ -28,6 +28,14 @@ class Forwarding {
     return choices[draw * choices.size() >> 32];
   }
 
+  // The ports among which port_for() picks. There are none at the frame's last switch.
+  std::span<const std::uint32_t> choices_for(const Heading& heading) const {
+    if (heading.exit.edge == Attachment::kNone || heading.exit.edge == table_.own_edge()) return {};
+    return table_.ports_towards(heading.exit.edge);
+  }
+
+  void set_table(ForwardingTable table) { table_ = std::move(table); }
+
  private:
   std::uint64_t hash_multiplier_;
   ForwardingTable table_;

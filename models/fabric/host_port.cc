@@ -61,7 +61,7 @@ void HostPort::set_up(bool up) {
 
 std::uint32_t HostPort::active_mtu() const {
   const Config& config = medium().config;
-  return config.is_infiniband() ? wire::kLargestPathMtu : wire::largest_path_mtu(link_mtu_, config.ipv6);
+  return config.is_infiniband() ? wire::kLargestPathMtu : config.largest_path_mtu(link_mtu_);
 }
 
 bool HostPort::exceeds_mtu(const wire::Packet& packet) const {
@@ -97,6 +97,9 @@ void HostPort::plan_next_packet() {
     medium().pool.give_back(cargo);
     return;
   }
+  if (packet.is_pause()) [[unlikely]]
+    return originate({.cargo = cargo, .type = Frame::Type::kPause},
+                     peer() != nullptr ? peer()->node() : kNoNode);
   if (packet.route.is_ipv4()) packet.route.ip_id = next_ip_id_++;
   cargo->destination = medium().directory.destination_of(packet.route);
   if (exceeds_mtu(packet)) cargo->make_odd().is_oversized = true;

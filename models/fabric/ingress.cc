@@ -6,8 +6,6 @@
 namespace rdmasim::fabric {
 namespace {
 
-constexpr std::uint16_t kLongestPause = 0xffff;
-constexpr wire::Mac kPauseDestination = {0x01, 0x80, 0xc2, 0x00, 0x00, 0x01};
 constexpr std::uint64_t kPauseWireSize = 84;
 
 }  // namespace
@@ -28,9 +26,11 @@ void Ingress::reserve(std::uint64_t share, sim::Time reaction) {
   headroom_ = round_trip + 3 * largest_frame + 2 * kPauseWireSize * kLanes;
   // A lane gets an eighth of the share. It gets more if that is needed to keep the link busy, or to let a
   // queue grow to the ECN marking threshold.
-  const std::uint64_t room_for_marks = config.marking ? 2 * config.marking->min : 0;
+  const std::uint64_t room_for_marks =
+      config.markings.empty() ? 0 : 2 * config.marking_at(port_.cable().bits_per_second).min;
   pause_above_ = std::min(share, std::max({share / kLanes, 2 * headroom_, room_for_marks}));
   resume_below_ = resume_threshold(pause_above_);
+  has_dynamic_pause_ = buffer_.alpha != 0;
   if (config.is_infiniband()) {
     scheme_ = Scheme::kCredits;
     const std::uint32_t credits =
@@ -41,6 +41,12 @@ void Ingress::reserve(std::uint64_t share, sim::Time reaction) {
   } else if (config.pfc == kAllLanes && buffer_.alpha == 0) {
     scheme_ = Scheme::kFixedPfc;
   }
+}
+
+void Ingress::set_thresholds(std::uint64_t xoff, std::optional<std::uint64_t> xon) {
+  pause_above_ = xoff;
+  resume_below_ = xon.value_or(resume_threshold(xoff));
+  has_dynamic_pause_ = false;
 }
 
 void Ingress::link_changed() {
@@ -66,15 +72,14 @@ bool Ingress::admit(const Frame& frame, std::uint64_t queued) {
 }
 
 bool Ingress::admit_to_shared(const Frame& frame, std::uint64_t queued) {
-  const bool is_dynamic = buffer_.alpha != 0;
   if (is_lossless(frame.lane)) {
     std::uint64_t& buffered = buffered_[frame.lane];
     if (is_pausing(frame.lane) && buffered + frame.wire_size > paused_at_[frame.lane] + headroom_)
       return false;
     buffered += frame.wire_size;
-    if (!is_pausing(frame.lane) && buffered > (is_dynamic ? buffer_.dynamic_limit() : pause_above_))
+    if (!is_pausing(frame.lane) && buffered > (has_dynamic_pause_ ? buffer_.dynamic_limit() : pause_above_))
       pause(frame.lane);
-  } else if (frame.wire_size > buffer_.free() || (is_dynamic && queued > buffer_.dynamic_limit())) {
+  } else if (frame.wire_size > buffer_.free() || (buffer_.alpha != 0 && queued > buffer_.dynamic_limit())) {
     return false;
   }
   buffer_.used += frame.wire_size;
@@ -97,15 +102,15 @@ void Ingress::release_from_shared(const Frame& frame) {
   if (!is_lossless(frame.lane)) return;
   buffered_[frame.lane] -= frame.wire_size;
   const std::uint64_t threshold =
-      buffer_.alpha != 0 ? resume_threshold(buffer_.dynamic_limit()) : resume_below_;
+      has_dynamic_pause_ ? resume_threshold(buffer_.dynamic_limit()) : resume_below_;
   if (is_pausing(frame.lane) && buffered_[frame.lane] <= threshold) resume(frame.lane);
 }
 
 void Ingress::pause(unsigned lane) {
   pausing_ |= lane_bit(lane);
   paused_at_[lane] = buffered_[lane];
-  send_pause(lane, kLongestPause);
-  if (!refresh_.armed()) refresh_.set(port_.agenda().now() + port_.pause_time(kLongestPause) / 2);
+  send_pause(lane, wire::kLongestPause);
+  if (!refresh_.armed()) refresh_.set(port_.agenda().now() + port_.pause_time(wire::kLongestPause) / 2);
 }
 
 void Ingress::resume(unsigned lane) {
@@ -118,19 +123,15 @@ void Ingress::send_pause(unsigned lane, std::uint16_t quanta) {
   if (!port_.is_up()) return;
   if (quanta != 0) ++medium_.counters.pfc_pauses;
   Cargo* const cargo = medium_.pool.take();
-  cargo->packet = {.route = {.source_mac = mac_of(port_.place().node, port_.place().port),
-                             .destination_mac = kPauseDestination,
-                             .framing = wire::Framing::kPause},
-                   .pause = {.priorities = lane_bit(lane)}};
-  cargo->packet.pause.quanta[lane] = quanta;
+  cargo->packet = wire::pause_packet(mac_of(port_.place().node, port_.place().port), lane, quanta);
   port_.send_pause({.cargo = cargo, .type = Frame::Type::kPause, .lane = static_cast<std::uint8_t>(lane)});
 }
 
 void Ingress::refresh_pauses() {
   for (unsigned lane = 0; lane < kLanes; ++lane) {
-    if (is_pausing(lane)) send_pause(lane, kLongestPause);
+    if (is_pausing(lane)) send_pause(lane, wire::kLongestPause);
   }
-  if (pausing_ != 0) refresh_.set(port_.agenda().now() + port_.pause_time(kLongestPause) / 2);
+  if (pausing_ != 0) refresh_.set(port_.agenda().now() + port_.pause_time(wire::kLongestPause) / 2);
 }
 
 }  // namespace rdmasim::fabric

@@ -27,6 +27,8 @@ class alignas(64) Ingress : sim::Pinned {
   // Works out the thresholds from the port's share of the buffer. A pause takes `reaction` to have its
   // effect, beyond the round trip of the cable.
   void reserve(std::uint64_t share, sim::Time reaction);
+  // Replaces the thresholds that reserve() has worked out.
+  void set_thresholds(std::uint64_t xoff, std::optional<std::uint64_t> xon);
   void link_changed();
   bool is_lossless(unsigned lane) const { return (medium_.config.pfc & lane_bit(lane)) != 0; }
 
@@ -52,6 +54,7 @@ class alignas(64) Ingress : sim::Pinned {
 
   Scheme scheme_ = Scheme::kShared;
   LaneSet pausing_ = 0;
+  bool has_dynamic_pause_ = false;
   std::uint64_t pause_above_ = 0;
   std::uint64_t resume_below_ = 0;
   std::uint64_t headroom_ = 0;

@@ -20,6 +20,8 @@ struct Counters {
   std::uint64_t discards = 0;  // packets that reached an adapter and were refused by it
   std::uint64_t pfc_pauses = 0;
   std::uint64_t ecn_marks = 0;
+  std::uint64_t trims = 0;
+  std::uint64_t pfc_storms = 0;
 
   Counters& operator+=(const Counters& other) {
     packets_sent += other.packets_sent;
@@ -29,6 +31,8 @@ struct Counters {
     discards += other.discards;
     pfc_pauses += other.pfc_pauses;
     ecn_marks += other.ecn_marks;
+    trims += other.trims;
+    pfc_storms += other.pfc_storms;
     return *this;
   }
 };

@@ -14,6 +14,7 @@ Port::Port(Medium& medium, const sim::Agenda& agenda, LinkEnd place, Cable cable
 Port::ColdState::ColdState(Port& port, LinkEnd where, Cable its_cable)
     : place(where),
       cable(its_cable),
+      pause_quantum(port.time_for(64)),
       pause_expiry(port.agenda(),
                    [&port] {
                      port.advance_to_now();
@@ -57,6 +58,11 @@ void Port::set_up(bool up) {
   peer_->cold_->lost_until = last_arrival_;
   cold_->gate.reset();
   review_pauses();
+}
+
+void Port::set_rate(std::uint64_t bits_per_second) {
+  advance_to_now();
+  out_.set_rate(bits_per_second);
 }
 
 Reading Port::read() const {
@@ -153,8 +159,7 @@ bool Port::accept_with_extras(const Frame& frame) {
   if (frame.is_packet()) return true;
   advance_to_now();
   if (!inspect(frame)) return false;
-  cold_->gate.pause_until(frame.lane, now() + pause_time(frame.cargo->packet.pause.quanta[frame.lane]));
-  review_pauses();
+  obey(frame.cargo->packet.pause);
   medium_.pool.give_back(frame.cargo);
   return false;
 }
@@ -199,6 +204,15 @@ void Port::take_credits(const sim::Parcel& parcel) {
 void Port::add_credits(unsigned lane, std::int64_t credits) {
   cold_->gate.add_credits(now(), lane, credits);
   open_lanes_ = cold_->gate.open_lanes();
+}
+
+// A pause for a priority without PFC is ignored.
+void Port::obey(const wire::Pause& pause) {
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    if ((pause.priorities & medium_.config.pfc & lane_bit(lane)) != 0)
+      cold_->gate.pause_until(lane, now() + pause_time(pause.quanta[lane]));
+  }
+  review_pauses();
 }
 
 void Port::review_pauses() {

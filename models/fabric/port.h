@@ -47,6 +47,8 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
 
   // Call this for both ends, while every zone stands still.
   virtual void set_up(bool up);
+  // Slows this direction below the cable's rate, or restores it. Every zone must stand still.
+  virtual void set_rate(std::uint64_t bits_per_second);
 
   bool is_up() const { return up_; }
   NodeId node() const { return node_; }
@@ -55,8 +57,8 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   const sim::Agenda& agenda() const { return out_.agenda(); }
   Port* peer() const { return peer_; }
   sim::Time time_for(std::uint64_t bytes) const { return out_.time_for(bytes); }
-  // A pause quantum is 512 bit times.
-  sim::Time pause_time(std::uint16_t quanta) const { return quanta * time_for(64); }
+  // A pause quantum is 512 bit times at the cable's full rate.
+  sim::Time pause_time(std::uint16_t quanta) const { return quanta * cold_->pause_quantum; }
   // Reading does not bring the port up to date, so the result may be behind by a frame.
   Reading read() const;
 
@@ -103,6 +105,7 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   sim::Time now() const { return out_.now(); }
   Medium& medium() const { return medium_; }
   Transmitter& out() { return out_; }
+  const Transmitter& out() const { return out_; }
   LaneSet open_lanes() const { return open_lanes_; }
   // Whether a packet that was waiting could have begun by now, ahead of any flow control frame.
   bool is_wire_free() const { return out_.free_at() <= now() && out_.free_at() < flow_control_since_; }
@@ -152,6 +155,7 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   void extend_train(sim::Time arrival);
   void advance_to_now();
   void add_credits(unsigned lane, std::int64_t credits);
+  void obey(const wire::Pause& pause);
   void review_pauses();
 
   // State that few hops need. It is stored apart, so that the rest of a port fits a few adjacent cache lines.
@@ -160,6 +164,7 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
 
     LinkEnd place;
     Cable cable;
+    sim::Time pause_quantum;
     Gate gate;
     bool counts_credits = false;
     bool shows_crossings = false;

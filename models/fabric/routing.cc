@@ -24,14 +24,17 @@ constexpr std::uint32_t kUnreached = UINT32_MAX;
 
 // Vertices are the switches and then, if asked for, the endpoints. A host's two ports are separate vertices
 // because hosts do not forward.
-Graph make_graph(const Topology& topology, bool with_endpoints) {
+Graph make_graph(const Topology& topology, bool with_endpoints,
+                 const std::multiset<std::size_t>& dead_links = {}) {
   const auto vertex = [&topology](LinkEnd end) {
     return topology.is_host(end.node) ? topology.switch_count() + endpoint_of(end.node, end.port)
                                       : end.node - topology.host_count();
   };
   std::vector<Arc> arcs;
   std::vector<LeavesBy> ports;
-  for (const Link& link : topology.links()) {
+  for (std::size_t index = 0; index < topology.links().size(); ++index) {
+    const Link& link = topology.links()[index];
+    if (dead_links.contains(index)) continue;
     if (!with_endpoints && (topology.is_host(link.a.node) || topology.is_host(link.b.node))) continue;
     arcs.insert(arcs.end(), {{vertex(link.a), vertex(link.b)}, {vertex(link.b), vertex(link.a)}});
     ports.insert(ports.end(), {{link.a.port - 1}, {link.b.port - 1}});
@@ -109,13 +112,13 @@ ForwardingTable::ForwardingTable(std::uint32_t own_edge, std::span<const Run> ru
   }
 }
 
-Routes compute_routes(const Topology& topology) {
+Routes compute_routes(const Topology& topology, const std::multiset<std::size_t>& dead_links) {
   Routes routes;
   routes.attachments.resize(std::size_t{topology.host_count()} * kPortsPerHost);
   if (topology.switch_count() == 0) return routes;
   std::vector<std::uint32_t> edge_numbers(topology.switch_count(), Attachment::kNone);
   const std::vector<Vertex> edges = attach_endpoints(topology, routes, edge_numbers);
-  const Graph graph = make_graph(topology, false);
+  const Graph graph = make_graph(topology, false, dead_links);
   std::vector<std::vector<ForwardingTable::Run>> runs(topology.switch_count(), {{}});
   std::vector<std::uint32_t> ports;
   std::vector<std::uint32_t> distances;
@@ -145,12 +148,47 @@ Routes compute_routes(const Topology& topology) {
 }
 
 std::optional<NodeId> find_unreachable_host(const Topology& topology) {
+  const Graph graph = make_graph(topology, true);
   const Vertex first_endpoint = topology.switch_count();
-  const std::vector<std::uint32_t> distances = distances_from(make_graph(topology, true), first_endpoint);
-  for (NodeId host = 0; host < topology.host_count(); ++host) {
-    if (distances[first_endpoint + endpoint_of(host, 1)] == kUnreached) return host;
-  }
-  return std::nullopt;
+  const auto unreachable_from = [&](unsigned port) -> std::optional<NodeId> {
+    const std::vector<std::uint32_t> distances = distances_from(graph, first_endpoint + endpoint_of(0, port));
+    for (NodeId host = 0; host < topology.host_count(); ++host) {
+      const Vertex first = first_endpoint + endpoint_of(host, 1);
+      if (distances[first] == kUnreached && distances[first + 1] == kUnreached) return host;
+    }
+    return std::nullopt;
+  };
+  const std::optional<NodeId> host = unreachable_from(1);
+  return host && unreachable_from(2) ? host : std::nullopt;
+}
+
+// The farthest endpoint from any other is one end of a longest path.
+std::vector<Cable> longest_path(const Topology& topology) {
+  const Graph graph = make_graph(topology, true);
+  const Vertex first_endpoint = topology.switch_count();
+  std::vector<std::uint32_t> distances;
+  const auto farthest_from = [&](Vertex start) {
+    distances = distances_from(graph, start);
+    Vertex farthest = start;
+    for (Vertex vertex = first_endpoint; vertex < distances.size(); ++vertex) {
+      if (distances[vertex] != kUnreached && distances[vertex] > distances[farthest]) farthest = vertex;
+    }
+    return farthest;
+  };
+  const auto path_from = [&](Vertex start) {
+    std::vector<Cable> cables;
+    for (Vertex at = farthest_from(farthest_from(start)); distances[at] > 0;) {
+      const auto [first, end] = out_edges(at, graph);
+      const auto arc =
+          *std::find_if(first, end, [&](auto one) { return distances[target(one, graph)] < distances[at]; });
+      const NodeId node = at < first_endpoint ? at + topology.host_count() : host_of(at - first_endpoint);
+      cables.push_back(topology.links()[topology.links_of(node)[graph[arc].port_index]].cable);
+      at = target(arc, graph);
+    }
+    return cables;
+  };
+  return std::ranges::max({path_from(first_endpoint), path_from(first_endpoint + 1)}, {},
+                          &std::vector<Cable>::size);
 }
 
 std::vector<std::uint16_t> assign_lids(const Topology& topology) {

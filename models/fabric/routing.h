@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -64,10 +65,16 @@ struct Routes {
   std::vector<ForwardingTable> tables;  // by switch
 };
 
-Routes compute_routes(const Topology& topology);
+// The routes avoid the given links between switches.
+Routes compute_routes(const Topology& topology, const std::multiset<std::size_t>& dead_links = {});
 
-// A host whose first port cannot reach the first host's.
+// Returns nothing if some network joins all hosts, each by either of its ports. Otherwise returns a host that
+// the first one cannot reach by its first port.
 std::optional<NodeId> find_unreachable_host(const Topology& topology);
+
+// The cables of the path between two hosts that has the most hops. It is exact in trees and Clos
+// networks; elsewhere a path may be longer.
+std::vector<Cable> longest_path(const Topology& topology);
 
 // LIDs by endpoint, 0 where there is no cable. They count up in the order in which a subnet manager on the
 // first host discovers ports, breadth first; each switch takes one too.

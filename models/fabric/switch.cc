@@ -3,16 +3,59 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/fabric/signals.h"
+
 namespace rdmasim::fabric {
+namespace {
+
+constexpr Loss kBufferFull{"a switch's buffer was full"};
+constexpr Loss kPauseStorm{"a switch's PFC watchdog had given up on its queue"};
+
+}  // namespace
 
 SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable)
     : Port(medium, owner.agenda_, place, cable),
       switch_(owner),
-      marks_(medium.config.marking.has_value()),
+      reports_load_(medium.config.has_telemetry),
       ingress_(*this, medium, owner.buffer_) {
   const Config& config = medium.config;
-  if (!config.runs_as_release_1 && config.pfc != kAllLanes)
-    contests_ = std::make_unique<std::array<Contest, kLanes>>();
+  const SwitchConfig& switches = config.switches;
+  const bool is_lossy = !config.runs_as_release_1 && config.pfc != kAllLanes;
+  const bool is_scheduled = switches.strict_priority != 0 || switches.weights;
+  if (!is_lossy && !is_scheduled && config.markings.empty() && !reports_load_ && !switches.pfc_watchdog)
+    return;
+  extras_ = std::make_unique<Extras>();
+  extras_->has_contests = is_lossy;
+  if (is_scheduled) extras_->scheduler.emplace(switches);
+  if (switches.pfc_watchdog)
+    extras_->watchdog.emplace(agenda(), *switches.pfc_watchdog, [this](unsigned lane) { begin_storm(lane); });
+  follow_rate(cable.bits_per_second);
+}
+
+void SwitchPort::reserve(std::uint64_t share) {
+  const SwitchConfig& switches = medium().config.switches;
+  ingress_.reserve(share, 2 * switches.latency);
+  if (switches.xoff) ingress_.set_thresholds(*switches.xoff, switches.xon);
+}
+
+void SwitchPort::set_rate(std::uint64_t bits_per_second) {
+  Port::set_rate(bits_per_second);
+  if (extras_) follow_rate(bits_per_second);
+}
+
+// Thresholds that depend on the rate follow it, as when a real link retrains at another speed.
+void SwitchPort::follow_rate(std::uint64_t bits_per_second) {
+  const Config& config = medium().config;
+  extras_->queue_limit = config.queue_limit_at(bits_per_second);
+  if (!config.markings.empty()) extras_->marking = config.marking_at(bits_per_second);
+}
+
+// The port may be behind with its departures. That delays free_at() by as much as it lengthens the queue.
+sim::Time SwitchPort::wait_in(unsigned lane) const {
+  if (!is_up()) return sim::kNever;
+  const sim::Time drain = out().time_for_queue(queues_[lane].bytes);
+  if ((open_lanes() & lane_bit(lane)) == 0) return sim::kMinute + drain;
+  return std::max<sim::Time>(0, out().free_at() + drain - now());
 }
 
 void SwitchPort::set_up(bool up) {
@@ -23,7 +66,9 @@ void SwitchPort::set_up(bool up) {
 [[gnu::flatten]] void SwitchPort::take(const sim::Parcel& parcel) {
   const Frame frame = Frame::from(parcel);
   if (!accept(frame)) return;
-  if (SwitchPort* const egress = switch_.egress_for(frame.heading)) [[likely]]
+  SwitchPort* const egress =
+      switch_.balancer_ ? switch_.balanced_egress_for(frame) : switch_.egress_for(frame.heading);
+  if (egress != nullptr) [[likely]]
     return egress->offer(frame, ingress_);
   ingress_.let_pass(frame);
   drop(frame, {"no route to its destination"});
@@ -34,19 +79,32 @@ void SwitchPort::offer(const Frame& frame, Ingress& ingress) {
   out().skip_idle_time();
   if (is_wire_free() && !has_flow_control() && (open_lanes() & lane_bit(frame.lane)) != 0) {
     ingress.let_pass(frame);
+    if (reports_load_) report_load(frame);
     return launch(frame, out().occupy(frame.wire_size));
   }
-  const bool has_room = ingress.admit(frame, queues_[frame.lane].bytes);
-  if (contests_) {
-    ++(*contests_)[frame.lane].entrants;
-    (*contests_)[frame.lane].places += has_room ? 1 : 0;
-  }
-  if (has_room) {
+  if (extras_) {
+    queue_with_extras(frame, ingress);
+  } else if (ingress.admit(frame, queues_[frame.lane].bytes)) {
     enqueue(frame, ingress);
   } else {
-    drop_one(frame, ingress);
+    drop(frame, kBufferFull);
   }
   plan_next_packet();
+}
+
+void SwitchPort::queue_with_extras(const Frame& frame, Ingress& ingress) {
+  if (extras_->watchdog && extras_->watchdog->has_storm(frame.lane)) return drop(frame, kPauseStorm);
+  const std::uint64_t queued = queues_[frame.lane].bytes;
+  // As in the Ultra Ethernet simulator, the queue of trimmed packets may hold twice as much as the others.
+  const bool is_control = frame.lane == kControlLane && medium().config.switches.trims;
+  const bool is_within_limit = ingress.is_lossless(frame.lane) ||
+                               queued + frame.wire_size <= extras_->queue_limit * (is_control ? 2 : 1);
+  const bool has_room = is_within_limit && ingress.admit(frame, queued);
+  ++extras_->contests[frame.lane].entrants;
+  extras_->contests[frame.lane].places += has_room ? 1 : 0;
+  if (has_room) return enqueue(frame, ingress);
+  if (!extras_->has_contests || ingress.is_lossless(frame.lane)) return drop(frame, kBufferFull);
+  contest(frame, ingress);
 }
 
 void SwitchPort::enqueue(const Frame& frame, Ingress& ingress) {
@@ -59,40 +117,51 @@ void SwitchPort::enqueue(const Frame& frame, Ingress& ingress) {
 // Simulated clocks do not drift, so equal senders keep their order, and the first after each departure would
 // always get the free place. Real phases are as good as random. So all the frames that come between two
 // departures get the same chance, by reservoir sampling.
-void SwitchPort::drop_one(const Frame& frame, Ingress& ingress) {
-  const Loss loss{"a switch's buffer was full"};
-  if (!contests_ || ingress.is_lossless(frame.lane)) return drop(frame, loss);
-  const Contest contest = (*contests_)[frame.lane];
+void SwitchPort::contest(const Frame& frame, Ingress& ingress) {
+  const Contest contest = extras_->contests[frame.lane];
   const std::uint64_t place = switch_.drops_.below(contest.entrants);
-  if (place >= contest.places) return drop(frame, loss);
+  if (place >= contest.places) return turn_away(frame, ingress);
   Queue& queue = queues_[frame.lane];
   const std::size_t index = queue.frames.size() - 1 - place;
   const Queued rival = queue.frames[index];
   // A flow gains nothing by dropping its own earlier frame.
   if (rival.frame.heading.flow_hash == frame.heading.flow_hash ||
       frame.wire_size > rival.frame.wire_size + switch_.buffer_.free())
-    return drop(frame, loss);
+    return turn_away(frame, ingress);
   queue.frames.erase(index);
   queue.bytes -= rival.frame.wire_size;
   rival.ingress->release(rival.frame);
-  drop(rival.frame, loss);
   ingress.admit(frame, 0);
   enqueue(frame, ingress);
+  turn_away(rival.frame, *rival.ingress);
 }
 
-void SwitchPort::consider_marking(const Frame& frame, std::uint64_t behind) {
-  const Marking& marking = *medium().config.marking;
-  if (behind <= marking.min || frame.type != Frame::Type::kDataPacket) return;
-  if (behind < marking.max) {
-    const double depth =
-        static_cast<double>(behind - marking.min) / static_cast<double>(marking.max - marking.min);
-    if (!switch_.marks_.chance(depth * marking.probability)) return;
+void SwitchPort::turn_away(const Frame& frame, Ingress& ingress) {
+  const Config& config = medium().config;
+  const std::optional<Frame> header =
+      config.switches.trims ? trimmed(frame, config.topology.is_host(peer()->node())) : std::nullopt;
+  if (!header) return drop(frame, kBufferFull);
+  ++medium().counters.trims;
+  queue_with_extras(*header, ingress);
+}
+
+void SwitchPort::begin_storm(unsigned lane) {
+  ++medium().counters.pfc_storms;
+  Queue& queue = queues_[lane];
+  while (!queue.frames.empty()) {
+    const auto [frame, ingress] = queue.frames.pop();
+    ingress->release(frame);
+    drop(frame, kPauseStorm);
   }
-  std::uint8_t& traffic_class = frame.cargo->packet.route.traffic_class;
-  const unsigned ecn = traffic_class & wire::kCongestionExperienced;
-  if (ecn == 0 || ecn == wire::kCongestionExperienced) return;
-  traffic_class |= wire::kCongestionExperienced;
-  ++medium().counters.ecn_marks;
+  queue.bytes = 0;
+  backlog_ &= static_cast<LaneSet>(~lane_bit(lane));
+  extras_->contests[lane] = {};
+}
+
+// Call this just before the frame takes the wire.
+void SwitchPort::report_load(const Frame& frame) {
+  add_telemetry(frame, {place(), out().free_at(), extras_->busy, out().time_for_queue(queued_bytes())});
+  extras_->busy += time_for(frame.wire_size);
 }
 
 std::uint64_t SwitchPort::queued_bytes() const {
@@ -101,15 +170,36 @@ std::uint64_t SwitchPort::queued_bytes() const {
   return bytes;
 }
 
+SwitchPort::Queued SwitchPort::dequeue() {
+  Queue& queue = queues_[last_lane_];
+  const Queued oldest = queue.frames.pop();
+  queue.bytes -= oldest.frame.wire_size;
+  if (queue.bytes == 0) backlog_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
+  return oldest;
+}
+
 [[gnu::flatten]] void SwitchPort::catch_up() {
   while (has_packet() && is_wire_free()) {
+    if (extras_) return catch_up_with_extras();
     last_lane_ = next_lane(backlog_ & open_lanes(), last_lane_);
-    Queue& queue = queues_[last_lane_];
-    const auto [frame, ingress] = queue.frames.pop();
-    queue.bytes -= frame.wire_size;
-    if (queue.bytes == 0) backlog_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
-    if (contests_) (*contests_)[last_lane_] = {};
-    if (marks_) consider_marking(frame, queue.bytes);
+    const auto [frame, ingress] = dequeue();
+    launch(frame, out().occupy(frame.wire_size));
+    ingress->release(frame);
+  }
+}
+
+void SwitchPort::catch_up_with_extras() {
+  std::optional<LaneScheduler>& scheduler = extras_->scheduler;
+  while (has_packet() && is_wire_free()) {
+    const LaneSet ready = backlog_ & open_lanes();
+    last_lane_ = scheduler ? scheduler->next(ready) : next_lane(ready, last_lane_);
+    const auto [frame, ingress] = dequeue();
+    if (scheduler) scheduler->note_sent(last_lane_, frame.wire_size);
+    extras_->contests[last_lane_] = {};
+    if (extras_->marking &&
+        consider_marking(frame, *extras_->marking, queues_[last_lane_].bytes, switch_.marks_))
+      ++medium().counters.ecn_marks;
+    if (reports_load_) report_load(frame);
     launch(frame, out().occupy(frame.wire_size));
     ingress->release(frame);
   }
@@ -127,6 +217,7 @@ void SwitchPort::plan_next_packet() {
 }
 
 void SwitchPort::resume() {
+  if (extras_ && extras_->watchdog) extras_->watchdog->note_open_lanes(open_lanes());
   if (medium().config.runs_as_release_1 && has_packet()) return wake();
   plan_next_packet();
 }
@@ -172,6 +263,15 @@ Switch::Switch(Medium& medium, NodeId node, ForwardingTable table, std::uint64_t
     const LinkEnd place{node, static_cast<std::uint32_t>(ports_.size() + 1)};
     ports_.push_back(std::make_unique<SwitchPort>(medium, *this, place, topology.links()[link].cable));
   }
+  const Config& config = medium.config;
+  if (config.routing == Routing::kFlowlet || config.routing == Routing::kAdaptive)
+    balancer_ = std::make_unique<Balancer>(config, ports_, sim::Random(seed, topology.name(node), "balance"));
+}
+
+SwitchPort* Switch::balanced_egress_for(const Frame& frame) {
+  const std::span<const std::uint32_t> choices = forwarding_.choices_for(frame.heading);
+  if (choices.size() < 2 || !Balancer::may_steer(frame)) return egress_for(frame.heading);
+  return ports_[balancer_->choose(choices, frame, agenda_.now())].get();
 }
 
 void Switch::plan_sweep(sim::Time departure) {

@@ -6,8 +6,11 @@
 #include <optional>
 #include <vector>
 
+#include "models/fabric/balancer.h"
 #include "models/fabric/forwarding.h"
 #include "models/fabric/ingress.h"
+#include "models/fabric/lane_scheduler.h"
+#include "models/fabric/pause_watchdog.h"
 #include "models/fabric/port.h"
 #include "sim/random.h"
 
@@ -21,8 +24,11 @@ class SwitchPort final : public Port {
   SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable);
 
   const Switch& owner() const { return switch_; }
-  void reserve(std::uint64_t share) { ingress_.reserve(share, 2 * medium().config.switches.latency); }
+  void reserve(std::uint64_t share);
   void set_up(bool up) override;
+  void set_rate(std::uint64_t bits_per_second) override;
+  // How long a frame of that lane would wait here. A pause counts as long, and a dead link as longer.
+  sim::Time wait_in(unsigned lane) const;
   [[gnu::always_inline]] void prefetch_state() const {
     sim::prefetch(this, 3);
     sim::prefetch(&ingress_, 1);
@@ -51,6 +57,17 @@ class SwitchPort final : public Port {
     std::uint32_t places = 0;
   };
 
+  // What a port needs only if the switch does more than forward without loss.
+  struct Extras {
+    std::array<Contest, kLanes> contests;
+    bool has_contests = false;
+    std::uint64_t queue_limit = 0;
+    std::optional<Marking> marking;
+    std::optional<LaneScheduler> scheduler;
+    std::optional<PauseWatchdog> watchdog;
+    sim::Time busy = 0;  // counted only for telemetry
+  };
+
   std::uint64_t queued_bytes() const override;
   void send_packet() override { catch_up(); }
   void plan_next_packet() override;
@@ -63,15 +80,21 @@ class SwitchPort final : public Port {
   bool is_stuck(unsigned lane) const { return (backlog_ & ~open_lanes() & lane_bit(lane)) != 0; }
   void offer(const Frame& frame, Ingress& ingress);
   void enqueue(const Frame& frame, Ingress& ingress);
-  [[gnu::noinline]] void drop_one(const Frame& frame, Ingress& ingress);
-  [[gnu::noinline]] void consider_marking(const Frame& frame, std::uint64_t behind);
+  Queued dequeue();
+  [[gnu::noinline]] void queue_with_extras(const Frame& frame, Ingress& ingress);
+  [[gnu::noinline]] void catch_up_with_extras();
+  [[gnu::noinline]] void report_load(const Frame& frame);
+  void contest(const Frame& frame, Ingress& ingress);
+  void turn_away(const Frame& frame, Ingress& ingress);
+  void follow_rate(std::uint64_t bits_per_second);
+  void begin_storm(unsigned lane);
 
   Switch& switch_;
   LaneSet backlog_ = 0;
   std::uint8_t last_lane_ = 0;
   bool awaits_sweep_ = false;
-  bool marks_;
-  std::unique_ptr<std::array<Contest, kLanes>> contests_;  // null if the switch never has to drop
+  bool reports_load_;
+  std::unique_ptr<Extras> extras_;
   std::array<Queue, kLanes> queues_;
   Ingress ingress_;
 };
@@ -90,7 +113,9 @@ class alignas(64) Switch final : sim::Recipient, sim::Station::Node, sim::Pinned
   void set_up_ports();
   const std::vector<std::unique_ptr<SwitchPort>>& ports() const { return ports_; }
 
-  // Null if there is no route.
+  void set_table(ForwardingTable table) { forwarding_.set_table(std::move(table)); }
+
+  // The port that the hash picks; null if there is no route.
   SwitchPort* egress_for(const Heading& heading) const {
     const std::uint32_t index = forwarding_.port_for(heading);
     return index == Forwarding::kNoRoute ? nullptr : ports_[index].get();
@@ -103,10 +128,12 @@ class alignas(64) Switch final : sim::Recipient, sim::Station::Node, sim::Pinned
   void expect(std::size_t parcels) override;
   sim::Time end_window() override { return sweep(); }
 
+  [[gnu::noinline]] SwitchPort* balanced_egress_for(const Frame& frame);
   sim::Time sweep();
   void plan_sweep(sim::Time departure);
 
   std::vector<std::unique_ptr<SwitchPort>> ports_;
+  std::unique_ptr<Balancer> balancer_;  // null if the hash alone decides
   Forwarding forwarding_;
   std::vector<SwitchPort*> busy_ports_;
   sim::Time sweep_at_ = sim::kNever;

@@ -26,6 +26,14 @@ void attach_hosts(Topology& topology, const CabledPorts& ports, Cable cable, Nod
   }
 }
 
+// Links each of some consecutive switches to each of some others.
+void connect_all(Topology& topology, NodeId first_lower, std::uint32_t lower, NodeId first_upper,
+                 std::uint32_t upper, Cable cable) {
+  for (std::uint32_t i = 0; i < lower; ++i) {
+    for (std::uint32_t j = 0; j < upper; ++j) topology.connect(first_lower + i, first_upper + j, cable);
+  }
+}
+
 }  // namespace
 
 NodeId Topology::add_host(std::string name) {
@@ -80,16 +88,41 @@ void build_fat_tree(Topology& topology, const CabledPorts& ports, Cable cable, s
   }
 }
 
-void build_leaf_spine(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t leaves,
-                      std::uint32_t spines) {
+void build_leaf_spine(Topology& topology, const CabledPorts& ports, Cable cable, Cable uplink,
+                      std::uint32_t leaves, std::uint32_t spines) {
   const NodeId first_leaf = add_switches(topology, "leaf", leaves);
   const NodeId first_spine = add_switches(topology, "spine", spines);
   attach_hosts(topology, ports, cable, first_leaf, leaves);
-  for (std::uint32_t leaf = 0; leaf < leaves; ++leaf) {
-    for (std::uint32_t spine = 0; spine < spines; ++spine) {
-      topology.connect(first_leaf + leaf, first_spine + spine, cable);
-    }
+  connect_all(topology, first_leaf, leaves, first_spine, spines, uplink);
+}
+
+void build_clos(Topology& topology, const CabledPorts& ports, Cable cable, Cable uplink, const Clos& shape) {
+  const NodeId edges = add_switches(topology, "edge", shape.pods * shape.edges_per_pod);
+  const NodeId aggregations = add_switches(topology, "agg", shape.pods * shape.aggs_per_pod);
+  const NodeId cores = add_switches(topology, "core", shape.cores);
+  attach_hosts(topology, ports, cable, edges, shape.pods * shape.edges_per_pod);
+  const std::uint32_t share = shape.cores / shape.aggs_per_pod;
+  for (std::uint32_t pod = 0; pod < shape.pods; ++pod) {
+    const NodeId first_agg = aggregations + pod * shape.aggs_per_pod;
+    connect_all(topology, edges + pod * shape.edges_per_pod, shape.edges_per_pod, first_agg,
+                shape.aggs_per_pod, uplink);
+    for (std::uint32_t i = 0; i < shape.aggs_per_pod; ++i)
+      connect_all(topology, first_agg + i, 1, cores + i * share, share, uplink);
   }
+}
+
+void build_rails(Topology& topology, Cable cable, Cable uplink, Cable scale_up, const Rails& shape) {
+  const auto leaves = static_cast<std::uint32_t>(shape.leaves());
+  const NodeId first_server = add_switches(topology, "scale_up", shape.servers);
+  const NodeId first_leaf = add_switches(topology, "leaf", leaves);
+  const NodeId first_spine = add_switches(topology, "spine", shape.spines);
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    const std::uint32_t server = host / shape.gpus;
+    topology.connect(host, first_leaf + server / shape.servers_per_leaf * shape.gpus + host % shape.gpus,
+                     cable);
+    topology.connect(host, first_server + server, scale_up);
+  }
+  connect_all(topology, first_leaf, leaves, first_spine, shape.spines, uplink);
 }
 
 }  // namespace rdmasim::fabric

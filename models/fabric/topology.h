@@ -82,7 +82,29 @@ using CabledPorts = std::vector<std::uint8_t>;
 void build_direct(Topology& topology, const CabledPorts& ports, Cable cable);
 void build_star(Topology& topology, const CabledPorts& ports, Cable cable);
 void build_fat_tree(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t k);
-void build_leaf_spine(Topology& topology, const CabledPorts& ports, Cable cable, std::uint32_t leaves,
-                      std::uint32_t spines);
+void build_leaf_spine(Topology& topology, const CabledPorts& ports, Cable cable, Cable uplink,
+                      std::uint32_t leaves, std::uint32_t spines);
+
+// Three tiers. Each aggregation switch of a pod is linked to its own share of the cores.
+struct Clos {
+  std::uint32_t pods = 0;
+  std::uint32_t edges_per_pod = 0;
+  std::uint32_t aggs_per_pod = 0;
+  std::uint32_t cores = 0;
+};
+void build_clos(Topology& topology, const CabledPorts& ports, Cable cable, Cable uplink, const Clos& shape);
+
+// Each host is a GPU. Its first port goes to its rail's leaf, and its second to its server's own switch.
+struct Rails {
+  std::uint32_t servers = 0;
+  std::uint32_t gpus = 0;
+  std::uint32_t servers_per_leaf = 0;
+  std::uint32_t spines = 0;
+
+  std::uint64_t leaves() const {
+    return (std::uint64_t{servers} + servers_per_leaf - 1) / servers_per_leaf * gpus;
+  }
+};
+void build_rails(Topology& topology, Cable cable, Cable uplink, Cable scale_up, const Rails& shape);
 
 }  // namespace rdmasim::fabric

@@ -12,11 +12,13 @@ namespace rdmasim::fabric {
 // nothing of lanes or flow control.
 class Transmitter {
  public:
-  Transmitter(const sim::Agenda& agenda, Cable cable)
-      : agenda_(agenda),
-        scaled_time_per_byte_(8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale /
-                              cable.bits_per_second),
-        delay_(cable.delay) {}
+  Transmitter(const sim::Agenda& agenda, Cable cable) : agenda_(agenda), delay_(cable.delay) {
+    set_rate(cable.bits_per_second);
+  }
+
+  void set_rate(std::uint64_t bits_per_second) {
+    scaled_time_per_byte_ = 8 * static_cast<std::uint64_t>(sim::kSecond) * kTimeScale / bits_per_second;
+  }
 
   // `channel` is null if the run is not divided. `latency` is what the far end adds to the cable's delay.
   void connect(sim::Channel* channel, sim::Time latency) {
@@ -26,9 +28,14 @@ class Transmitter {
 
   const sim::Agenda& agenda() const { return agenda_; }
   sim::Time now() const { return agenda_.now(); }
-  sim::Time delay() const { return delay_; }
   sim::Time time_for(std::uint64_t bytes) const {
     return static_cast<sim::Time>((bytes * scaled_time_per_byte_ + kTimeScale / 2) / kTimeScale);
+  }
+
+  // The same for any number of bytes.
+  sim::Time time_for_queue(std::uint64_t bytes) const {
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<sim::Time>(Wide{bytes} * scaled_time_per_byte_ / kTimeScale);
   }
 
   // When the next frame could begin. It may lie in the past, until skip_idle_time() is called.
@@ -55,7 +62,7 @@ class Transmitter {
 
   sim::Agenda agenda_;
   sim::Channel* channel_ = nullptr;
-  std::uint64_t scaled_time_per_byte_;
+  std::uint64_t scaled_time_per_byte_ = 0;
   sim::Time delay_;
   sim::Time free_at_ = 0;
 };

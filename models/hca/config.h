@@ -7,9 +7,12 @@
 
 #include "models/base/nth.h"
 #include "models/congestion/control.h"
+#include "models/congestion/sprayer.h"
+#include "models/fabric/config.h"
 #include "models/hca/behaviour.h"
 #include "models/hca/command.h"
 #include "models/hca/timing.h"
+#include "models/transport/engine.h"
 #include "models/transport/request_faults.h"
 #include "models/transport/work_request.h"
 #include "models/wire/headers.h"
@@ -32,12 +35,22 @@ struct Limits {
   std::uint32_t max_inline_data = 1024;
 };
 
+// How QPs recover from loss, limit themselves and choose paths. All hosts of a network agree on it.
+struct Sending {
+  congestion::Settings congestion;
+  std::optional<fabric::Amount> window;
+  bool window_follows_rate = false;
+  bool repeats_selectively = false;
+  std::optional<transport::SackSettings> sack;
+  std::optional<congestion::SpraySettings> spray;
+  bool is_watched = false;  // QPs time their round trips, even if nothing needs that
+};
+
 struct Config {
   Behaviour behaviour;
   Limits limits;
   std::optional<Timing> timing;  // without it, packets and requests take no time
-  congestion::Settings congestion;
-  bool repeats_selectively = false;
+  Sending sending;
   sim::Time command_latency = 0;
   std::vector<std::pair<Opcode, sim::Time>> command_latencies;
   std::vector<std::uint16_t> pkeys = {wire::kDefaultPkey};

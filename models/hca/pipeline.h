@@ -24,6 +24,10 @@ class Pipeline final : public fabric::Pace {
   const Timing& timing() const { return timing_; }
   // From the doorbell until the request's first packet could leave.
   sim::Time time_to_fetch(const transport::SendRequest& request, std::uint32_t mtu) const;
+  // What two such cards add to the round trip of a full packet and its ACK.
+  sim::Time time_to_answer(std::uint32_t mtu) const {
+    return over_pcie(mtu) + 2 * timing_.receive + timing_.completion;
+  }
   // Charges any context cache miss to this QP's packet, which the port is about to take.
   void use_context(std::uint32_t qpn) { stall_ += time_for_context(qpn); }
 

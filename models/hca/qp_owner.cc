@@ -107,6 +107,10 @@ void QpOwner::count_retransmission() {
   ++resources_.board.counters.retransmits;
 }
 
+void QpOwner::count_reordered() {
+  ++resources_.board.counters.reordered;
+}
+
 const Behaviour& QpOwner::behaviour() const {
   return resources_.board.config.behaviour;
 }

@@ -38,6 +38,7 @@ class QpOwner : public transport::Owner, sim::Pinned {
                         std::uint32_t length) override;
   void fail_receive(const transport::ReceiveRequest& request, transport::Syndrome syndrome) override;
   void count_retransmission() override;
+  void count_reordered() override;
   std::uint32_t retransmits() const { return retransmits_; }
 
  protected:

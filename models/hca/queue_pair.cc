@@ -38,25 +38,25 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
       queue_(resources.board.queue),
       pipeline_(resources.board.pipeline),
       timer_(queue_, [this] {
-        requester_->expire();
+        requester_->expire(queue_.now());
         reschedule_both();
       }) {
   const Board& board = resources.board;
   parameters_.behaviour = board.config.behaviour.transport;
-  parameters_.repeats_selectively = board.config.repeats_selectively;
+  parameters_.repeats_selectively = board.config.sending.repeats_selectively;
   parameters_.probes_after_timeout = parameters_.repeats_selectively && !board.network.runs_as_release_1;
   if (pipeline_ != nullptr) {
     parameters_.shortest_ack_timeout = board.config.timing->shortest_ack_timeout;
     doorbell_ = std::make_unique<Doorbell>(
         queue_, *pipeline_, [this](transport::SendRequest request) { start_send(std::move(request)); });
   }
-  if (board.config.congestion.algorithm != nullptr && context.service != ServiceType::kUd) {
-    const std::uint64_t line_rate = board.port(context.primary.port()).link().cable().bits_per_second;
-    throttle_ = std::make_unique<Throttle>(
-        queue_, board.config.congestion, line_rate, [this] { reschedule_both(); },
-        [this](const congestion::Cnp& cnp) { send_cnp(cnp); });
-  }
-  if (context.service == ServiceType::kRc) {
+  if (context.service == ServiceType::kRc && board.config.sending.sack) {
+    parameters_.sack = &*board.config.sending.sack;
+    SackEngines& engines = *engines_.emplace<std::unique_ptr<SackEngines>>(
+        std::make_unique<SackEngines>(parameters_, static_cast<transport::Owner&>(*this)));
+    requester_ = &engines.requester;
+    responder_ = &engines.responder;
+  } else if (context.service == ServiceType::kRc) {
     make_engines<RcEngines>();
   } else if (context.service == ServiceType::kUc) {
     parameters_.service = wire::Service::kUc;
@@ -66,6 +66,49 @@ QueuePair::QueuePair(Resources& resources, const QpContext& context)
     make_engines<UdEngines>();
   }
   apply_context();
+}
+
+// The port and the path MTU are known once the QP reaches RTR.
+void QueuePair::prepare_sending() {
+  const Board& board = resources().board;
+  const Sending& sending = board.config.sending;
+  const QpContext& now = context();
+  if (now.service == ServiceType::kUd) return;
+  const bool is_rc = now.service == ServiceType::kRc;
+  if (sending.congestion.algorithm != nullptr || (is_rc && (sending.window || sending.is_watched))) {
+    const std::uint32_t mtu = wire::mtu_bytes(now.mtu);
+    const congestion::Path path{
+        board.port(now.primary.port()).link().cable().bits_per_second,
+        board.network.base_rtt + (pipeline_ != nullptr ? pipeline_->time_to_answer(mtu) : 0), mtu,
+        board.network.switches.trims};
+    throttle_ = std::make_unique<Throttle>(
+        queue_, sending, path, [this] { reschedule_both(); },
+        [this](const congestion::Cnp& cnp) { send_cnp(cnp); });
+    parameters_.window = throttle_->window();
+  }
+  if (sending.spray && is_rc) {
+    const std::uint64_t seed = std::uint64_t{now.next_receive_psn} << 32 | now.entropy;
+    sprayer_ = std::make_unique<congestion::Sprayer>(*sending.spray, seed);
+  }
+  is_steered_ = sprayer_ || (is_rc && board.network.switches.trims);
+  parameters_.reports_feedback = sprayer_ || (throttle_ && throttle_->wants_feedback());
+}
+
+void QueuePair::take_feedback(const congestion::Feedback& feedback) {
+  if (sprayer_) sprayer_->on_feedback(queue_.now(), feedback);
+  if (!throttle_) return;
+  throttle_->take_feedback(feedback);
+  parameters_.window = throttle_->window();
+}
+
+// A selective ACK takes the entropy of the packet that it answers, which leaves the QP's own for its data.
+void QueuePair::steer(Half half, wire::Packet& packet) {
+  if (packet.info().operation == wire::Operation::kAcknowledge && resources().board.network.switches.trims)
+    packet.route.move_to_lane(fabric::kControlLane);
+  if (!sprayer_) return;
+  packet.route.udp_source_port =
+      packet.bth.has(wire::kSack) ? packet.own->sack.entropy : sprayer_->next(queue_.now());
+  if (half == Half::kRequester) requester_->note_entropy(packet);
 }
 
 void QueuePair::anticipate_receiving(const wire::Packet& packet) const {
@@ -94,8 +137,7 @@ QpContext QueuePair::query() const {
 
 std::optional<congestion::Reading> QueuePair::read() const {
   if (requester_->is_drained()) return std::nullopt;
-  return congestion::Reading{throttle_ ? throttle_->control().rate(queue_.now())
-                                       : port_->link().cable().bits_per_second};
+  return throttle_ ? throttle_->read() : congestion::Reading{port_->link().cable().bits_per_second};
 }
 
 void QueuePair::apply_context() {
@@ -103,8 +145,9 @@ void QueuePair::apply_context() {
   parameters_.mtu = wire::mtu_bytes(now.mtu);
   parameters_.ack_interval = 1U << now.ack_req_freq;
   // A full window must include a packet that asks for an ACK, or the requester would stall.
-  if (parameters_.repeats_selectively)
+  if (parameters_.repeats_selectively || parameters_.sack != nullptr)
     parameters_.ack_interval = std::min(parameters_.ack_interval, transport::kSelectiveWindow / 4);
+  if (throttle_ && throttle_->wants_every_ack()) parameters_.ack_interval = 1;
   parameters_.ack_timeout = now.primary.ack_timeout;
   parameters_.retry_count = now.retry_count;
   parameters_.rnr_retry = now.rnr_retry;
@@ -119,7 +162,8 @@ void QueuePair::apply_context() {
   const Board& board = resources().board;
   NetworkPort* const port = &board.port(now.primary.port());
   wire::Route route = port->route_for(now.primary, now.entropy);
-  if (throttle_) throttle_->set_ecn_field(route);
+  if (!board.network.markings.empty() && now.service != ServiceType::kUd)
+    route.traffic_class = (route.traffic_class & 0xfc) | wire::kEcnCapable;
   // The QP gives up its places in the old port's or lane's queue, where its turn might never come.
   if (port != port_ || route.lane() != route_.lane()) {
     requester_turn_.unlink();
@@ -135,6 +179,7 @@ void QueuePair::change(const QpContext& next, bool report_drained) {
   if (before.migration == Migration::kArmed && next.migration == Migration::kMigrated &&
       is_loaded(next.alternate))
     switch_to_alternate_path();
+  if (next.state == QpState::kRtr) prepare_sending();
   apply_context();
   if (next.state == QpState::kRtr) responder_->start(next.next_receive_psn);
   if (before.state == QpState::kRtr && next.state == QpState::kRts) requester_->start(next.next_send_psn);
@@ -209,8 +254,8 @@ std::string_view QueuePair::check_path(const NetworkPort& port, const wire::Pack
 std::string_view QueuePair::receive(const NetworkPort& port, const wire::Packet& packet) {
   if (context().state == QpState::kInit) return "the QP is in INIT";
   if (context().state == QpState::kError) return "the QP is in ERR";
-  if (packet.bth.opcode == wire::kOpcodeCnp && throttle_) {
-    throttle_->control().on_cnp(queue_.now());
+  if (packet.bth.opcode == wire::kOpcodeCnp && throttle_ && throttle_->has_control()) {
+    throttle_->take_cnp();
     return {};
   }
   if (wire::service_of(packet.bth.opcode) != parameters_.service) return "the QP is of another transport";
@@ -260,6 +305,7 @@ bool QueuePair::take_turn(Half half, unsigned lane, wire::Packet& packet) {
     } else {
       packet.route = route_;
       packet.bth.dest_qp = context().remote_qpn;
+      if (is_steered_) steer(half, packet);
       if (throttle_) throttle_->sending(packet);
     }
   }

@@ -16,6 +16,8 @@
 #include "models/transport/engine.h"
 #include "models/transport/rc_requester.h"
 #include "models/transport/rc_responder.h"
+#include "models/transport/sack_requester.h"
+#include "models/transport/sack_responder.h"
 #include "models/transport/unreliable.h"
 #include "sim/timer.h"
 
@@ -61,12 +63,16 @@ class QueuePair final : private QpOwner {
     AnyResponder responder;
   };
   using RcEngines = Engines<transport::RcRequester, transport::RcResponder>;
+  using SackEngines = Engines<transport::SackRequester, transport::SackResponder>;
   using UcEngines = Engines<transport::UnreliableRequester, transport::UcResponder>;
   using UdEngines = Engines<transport::UnreliableRequester, transport::UdResponder>;
 
   template <class Pair>
   void make_engines();
 
+  void prepare_sending();
+  void take_feedback(const congestion::Feedback& feedback) override;
+  [[gnu::noinline]] void steer(Half half, wire::Packet& packet);
   bool migrate() override;
   void switch_to_alternate_path();
   void apply_context();
@@ -86,7 +92,8 @@ class QueuePair final : private QpOwner {
   transport::Requester* requester_ = nullptr;
   transport::Responder* responder_ = nullptr;
   Pipeline* pipeline_;
-  std::unique_ptr<Throttle> throttle_;  // null without congestion control
+  std::unique_ptr<Throttle> throttle_;  // null if nothing limits the QP or watches it
+  std::unique_ptr<congestion::Sprayer> sprayer_;
   NetworkPort* port_ = nullptr;
   std::uint16_t pkey_ = 0;
 
@@ -94,14 +101,16 @@ class QueuePair final : private QpOwner {
   bool established_ = false;
   bool reports_first_packet_ = false;
   bool report_drained_ = false;
+  bool is_steered_ = false;  // its packets do not all have the same route
   Turn requester_turn_{*this, Half::kRequester};
   Turn responder_turn_{*this, Half::kResponder};
   transport::Parameters parameters_;
   wire::Route route_;
   sim::Timer timer_;
   std::unique_ptr<Doorbell> doorbell_;  // null unless posting takes time
-  // They lie within the QP, so that one prefetch reaches them too.
-  std::variant<std::monostate, RcEngines, UcEngines, UdEngines> engines_;
+  // They lie within the QP, so that one prefetch reaches them too. The largest are kept outside, so that they
+  // do not make every QP larger.
+  std::variant<std::monostate, RcEngines, UcEngines, UdEngines, std::unique_ptr<SackEngines>> engines_;
 };
 
 }  // namespace rdmasim::hca

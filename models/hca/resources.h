@@ -33,6 +33,7 @@ class Interrupts {
 
 struct Counters {
   std::uint64_t retransmits = 0;
+  std::uint64_t reordered = 0;
   std::uint64_t qp_errors = 0;  // QPs that the device itself put into ERR or SQE
 };
 

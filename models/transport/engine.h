@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "models/congestion/feedback.h"
 #include "models/transport/behaviour.h"
 #include "models/transport/work_request.h"
 #include "models/wire/packet.h"
@@ -16,9 +17,19 @@ namespace rdmasim::transport {
 
 enum class Access : std::uint8_t { kRemoteRead, kRemoteWrite };
 
-// With selective repeat, a responder holds this many packets beyond a gap, so it is also the requester's
-// window.
+// With selective repeat or ACKs, a responder holds this many packets beyond a gap, so the requester sends no
+// further.
 inline constexpr std::uint32_t kSelectiveWindow = 4096;
+
+struct SackSettings {
+  std::uint32_t ack_every = 0;  // bytes
+  // A packet is lost if it is still missing this long after a later one was known to have arrived.
+  sim::Time reorder_window = 0;
+  bool allows_for_round_trips = false;  // that wait grows by twice the longest round trip so far
+  // It is also lost this long after an ACK was asked for. The time doubles with each try.
+  sim::Time resend_after = sim::kNever;
+  sim::Time base_rtt = 0;
+};
 
 // The engines read these as they go, so a change takes effect at once.
 struct Parameters {
@@ -28,6 +39,7 @@ struct Parameters {
   std::uint8_t ack_timeout = 14;     // exponent; 0 for never
   bool repeats_selectively = false;
   bool probes_after_timeout = false;  // with selective repeat
+  bool reports_feedback = false;
   std::uint8_t retry_count = 7;
   std::uint8_t rnr_retry = 7;  // 7 is for ever
   std::uint8_t min_rnr_timer = 12;
@@ -39,6 +51,8 @@ struct Parameters {
   std::uint32_t qkey = 0;
   Behaviour behaviour;
   sim::Time shortest_ack_timeout = 0;
+  std::uint64_t window = 0;  // a packet may leave while fewer bytes are in flight; 0 for no limit
+  const SackSettings* sack = nullptr;
 };
 
 // What the engines need of the device around them. None of these may call back into an engine.
@@ -70,6 +84,9 @@ class Owner {
   // This is called when the retries have run out. Returns true if there is another path to try.
   virtual bool migrate() = 0;
   virtual void count_retransmission() = 0;
+  virtual void count_reordered() {}
+  // This is called only with Parameters::reports_feedback.
+  virtual void take_feedback(const congestion::Feedback& /*feedback*/) {}
 };
 
 class Requester {
@@ -85,9 +102,12 @@ class Requester {
   // Where the next packet goes, if the request and not the QP decides that.
   virtual const wire::Route* next_route() const { return nullptr; }
 
+  // The caller has given the packet that was just made a UDP source port of its own.
+  virtual void note_entropy(const wire::Packet& /*packet*/) {}
+
   virtual void receive(sim::Time /*now*/, const wire::Packet& /*response*/) {}
   virtual sim::Time deadline() const { return sim::kNever; }
-  virtual void expire() {}
+  virtual void expire(sim::Time /*now*/) {}
 
   // While draining, requests that have begun are finished, and no new one begins.
   void set_draining(bool draining) { draining_ = draining; }

@@ -18,11 +18,44 @@ Outcome InboundMessage::place(const wire::Packet& packet) {
   const std::uint32_t offset = info.starts() ? 0 : received_;
   const Outcome outcome =
       info.operation == wire::Operation::kSend ? place_send(packet, offset) : place_write(packet, offset);
-  if (outcome == Outcome::kPlaced) {
-    received_ = offset + packet.payload_size();
-    open_ = info.ends() ? wire::Operation::kInvalid : info.operation;
-  }
+  if (outcome == Outcome::kPlaced) note_taken(packet, offset);
   return outcome;
+}
+
+void InboundMessage::note_taken(const wire::Packet& packet, std::uint32_t offset) {
+  received_ = offset + packet.payload_size();
+  open_ = packet.info().ends() ? wire::Operation::kInvalid : packet.info().operation;
+}
+
+bool InboundMessage::place_early(const wire::Packet& packet) {
+  const wire::OpcodeInfo& info = packet.info();
+  const wire::Reth& rest = packet.reth;
+  const std::uint32_t size = packet.payload_size();
+  // A write with immediate may find no receive, and would then be sent and placed again.
+  const bool is_plain_write = info.operation == wire::Operation::kWrite && !info.has(wire::kImmediate);
+  if (!is_plain_write || !parameters_.remote_write || !(info.starts() || packet.bth.has(wire::kPlacement)))
+    return false;
+  const bool has_right_size = info.ends() ? size == rest.dma_length && size > 0 && size <= parameters_.mtu
+                                          : size == parameters_.mtu && size < rest.dma_length;
+  return has_right_size && owner_.permits(Access::kRemoteWrite, rest.rkey, rest.va, rest.dma_length) &&
+         owner_.write(rest.rkey, rest.va, packet.payload);
+}
+
+Outcome InboundMessage::pass_placed(const wire::Packet& packet) {
+  if (!is_well_formed(packet)) return Outcome::kInvalidRequest;
+  const std::uint32_t offset = packet.info().starts() ? 0 : received_;
+  if (const Outcome outcome = check_write(packet, offset); outcome != Outcome::kPlaced) return outcome;
+  if (!burst_.empty() && !store(wire::Operation::kWrite, offset)) return Outcome::kAccessViolation;
+  note_taken(packet, offset);
+  return Outcome::kPlaced;
+}
+
+Outcome InboundMessage::pass_placed_middle() {
+  if (open_ != wire::Operation::kWrite || received_ + parameters_.mtu >= target_.dma_length)
+    return Outcome::kInvalidRequest;
+  if (!burst_.empty() && !store(wire::Operation::kWrite, received_)) return Outcome::kAccessViolation;
+  received_ += parameters_.mtu;
+  return Outcome::kPlaced;
 }
 
 Outcome InboundMessage::place_send(const wire::Packet& packet, std::uint32_t offset) {
@@ -41,13 +74,19 @@ Outcome InboundMessage::place_send(const wire::Packet& packet, std::uint32_t off
   return Outcome::kPlaced;
 }
 
-Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t offset) {
+Outcome InboundMessage::check_write(const wire::Packet& packet, std::uint32_t offset) {
   const wire::OpcodeInfo& info = packet.info();
   if (!parameters_.remote_write) return Outcome::kInvalidRequest;
   if (info.starts()) target_ = packet.reth;
   const std::uint64_t end = std::uint64_t{offset} + packet.payload_size();
   if (info.ends() ? end != target_.dma_length : end >= target_.dma_length) return Outcome::kInvalidRequest;
+  return Outcome::kPlaced;
+}
 
+Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t offset) {
+  if (const Outcome outcome = check_write(packet, offset); outcome != Outcome::kPlaced) return outcome;
+  const wire::OpcodeInfo& info = packet.info();
+  const std::uint32_t end = offset + packet.payload_size();
   const bool immediate = info.has(wire::kImmediate);
   if (immediate) {
     if (const Outcome claim = claim_receive(); claim != Outcome::kPlaced) return claim;
@@ -58,8 +97,7 @@ Outcome InboundMessage::place_write(const wire::Packet& packet, std::uint32_t of
   const bool is_permitted =
       is_empty || !info.starts() ||
       owner_.permits(Access::kRemoteWrite, target_.rkey, target_.va, target_.dma_length);
-  const bool has_landed =
-      is_permitted && (is_empty || store(wire::Operation::kWrite, static_cast<std::uint32_t>(end)));
+  const bool has_landed = is_permitted && (is_empty || store(wire::Operation::kWrite, end));
   if (!has_landed) {
     burst_.clear();
     // Only an RC responder fails the receive. A UC responder keeps it for the next message.

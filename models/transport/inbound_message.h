@@ -7,8 +7,8 @@
 
 namespace rdmasim::transport {
 
-// Places the packets of sends and writes in memory, one message after another, for RC and UC alike. The
-// caller must pass packets in order.
+// Places the packets of sends and writes in memory, one message after another, for RC and UC alike. Except
+// to place_early(), the caller must pass packets in order.
 class InboundMessage {
  public:
   enum class Outcome : std::uint8_t {
@@ -29,6 +29,12 @@ class InboundMessage {
   const wire::Reth& target() const { return target_; }
   Outcome place(const wire::Packet& packet);
 
+  // Writes a packet's data ahead of its turn. Returns false if it is no write, does not say where it goes, or
+  // may not go there. When its turn comes, one of the other two takes the place of place().
+  bool place_early(const wire::Packet& packet);
+  Outcome pass_placed(const wire::Packet& packet);
+  Outcome pass_placed_middle();
+
   // Gives up a half-received message; its receive serves the next one.
   void abandon();
   void flush();
@@ -42,6 +48,8 @@ class InboundMessage {
   bool is_well_formed(const wire::Packet& packet) const;
   Outcome place_send(const wire::Packet& packet, std::uint32_t offset);
   Outcome place_write(const wire::Packet& packet, std::uint32_t offset);
+  Outcome check_write(const wire::Packet& packet, std::uint32_t offset);
+  void note_taken(const wire::Packet& packet, std::uint32_t offset);
   bool holds_back(const wire::Packet& packet);
   bool store(wire::Operation operation, std::uint32_t end);
   Outcome claim_receive();

@@ -3,105 +3,35 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/transport/segmentation.h"
 #include "models/transport/timers.h"
 
 namespace rdmasim::transport {
-namespace {
 
-// At most half the PSN space may be outstanding. Beyond that, old PSNs could not be told from new ones.
-constexpr std::uint64_t kPsnWindow = 1 << 23;
-
-Syndrome syndrome_for_nak(std::uint8_t nak) {
-  switch (nak) {
-    case wire::Aeth::kInvalidRequest: return Syndrome::kRemoteInvalidRequest;
-    case wire::Aeth::kRemoteAccessError: return Syndrome::kRemoteAccess;
-    case wire::Aeth::kRemoteOperationalError: return Syndrome::kRemoteOperation;
-    default: return Syndrome::kBadResponse;
-  }
+std::uint64_t RcRequester::bytes_before(std::size_t index, Sequence sequence) const {
+  return index < begun_ ? queue_[index].bytes_before + offset_in(queue_[index], sequence) : bytes_begun_;
 }
 
-base::Payload atomic_result(std::uint64_t value) {
-  return base::Payload::copy_of(base::to_little_endian(value));
-}
-
-}  // namespace
-
-void RcRequester::start(std::uint32_t psn) {
-  first_psn_ = psn;
-  started_ = true;
-}
-
-void RcRequester::post(SendRequest request) {
-  if (is_atomic(request.opcode) && request.length != kAtomicSize) request.defect = Syndrome::kLocalLength;
-  queue_.push({std::move(request)});
-}
-
-bool RcRequester::may_begin(const SendRequest& request) const {
-  if (is_draining() || (request.fence && fetches_outstanding_ > 0)) return false;
-  if (fetches(request.opcode) && fetches_outstanding_ >= parameters_.initiator_depth) return false;
-  return frontier_ - unacknowledged_ + packet_count(request.length, parameters_.mtu) <= kPsnWindow;
+std::uint64_t RcRequester::bytes_in_flight() const {
+  return bytes_before(cursor_, next_) - bytes_before(0, unacknowledged_);
 }
 
 bool RcRequester::has_packet() const {
-  if (!started_ || has_failed() || waiting_for_receiver_) return false;
+  if (!may_send()) return false;
   if (is_repairing()) return true;
-  if (cursor_ == queue_.size() || is_probing_) return false;
+  if (is_probing_ || !has_next_in_order()) return false;
   if (parameters_.repeats_selectively && next_ - unacknowledged_ >= kSelectiveWindow) return false;
-  const SendRequest& request = queue_[cursor_].request;
-  // Completions keep their order, so a bad request has its turn only once it is the oldest.
-  if (request.defect != Syndrome::kSuccess && cursor_ > 0) return false;
-  return cursor_ < begun_ || may_begin(request);
-}
-
-void RcRequester::begin(Entry& entry) {
-  entry.first = next_;
-  entry.end =
-      next_ + (is_local(entry.request.opcode) ? 0 : packet_count(entry.request.length, parameters_.mtu));
-  ++begun_;
-  if (fetches(entry.request.opcode)) ++fetches_outstanding_;
-}
-
-// A read that is asked for again starts at the first response that is missing.
-void RcRequester::make_fetch_request(const Entry& entry, Sequence sequence, wire::Packet& packet) const {
-  const SendRequest& request = entry.request;
-  packet.payload.clear();
-  if (request.opcode == SendOpcode::kRead) {
-    const auto offset = static_cast<std::uint32_t>(sequence - entry.first) * parameters_.mtu;
-    packet.bth = {.opcode = wire::kOpcodeReadRequest};
-    packet.reth = {request.remote_address + offset, request.rkey, request.length - offset};
-    return;
-  }
-  const bool adds = request.opcode == SendOpcode::kFetchAdd;
-  packet.bth = {.opcode = adds ? wire::kOpcodeFetchAdd : wire::kOpcodeCompareSwap};
-  packet.atomic = {request.remote_address, request.rkey, request.swap_add, request.compare};
-}
-
-bool RcRequester::make_packet(Entry& entry, Sequence sequence, wire::Packet& packet) {
-  if (fetches(entry.request.opcode)) {
-    make_fetch_request(entry, sequence, packet);
-  } else if (!make_data_packet(entry.request, static_cast<std::uint32_t>(sequence - entry.first), parameters_,
-                               owner_, packet)) {
-    entry.request.defect = Syndrome::kLocalProtection;
-    return false;
-  }
-  if (sequence < frontier_) owner_.count_retransmission();
-  packet.bth.psn = psn_of(sequence);
-  return true;
+  return parameters_.window == 0 || bytes_in_flight() < parameters_.window;
 }
 
 bool RcRequester::next_repair(sim::Time now, wire::Packet& packet) {
-  std::size_t index = 0;
-  while (queue_[index].end <= repair_next_) ++index;
-  Entry& entry = queue_[index];
+  Entry& entry = queue_[index_of(repair_next_)];
   if (!make_packet(entry, repair_next_, packet)) {
     go_back();
     return false;
   }
   repair_next_ = fetches(entry.request.opcode) ? entry.end : repair_next_ + 1;
   packet.bth.ack_req = true;
-  awaited_ = std::max(awaited_, repair_next_);
-  if (deadline_ == sim::kNever) restart_timer(now);
+  await_answer(now, repair_next_);
   return true;
 }
 
@@ -116,62 +46,33 @@ void RcRequester::plan_repair() {
   repair_end_ = std::min(repair_next_ + repair_length_, next_);
 }
 
-// A local request takes effect once, when all before it have been sent. A retransmission passes over it.
-bool RcRequester::pass_local_requests(sim::Time now, wire::Packet& packet) {
-  while (has_packet()) {
-    Entry& entry = queue_[cursor_];
-    if (!is_local(entry.request.opcode) || entry.request.defect != Syndrome::kSuccess)
-      return next_packet(now, packet);
-    if (cursor_ == begun_ && !owner_.change_key(entry.request)) {
-      entry.request.defect = Syndrome::kWindowBind;
-      continue;
-    }
-    if (cursor_ == begun_) begin(entry);
-    ++cursor_;
-    complete_local_requests();
-  }
-  return false;
-}
-
-// Local requests get no acknowledgement, so each completes as soon as it is the oldest.
-void RcRequester::complete_local_requests() {
-  while (begun_ > 0 && is_local(queue_.front().request.opcode)) complete_oldest();
-}
-
-void RcRequester::complete_oldest() {
-  const Entry done = queue_.pop();
-  --begun_;
-  if (cursor_ > 0) --cursor_;
-  if (fetches(done.request.opcode)) --fetches_outstanding_;
-  owner_.complete_send(done.request, Syndrome::kSuccess);
-}
-
 [[gnu::flatten]] bool RcRequester::next_packet(sim::Time now, wire::Packet& packet) {
   if (!has_packet()) return false;
   if (is_repairing()) return next_repair(now, packet);
-  Entry& entry = queue_[cursor_];
-  if (entry.request.defect != Syndrome::kSuccess) {
-    fail_oldest(entry.request.defect);
-    return false;
-  }
-  if (is_local(entry.request.opcode)) [[unlikely]]
-    return pass_local_requests(now, packet);
-  if (cursor_ == begun_) begin(entry);
-  const auto index = static_cast<std::uint32_t>(next_ - entry.first);
-  if (!make_packet(entry, next_, packet)) return false;
-  next_ = fetches(entry.request.opcode) ? entry.end : next_ + 1;
-  frontier_ = std::max(frontier_, next_);
-  if (next_ == entry.end) ++cursor_;
-
-  packet.bth.ack_req = next_ == entry.end || ((index + 1) & (parameters_.ack_interval - 1)) == 0;
-  if (packet.bth.ack_req) {
-    awaited_ = next_;
-    if (deadline_ == sim::kNever) restart_timer(now);
-  }
+  if (!next_in_order(packet)) return false;
+  if (packet.bth.ack_req) await_answer(now, next_);
   return true;
 }
 
-void RcRequester::receive(sim::Time now, const wire::Packet& response) {
+[[gnu::flatten]] void RcRequester::receive(sim::Time now, const wire::Packet& response) {
+  if (parameters_.reports_feedback) return take_and_report(now, response);
+  take_response(now, response);
+}
+
+void RcRequester::take_and_report(sim::Time now, const wire::Packet& response) {
+  if (has_failed()) return;
+  const std::uint64_t before = bytes_before(0, unacknowledged_);
+  take_response(now, response);
+  if (has_failed()) return;
+  congestion::Feedback feedback = feedback_in(response);
+  feedback.bytes = bytes_before(0, unacknowledged_) - before;
+  feedback.in_flight = bytes_in_flight();
+  feedback.acknowledged = unacknowledged_;
+  feedback.sent = next_;
+  owner_.take_feedback(feedback);
+}
+
+void RcRequester::take_response(sim::Time now, const wire::Packet& response) {
   const std::int32_t ahead = wire::psn_distance(response.bth.psn, psn_of(unacknowledged_));
   if (has_failed() || ahead < 0) return;
   const Sequence sequence = unacknowledged_ + static_cast<Sequence>(ahead);
@@ -198,7 +99,7 @@ void RcRequester::receive(sim::Time now, const wire::Packet& response) {
 void RcRequester::on_nak(sim::Time now, std::uint8_t syndrome) {
   const bool not_ready = wire::Aeth{.syndrome = syndrome}.is_rnr_nak();
   if (!not_ready && syndrome != wire::Aeth::kSequenceError) {
-    fail_oldest(syndrome_for_nak(syndrome));
+    fail_for_nak(syndrome);
     return;
   }
   // NAKs are ignored during an RNR wait, so that the wait is not cut short and a duplicate costs no retry.
@@ -223,12 +124,7 @@ void RcRequester::on_gap() {
 }
 
 void RcRequester::on_receiver_not_ready(sim::Time now, sim::Time wait) {
-  if (parameters_.rnr_retry != kRnrRetryForEver && rnr_retries_used_++ >= parameters_.rnr_retry) {
-    fail_oldest(Syndrome::kRnrRetryExceeded);
-    return;
-  }
-  // The peer has answered, so the retry count starts again.
-  retries_used_ = 0;
+  if (!use_rnr_retry()) return;
   const sim::Time ack_deadline =
       parameters_.behaviour.ack_timer_runs_during_rnr_wait ? deadline_ : sim::kNever;
   go_back();
@@ -238,18 +134,10 @@ void RcRequester::on_receiver_not_ready(sim::Time now, sim::Time wait) {
 
 void RcRequester::on_fetched(sim::Time now, const wire::Packet& response) {
   const Entry& entry = queue_.front();
-  const SendRequest& request = entry.request;
-  const auto offset = static_cast<std::uint32_t>(unacknowledged_ - entry.first) * parameters_.mtu;
-  const bool atomic = response.info().operation == wire::Operation::kAtomicAcknowledge;
-  const bool fits = atomic
-                        ? is_atomic(request.opcode)
-                        : request.opcode == SendOpcode::kRead &&
-                              response.info().ends() == (unacknowledged_ + 1 == entry.end) &&
-                              response.payload_size() == std::min(parameters_.mtu, request.length - offset);
-  if (!fits) {
+  if (!fits(entry, unacknowledged_, response) ||
+      response.info().ends() != (unacknowledged_ + 1 == entry.end)) {
     fail_oldest(Syndrome::kBadResponse);
-  } else if (!owner_.scatter(request.sges, offset,
-                             atomic ? atomic_result(response.atomic_ack.original) : response.payload)) {
+  } else if (!store_fetched(entry, unacknowledged_, response)) {
     fail_oldest(Syndrome::kLocalProtection);
   } else {
     advance_to(now, unacknowledged_ + 1);
@@ -265,28 +153,13 @@ bool RcRequester::acknowledge_before(sim::Time now, Sequence limit) {
   return true;
 }
 
-// `sequence` lies within the oldest request, or at its end.
 void RcRequester::advance_to(sim::Time now, Sequence sequence) {
-  unacknowledged_ = sequence;
   next_ = std::max(next_, sequence);
   repair_next_ = std::max(repair_next_, sequence);
   recovering_ = false;
   is_probing_ = false;
   gap_reported_ = false;
-  waiting_for_receiver_ = false;
-  reload_retries();
-  restart_timer(now);
-  if (sequence < queue_.front().end) return;
-  complete_oldest();
-  complete_local_requests();
-}
-
-// The timer runs only while an answer is due, so a long message or a paused link cannot set it off.
-void RcRequester::restart_timer(sim::Time now) {
-  const bool runs = awaited_ > unacknowledged_ && parameters_.ack_timeout != 0;
-  const sim::Time timeout =
-      std::max(exponent_time(parameters_.ack_timeout), parameters_.shortest_ack_timeout);
-  deadline_ = runs ? now + timeout : sim::kNever;
+  move_oldest_to(now, sequence);
 }
 
 // The responder may hold most of what is outstanding. Sending it all again would keep an overloaded path so,
@@ -299,7 +172,7 @@ void RcRequester::probe() {
   repair_end_ = unacknowledged_ + 1;
 }
 
-void RcRequester::expire() {
+void RcRequester::expire(sim::Time /*now*/) {
   gap_reported_ = false;
   deadline_ = sim::kNever;
   if (waiting_for_receiver_) {
@@ -312,21 +185,8 @@ void RcRequester::expire() {
   }
 }
 
-void RcRequester::reload_retries() {
-  retries_used_ = 0;
-  rnr_retries_used_ = 0;
-}
-
 void RcRequester::retry() {
-  if (retries_used_ < parameters_.retry_count) {
-    ++retries_used_;
-  } else if (owner_.migrate()) {
-    reload_retries();
-  } else {
-    fail_oldest(Syndrome::kRetryExceeded);
-    return;
-  }
-  go_back();
+  if (use_retry()) go_back();
 }
 
 void RcRequester::go_back() {
@@ -337,21 +197,6 @@ void RcRequester::go_back() {
   cursor_ = 0;
   deadline_ = sim::kNever;
   recovering_ = true;
-}
-
-void RcRequester::fail_oldest(Syndrome syndrome) {
-  set_failed();
-  deadline_ = sim::kNever;
-  cursor_ = 0;
-  owner_.complete_send(queue_.pop().request, syndrome);
-}
-
-void RcRequester::flush() {
-  set_failed();
-  deadline_ = sim::kNever;
-  cursor_ = 0;
-  begun_ = 0;
-  while (!queue_.empty()) owner_.complete_send(queue_.pop().request, Syndrome::kFlushed);
 }
 
 }  // namespace rdmasim::transport

@@ -5,22 +5,16 @@
 #include "models/transport/segmentation.h"
 
 namespace rdmasim::transport {
-namespace {
 
 using wire::Aeth;
 using wire::Operation;
-
-bool is_data(Operation operation) {
-  return operation == Operation::kSend || operation == Operation::kWrite;
-}
-
-}  // namespace
 
 std::string_view RcResponder::receive(const wire::Packet& request) {
   if (fault() != ResponderFault::kNone) return "the QP is in error";
   const std::int32_t ahead = wire::psn_distance(request.bth.psn, expected_psn());
   if (ahead < 0) return repeat_answer(request, expected_ + ahead);
   if (ahead > 0) {
+    owner_.count_reordered();
     if (message_.is_all_or_nothing()) {
       expected_ -= message_.start_over();
     } else if (parameters_.repeats_selectively && ahead < std::int32_t{kSelectiveWindow}) {
@@ -30,7 +24,7 @@ std::string_view RcResponder::receive(const wire::Packet& request) {
     nak_sent_ = true;
     return {};
   }
-  execute(request);
+  execute_and_answer(request);
   if (early_) execute_held();
   return {};
 }
@@ -50,7 +44,7 @@ void RcResponder::execute_held() {
   while (!nak_sent_ && fault() == ResponderFault::kNone) {
     const std::optional<wire::Packet> next = early_->take(expected_);
     if (!next) break;
-    execute(*next);
+    execute_and_answer(*next);
   }
   if (nak_sent_ || fault() != ResponderFault::kNone) early_->clear();
   if (early_->empty()) return;
@@ -58,11 +52,18 @@ void RcResponder::execute_held() {
   nak_sent_ = true;
 }
 
-inline void RcResponder::execute(const wire::Packet& request) {
+inline void RcResponder::execute_and_answer(const wire::Packet& request) {
+  const Sequence sequence = expected_;
+  execute(request);
+  if (request.bth.ack_req && last_data_ == sequence && expected_ > sequence && !message_.is_all_or_nothing())
+    acknowledge(last_data_, Aeth::kAckWithoutCredits);
+}
+
+void RcResponder::execute(const wire::Packet& request) {
   nak_sent_ = false;
   const Operation operation = request.info().operation;
   if (is_data(operation)) {
-    execute_data(request);
+    conclude_data(message_.place(request), request.info().ends());
   } else if (operation == Operation::kInvalid || message_.is_open() || !has_room_for_fetch()) {
     refuse(Aeth::kInvalidRequest, ResponderFault::kInvalidRequest);
   } else if (operation == Operation::kReadRequest) {
@@ -72,14 +73,12 @@ inline void RcResponder::execute(const wire::Packet& request) {
   }
 }
 
-void RcResponder::execute_data(const wire::Packet& request) {
+void RcResponder::conclude_data(InboundMessage::Outcome outcome, bool ends_message) {
   using enum InboundMessage::Outcome;
-  switch (message_.place(request)) {
+  switch (outcome) {
     case kPlaced:
       last_data_ = expected_++;
-      if (request.info().ends()) msn_ = (msn_ + 1) & wire::kPsnMask;
-      if (request.bth.ack_req && !message_.is_all_or_nothing())
-        acknowledge(last_data_, Aeth::kAckWithoutCredits);
+      if (ends_message) msn_ = (msn_ + 1) & wire::kPsnMask;
       break;
     case kNoReceive:
       acknowledge(expected_, Aeth::kRnrNak | parameters_.min_rnr_timer);
@@ -154,6 +153,13 @@ std::string_view RcResponder::repeat_answer(const wire::Packet& request, Sequenc
   again.sequence = sequence;
   again.source.va += offset;
   again.source.dma_length -= offset;
+  // With selective ACKs the requester asks only for the packets that it lacks.
+  const std::uint32_t wanted = request.reth.dma_length;
+  if (parameters_.sack != nullptr && operation == Operation::kReadRequest &&
+      wanted < again.source.dma_length) {
+    again.source.dma_length = wanted;
+    again.end = sequence + packet_count(wanted, parameters_.mtu);
+  }
   const bool same = again.operation == Operation::kReadResponse
                         ? operation == Operation::kReadRequest && request.reth.rkey == again.source.rkey &&
                               request.reth.va == again.source.va &&
@@ -165,7 +171,8 @@ std::string_view RcResponder::repeat_answer(const wire::Packet& request, Sequenc
   std::size_t place = 0;
   while (place < responses_.size() && responses_[place].end < again.end) ++place;
   if (place < responses_.size() && responses_[place].end == again.end &&
-      responses_[place].operation == again.operation) {
+      responses_[place].operation == again.operation &&
+      (parameters_.sack == nullptr || responses_[place].sequence >= sequence)) {
     responses_[place] = again;
   } else {
     responses_.insert(place, again);
@@ -177,11 +184,18 @@ std::string_view RcResponder::repeat_answer(const wire::Packet& request, Sequenc
 void RcResponder::acknowledge(Sequence sequence, std::uint8_t syndrome) {
   const Response response{.sequence = sequence, .end = sequence + 1, .aeth = {syndrome, msn_}};
   if (!responses_.empty() && responses_.back().operation == Operation::kAcknowledge &&
-      responses_.back().aeth.is_ack()) {
+      responses_.back().aeth.is_ack() && !responses_.back().has_report) {
     responses_.back() = response;
   } else {
     responses_.push(response);
   }
+}
+
+void RcResponder::queue_ack_with_report() {
+  responses_.push({.has_report = true,
+                   .sequence = last_data_,
+                   .end = last_data_ + 1,
+                   .aeth = {Aeth::kAckWithoutCredits, msn_}});
 }
 
 void RcResponder::refuse(std::uint8_t syndrome, ResponderFault fault) {

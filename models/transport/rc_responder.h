@@ -16,12 +16,12 @@ namespace rdmasim::transport {
 // 2. receive() takes each request packet. The QP then checks fault().
 // 3. next_packet() makes an ACK, a NAK or a response whenever the port has room and has_packet() is true.
 // 4. stop() flushes the receive in use when the QP enters the error state.
-class RcResponder final : public Responder {
+class RcResponder : public Responder {
  public:
   RcResponder(const Parameters& parameters, Owner& owner)
       : parameters_(parameters), owner_(owner), message_(parameters, owner) {}
 
-  void start(std::uint32_t psn) override { first_psn_ = psn; }
+  void start(std::uint32_t psn) final { first_psn_ = psn; }
   std::string_view receive(const wire::Packet& request) override;
   bool has_packet() const override { return !responses_.empty(); }
   bool has_data() const override { return responses_.front().operation == wire::Operation::kReadResponse; }
@@ -33,44 +33,56 @@ class RcResponder final : public Responder {
   [[gnu::always_inline]] void prefetch_responses() const { responses_.prefetch_at(0, 1); }
   const wire::Reth& write_target() const { return message_.target(); }
 
- private:
+ protected:
   // Packets counted from the start of the connection. Unlike PSNs these never wrap.
   using Sequence = std::int64_t;
 
+  static bool is_data(wire::Operation operation) {
+    return operation == wire::Operation::kSend || operation == wire::Operation::kWrite;
+  }
+  std::uint32_t psn_of(Sequence sequence) const {
+    return static_cast<std::uint32_t>(first_psn_ + sequence) & wire::kPsnMask;
+  }
+
+  // Executes the expected packet. A send or a write is answered here only if it is refused.
+  void execute(const wire::Packet& request);
+  void conclude_data(InboundMessage::Outcome outcome, bool ends_message);
+  std::string_view repeat_answer(const wire::Packet& request, Sequence sequence);
+  // Such an ACK is never merged with another.
+  void queue_ack_with_report();
+  bool is_report_next() const { return !responses_.empty() && responses_.front().has_report; }
+
+  const Parameters& parameters_;
+  Owner& owner_;
+  InboundMessage message_;
+  Sequence expected_ = 0;
+  Sequence last_data_ = -1;  // the last send or write packet executed
+
+ private:
   struct Response {
     wire::Operation operation = wire::Operation::kAcknowledge;
+    bool begun = false;
+    bool has_report = false;
     Sequence sequence = 0;  // of its next packet
     Sequence end = 0;
     wire::Aeth aeth;
     wire::Reth source;  // what is left to read
     std::uint64_t original = 0;
-    bool begun = false;
   };
-
-  std::uint32_t psn_of(Sequence sequence) const {
-    return static_cast<std::uint32_t>(first_psn_ + sequence) & wire::kPsnMask;
-  }
 
   [[gnu::noinline]] void hold(const wire::Packet& request, Sequence sequence);
   [[gnu::noinline]] void execute_held();
-  void execute(const wire::Packet& request);
-  void execute_data(const wire::Packet& request);
+  void execute_and_answer(const wire::Packet& request);
   void execute_read(const wire::Reth& request);
   void execute_atomic(const wire::Packet& request);
   bool has_room_for_fetch() const;
   void answer_fetch(Response response, std::uint32_t packets);
-  std::string_view repeat_answer(const wire::Packet& request, Sequence sequence);
   void acknowledge(Sequence sequence, std::uint8_t syndrome);
   void refuse(std::uint8_t syndrome, ResponderFault fault);
   bool make_read_response(Response& response, wire::Packet& packet);
 
-  const Parameters& parameters_;
-  Owner& owner_;
-  InboundMessage message_;
   std::uint32_t first_psn_ = 0;
   std::uint32_t msn_ = 0;
-  Sequence expected_ = 0;
-  Sequence last_data_ = -1;              // the last send or write packet executed
   Sequence answered_ = 0;                // one past the last read or atomic response sent
   bool nak_sent_ = false;                // no further NAK is sent until the expected packet comes
   std::unique_ptr<EarlyPackets> early_;  // made at the first gap, with selective repeat

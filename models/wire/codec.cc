@@ -82,6 +82,11 @@ void emit_transport(const Packet& packet, Writer& out, std::size_t icrc_start) {
   encode(packet.bth, bth);
   write_bits(bth, Bth::kPadCount, out.forgery.pad.value_or(packet.pad_count()));
   for_each_extension_header(packet, [&out](const auto& header) { out.put(header); });
+  if (packet.bth.own_flags != 0) {
+    write_bits(bth, OwnPreamble::kBitInBth, 1);
+    out.put(OwnPreamble{.flags = static_cast<std::uint16_t>(packet.bth.own_flags)});
+    for_each_own_header(packet, [&out](const auto& header) { out.put(header); });
+  }
   packet.payload.copy_to(out.take(packet.payload_size() + packet.pad_count()).data());
   out.put_crc(out.forgery.icrc.value_or(icrc(packet.route.framing, out.since(icrc_start))), kIcrcSize);
 }
@@ -176,6 +181,8 @@ std::string_view parse_transport(base::ByteView covered, std::size_t bth_offset,
   const std::size_t pad = read_bits(in.rest(), Bth::kPadCount);
   packet.bth = in.get<Bth>();
   for_each_extension_header(packet, [&in]<class Header>(Header& header) { header = in.get<Header>(); });
+  if (!in.truncated())
+    in = Reader(in.rest().subspan(take_own_headers(body.subspan(bth_offset), in.rest(), packet)));
   if (in.truncated() || in.rest().size() < pad) return has_good_icrc ? kTruncated : kBadIcrc;
   packet.payload = base::Payload::copy_of(in.rest().first(in.rest().size() - pad));
   if (!has_good_icrc) return kBadIcrc;
@@ -301,6 +308,18 @@ TcpHeader decode_tcp_header(base::ByteView header) {
   auto fields = decode<TcpHeader>(header);
   parse_tcp_options(header.subspan(TcpHeader::kSize), fields);
   return fields;
+}
+
+std::size_t take_own_headers(base::ByteView bth, base::ByteView rest, Packet& packet) {
+  if (read_bits(bth, OwnPreamble::kBitInBth) == 0) return 0;
+  Reader in(rest);
+  const auto [signature, flags] = in.get<OwnPreamble>();
+  if (signature != OwnPreamble::kSignature || rest.size() < own_header_bytes(flags)) return 0;
+  packet.bth.own_flags = flags;
+  if (packet.bth.has(kPlacement)) packet.reth = in.get<Reth>();
+  if (packet.bth.has(kSack)) packet.own.edit().sack = in.get<Sack>();
+  if (packet.bth.has(kTelemetry)) packet.own.edit().telemetry = in.get<Telemetry>();
+  return own_header_bytes(flags);
 }
 
 void take_ipv4_header(const Ipv4Header& header, Route& route) {

@@ -50,6 +50,8 @@ Parsed parse(LinkLayer link, base::ByteView frame);
 void take_ipv4_header(const Ipv4Header& header, Route& route);
 void take_global_header(const Grh& header, Route& route);
 void take_local_header(const Lrh& header, Route& route);
+// `rest` follows the extension headers. Returns how much of it the simulator's own headers take.
+std::size_t take_own_headers(base::ByteView bth, base::ByteView rest, Packet& packet);
 TcpHeader decode_tcp_header(base::ByteView header);  // with its options
 std::uint16_t pseudo_header_checksum(const Route& route, std::size_t segment_size);
 std::uint16_t tcp_checksum(const Route& route, base::ByteView segment);

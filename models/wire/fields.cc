@@ -52,7 +52,9 @@ class Catalogue {
       const auto set = [header, bits = field.bits](Packet& packet, std::uint64_t value) {
         auto bytes = encode(packet.*header);
         write_bits(bytes, bits, value);
+        const std::uint32_t own_flags = packet.bth.own_flags;
         packet.*header = decode<Header>(bytes);
+        packet.bth.own_flags = own_flags;
       };
       add(field.name, field.bits.largest(), {kinds, get, set});
     }
@@ -110,9 +112,16 @@ class Catalogue {
       return static_cast<std::size_t>(std::countr_zero(packet.pause.priorities)) % 8;
     };
     const PacketKinds pfc = only({PacketKind::kPfc});
-    add("priority", 7, {pfc, priority});
+    add("priority", 7, {pfc, priority, [priority](Packet& packet, std::uint64_t value) {
+                          const std::uint16_t quanta = packet.pause.quanta[priority(packet)];
+                          packet.pause = {.priorities = static_cast<std::uint8_t>(1U << value)};
+                          packet.pause.quanta[value] = quanta;
+                        }});
     add("quanta", 0xffff,
-        {pfc, [priority](const Packet& packet) { return packet.pause.quanta[priority(packet)]; }});
+        {pfc, [priority](const Packet& packet) { return packet.pause.quanta[priority(packet)]; },
+         [priority](Packet& packet, std::uint64_t value) {
+           packet.pause.quanta[priority(packet)] = static_cast<std::uint16_t>(value);
+         }});
   }
 
   const PacketKinds transport_ = ~only({PacketKind::kPfc}) & ~stream_kinds();

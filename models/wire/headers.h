@@ -54,6 +54,12 @@ struct Bth {
   std::uint16_t pkey = kDefaultPkey;
   std::uint32_t dest_qp = 0;
   std::uint32_t psn = 0;
+  // These are not part of the header; see own_headers.h. They are here so that each new BTH clears them.
+  std::uint32_t own_flags = 0;
+
+  static constexpr std::uint8_t kBecn = 1;
+
+  bool has(std::uint32_t flag) const { return (own_flags & flag) != 0; }
 
   static void layout(auto& self, auto&& field) {
     field("opcode", self.opcode, byte(0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <type_traits>
 
 namespace rdmasim::wire {
@@ -20,6 +21,11 @@ template <class Header>
 void add_fields(sim::Hash& hash, const Header& header) {
   Header::layout(header,
                  [&hash](std::string_view /*name*/, std::uint64_t value, Bits /*bits*/) { hash.add(value); });
+}
+
+[[gnu::noinline]] void add_own_headers(sim::Hash& hash, const Packet& packet) {
+  hash.add(packet.bth.own_flags);
+  for_each_own_header(packet, [&hash](const auto& header) { hash.add(encode(header)); });
 }
 
 }  // namespace
@@ -47,9 +53,24 @@ void Packet::add_to(sim::Hash& hash) const {
     payload.add_to(hash);
     return;
   }
-  add_words(hash, bth);
+  std::array<std::uint64_t, 2> standard_part{};
+  static_assert(std::has_unique_object_representations_v<Bth> &&
+                offsetof(Bth, own_flags) == sizeof(standard_part));
+  std::memcpy(standard_part.data(), &bth, sizeof(standard_part));
+  hash.add_words(standard_part);
+  if (bth.own_flags != 0) [[unlikely]]
+    add_own_headers(hash, *this);
   for_each_extension_header(*this, [&hash](const auto& header) { add_fields(hash, header); });
   payload.add_to(hash);
+}
+
+Packet pause_packet(const Mac& source, unsigned priority, std::uint16_t quanta) {
+  constexpr Mac kPauseDestination = {0x01, 0x80, 0xc2, 0x00, 0x00, 0x01};
+  Packet packet{
+      .route = {.source_mac = source, .destination_mac = kPauseDestination, .framing = Framing::kPause},
+      .pause = {.priorities = static_cast<std::uint8_t>(1U << priority)}};
+  packet.pause.quanta[priority] = quanta;
+  return packet;
 }
 
 std::uint32_t largest_path_mtu(std::uint32_t link_mtu, bool ipv6) {

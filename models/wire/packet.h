@@ -7,6 +7,7 @@
 #include "models/wire/address.h"
 #include "models/wire/headers.h"
 #include "models/wire/opcode.h"
+#include "models/wire/own_headers.h"
 #include "models/wire/tcp.h"
 #include "sim/hash.h"
 
@@ -54,6 +55,13 @@ struct Route {
     if (is_infiniband()) return vl;
     return tagged ? sl : traffic_class >> 5;
   }
+
+  // On Ethernet. It keeps the ECN field.
+  void move_to_lane(std::uint8_t priority) {
+    traffic_class = static_cast<std::uint8_t>(priority << 5 | (traffic_class & kCongestionExperienced));
+    if (tagged) sl = priority;
+  }
+  bool is_marked() const { return (traffic_class & kCongestionExperienced) == kCongestionExperienced; }
 };
 
 // An 802.1Qbb frame. Times are in quanta of 512 bit times.
@@ -61,6 +69,8 @@ struct Pause {
   std::uint8_t priorities = 0;
   std::array<std::uint16_t, 8> quanta{};
 };
+
+inline constexpr std::uint16_t kLongestPause = 0xffff;
 
 // A packet as header structs and a described payload; codec.h turns it into bytes. The framing and the opcode
 // say which headers count.
@@ -78,6 +88,7 @@ struct Packet {
   Pause pause;
   TcpHeader tcp;
   FrameTag tag;
+  OwnHeaders own;
 
   bool is_pause() const { return route.framing == Framing::kPause; }
   const OpcodeInfo& info() const { return kOpcodes[bth.opcode]; }
@@ -86,8 +97,11 @@ struct Packet {
 
   // From the BTH to the ICRC inclusive.
   std::uint32_t transport_size() const {
-    return std::uint32_t{Bth::kSize} + kExtensionHeaderBytes[bth.opcode] + payload_size() + pad_count() + 4;
+    return std::uint32_t{Bth::kSize} + kExtensionHeaderBytes[bth.opcode] + own_header_bytes(bth.own_flags) +
+           payload_size() + pad_count() + 4;
   }
+  // A trimmed packet has lost its payload on the way. An ACK with that flag only reports one.
+  bool is_trimmed() const { return bth.has(kTrimmed) && !bth.has(kSack); }
 
   // What must fit an Ethernet MTU.
   std::uint32_t ip_size() const { return (route.is_ipv4() ? 20 : kGrhSize) + ip_payload_size(); }
@@ -115,6 +129,15 @@ void for_each_extension_header(auto& packet, auto&& visit) {
   if (info.has(kImmediate)) visit(packet.immediate);
   if (info.has(kIeth)) visit(packet.ieth);
 }
+
+// Calls visit(header) for each of our own headers that the packet has after its preamble, in wire order.
+void for_each_own_header(const Packet& packet, auto&& visit) {
+  if (packet.bth.has(kPlacement)) visit(packet.reth);
+  if (packet.bth.has(kSack)) visit(packet.own->sack);
+  if (packet.bth.has(kTelemetry)) visit(packet.own->telemetry);
+}
+
+Packet pause_packet(const Mac& source, unsigned priority, std::uint16_t quanta);
 
 // The largest path MTU whose packets fit an Ethernet MTU; 0 if none does.
 std::uint32_t largest_path_mtu(std::uint32_t link_mtu, bool ipv6);

@@ -124,17 +124,20 @@ Type<Fault> packet_fault(Action action, const std::string& keyword) {
       });
 }
 
-struct LinkDown {
+struct LinkFault {
   std::optional<NodeId> host;
   std::optional<std::uint32_t> port;
   std::vector<NodeId> between;
   sim::Time at = 0;
   sim::Time duration = sim::kNever;
+  std::uint64_t rate = 0;
+  bool is_one_way = false;
 };
 
-std::vector<std::size_t> links_of(const LinkDown& fault, const Node& node, const fabric::Topology& topology) {
+std::vector<std::size_t> links_of(const LinkFault& fault, const Node& node,
+                                  const fabric::Topology& topology) {
   if (fault.host.has_value() == (node.find("between") != nullptr))
-    node.fail("link_down needs either 'host' or 'between'");
+    node.fail("a fault of a link needs either 'host' or 'between'");
   if (!fault.host && fault.between.size() != 2) node.at_or_self("between").fail("'between' takes two names");
   if (!fault.host && fault.port) node.at_or_self("port").fail("'port' goes with 'host', not with 'between'");
   if (!fault.host) {
@@ -146,23 +149,40 @@ std::vector<std::size_t> links_of(const LinkDown& fault, const Node& node, const
   return {topology.links_of(*fault.host)[fault.port.value_or(1) - 1]};
 }
 
-Type<Fault> link_down() {
-  const auto keys =
-      Record<LinkDown>("link_down")
-          .key("host", &LinkDown::host, host(), "Cut this host's link")
-          .key("port", &LinkDown::port, integer(1, 2), "Which of its ports; by default 1")
-          .key("between", &LinkDown::between, list_of(host_or_switch()), "Or cut the links between these two")
-          .key("at", &LinkDown::at, duration(), "When")
-          .by_default("0")
-          .key("for", &LinkDown::duration, duration(), "How long; by default for good");
-  return with_optional_key(keys).type().then([](const LinkDown& fault, const Node& node,
-                                                const Scope& scope) -> Fault {
-    const fabric::LinkOutage outage{links_of(fault, node, scope.network->topology), fault.at, fault.duration};
-    return [outage, where = place_of(node)](Scenario& scenario) {
-      scenario.faults.outages.push_back(outage);
-      scenario.outage_places.push_back(where);
-    };
-  });
+Record<LinkFault> link_fault_keys(const std::string& keyword) {
+  return Record<LinkFault>(keyword)
+      .key("host", &LinkFault::host, host(), "This host's link")
+      .key("port", &LinkFault::port, integer(1, 2), "Which of its ports; by default 1")
+      .key("between", &LinkFault::between, list_of(host_or_switch()), "Or the links between these two")
+      .key("at", &LinkFault::at, duration(), "When")
+      .by_default("0")
+      .key("for", &LinkFault::duration, duration(), "How long; by default for good");
+}
+
+Type<Fault> link_fault(const Record<LinkFault>& keys) {
+  return with_optional_key(keys).type().then(
+      [](const LinkFault& fault, const Node& node, const Scope& scope) -> Fault {
+        const fabric::Topology& topology = scope.network->topology;
+        fabric::LinkOutage outage{links_of(fault, node, topology), fault.at, fault.duration, fault.rate};
+        if (fault.is_one_way) outage.from = fault.host ? *fault.host : fault.between.front();
+        for (const std::size_t link : outage.links) {
+          if (fault.rate > topology.links()[link].cable.bits_per_second)
+            node.at_or_self("rate").fail("it is above the link's own rate");
+        }
+        return [outage, where = place_of(node)](Scenario& scenario) {
+          scenario.faults.outages.push_back(outage);
+          scenario.outage_places.push_back(where);
+        };
+      });
+}
+
+Type<Fault> link_slow() {
+  return link_fault(link_fault_keys("link_slow")
+                        .key("rate", &LinkFault::rate, rate(), "What it slows to")
+                        .required()
+                        .key("one_way", &LinkFault::is_one_way, boolean(),
+                             "Slow only what the host, or the first of the two, sends")
+                        .by_default("false"));
 }
 
 // A fault of one host's device.
@@ -308,7 +328,9 @@ Type<Fault> fault_keys() {
       .key("rewrite", take, packet_fault(Action::kRewrite, "rewrite"), "Changes fields on the way")
       .key("split", take, packet_fault(Action::kSplit, "split"),
            "iWARP: cuts TCP segments into smaller ones, as a middlebox may")
-      .key("link_down", take, link_down(), "Cuts a link; routes do not change")
+      .key("link_down", take, link_fault(link_fault_keys("link_down")),
+           "Cuts a link; routes change only with `reroute_after`")
+      .key("link_slow", take, link_slow(), "Lowers a link's rate")
       .key("firmware", take, firmware_fault(), "Makes a firmware command fail, take long or hang")
       .key("completion_error", take, completion_error(), "Ends a work request in error when its turn comes")
       .key("catastrophic", take, timed_fault(timed_fault_keys("catastrophic"), &Host::catastrophes),

@@ -149,7 +149,9 @@ void add_nvme_load(Scenario& scenario, const NvmeLoad& load) {
 
 void choose_paths(Scenario& scenario, const NetworkPlan& plan, const Node& root) {
   const bool infiniband = scenario.network.is_infiniband();
-  const std::uint32_t fits = wire::largest_path_mtu(plan.link_mtu, scenario.network.ipv6);
+  const std::uint32_t fits = scenario.network.largest_path_mtu(plan.link_mtu);
+  if (fits == 0 && plan.transport == NetworkPlan::Transport::kRoce)
+    root.at_or_self("network").at_or_self("link_mtu").fail("it is too small for this network's headers");
   if (plan.transport == NetworkPlan::Transport::kRoce && plan.path_mtu > fits) {
     root.at_or_self("network")
         .at_or_self("path_mtu")
@@ -205,13 +207,11 @@ Scenario read_scenario(const NodePtr& resolved) {
   // An hour is a common timeout, and a program should live to see it.
   if (scenario.has_programs() && !root->find("time_limit")) scenario.time_limit *= 2;
   for (const NvmeLoad& load : document.traffic.nvme_loads) add_nvme_load(scenario, load);
-  for (Host& host : scenario.hosts) {
-    host.device.congestion = plan.congestion;
-    host.device.repeats_selectively = plan.repeats_selectively;
-  }
   for (const Fault& fault : document.faults) fault(scenario);
   number_alike_faults(scenario.faults.packets);
   assign_addresses(scenario, plan);
+  const hca::Sending sending = plan_sending(plan, scenario.network);
+  for (Host& host : scenario.hosts) host.device.sending = sending;
   choose_paths(scenario, plan, *root);
   check_conformance(scenario, *root);
   check_references(scenario);

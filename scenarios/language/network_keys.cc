@@ -14,11 +14,9 @@ using Transport = NetworkPlan::Transport;
 constexpr base::Named<Transport> kTransports[] = {
     {Transport::kRoce, "roce"}, {Transport::kInfiniband, "ib"}, {Transport::kIwarp, "iwarp"}};
 constexpr base::Named<Layout> kPlainLayouts[] = {{Layout::kDirect, "direct"}, {Layout::kStar, "star"}};
-constexpr base::Named<bool> kRecoveries[] = {{false, "go_back_n"}, {true, "selective_repeat"}};
-constexpr sim::Time kLongestCable = 10 * sim::kSecond;
 
 Type<std::uint64_t> buffer_size() {
-  return size(wire::kLargestWireSize, std::uint64_t{1} << 40);
+  return size(wire::kLargestWireSize, kLargestBuffer);
 }
 
 // Reads a count, and names the limit in the error if the count exceeds it.
@@ -53,6 +51,66 @@ Type<NetworkPlan::Link> link() {
           }};
 }
 
+Record<Topology> with_uplink_rate(Record<Topology> record) {
+  return record.key("uplink_rate", &Topology::uplink_rate, rate(),
+                    "Of links between switches; by default the network's");
+}
+
+Type<Topology> clos_keys() {
+  using fabric::Clos;
+  const Type<std::uint64_t> switches = count_up_to(1, kMostSwitches);
+  const auto tiers = Record<Clos>("clos")
+                         .key("pods", &Clos::pods, switches,
+                              "Groups in which every edge switch is linked to every aggregation switch")
+                         .required()
+                         .key("edges_per_pod", &Clos::edges_per_pod, switches, "Switches with hosts")
+                         .required()
+                         .key("aggs_per_pod", &Clos::aggs_per_pod, switches, "Aggregation switches")
+                         .required()
+                         .key("cores", &Clos::cores, switches,
+                              "Each aggregation switch of a pod is linked to an equal share of them")
+                         .required()
+                         .finally([](const Clos& clos, const Node& node, const Scope& /*scope*/) {
+                           if (clos.cores % clos.aggs_per_pod != 0)
+                             node.at_or_self("cores").fail("it must be a multiple of 'aggs_per_pod'");
+                         });
+  return with_uplink_rate(Record<Topology>("clos")
+                              .include(tiers, &Topology::clos)
+                              .key("hosts_per_edge", &Topology::hosts_per_leaf, count_up_to(1, kMostHosts),
+                                   "Hosts on each edge switch")
+                              .required())
+      .type({.layout = Layout::kClos});
+}
+
+Type<Topology> rails_keys() {
+  using fabric::Rails;
+  using Link = NetworkPlan::Link;
+  const auto counts =
+      Record<Rails>("rails")
+          .key("servers", &Rails::servers, count_up_to(1, kMostSwitches),
+               "Each has a switch of its own: scale_up0...")
+          .required()
+          .key("gpus", &Rails::gpus, count_up_to(1, kMostSwitches),
+               "In each server; GPU i of server s is host h(s * gpus + i)")
+          .required()
+          .key("spines", &Rails::spines, count_up_to(1, kMostSwitches), "Switches linked to every leaf")
+          .required()
+          .key("servers_per_leaf", &Rails::servers_per_leaf, count_up_to(1, kMostSwitches),
+               "Each group of so many servers has its own leaves; by default GPU i of every server is on "
+               "leaf i")
+          .finally([](Rails& rails, const Node& /*node*/, const Scope& /*scope*/) {
+            if (rails.servers_per_leaf == 0) rails.servers_per_leaf = rails.servers;
+          });
+  const auto scale_up = Record<Link>("scale_up")
+                            .key("rate", &Link::rate, rate(), "By default 2880Gbps")
+                            .key("delay", &Link::delay, duration(kLongestCable), "By default the network's");
+  return with_uplink_rate(Record<Topology>("rails")
+                              .include(counts, &Topology::rails)
+                              .key("scale_up", &Topology::scale_up, scale_up.type(),
+                                   "Each GPU's link to its server's switch"))
+      .type({.layout = Layout::kRails, .spreads_flows = true});
+}
+
 Type<Topology> topology_with_keys() {
   using Switch = NetworkPlan::Switch;
   const auto even = [](std::uint64_t k, const Node& node) {
@@ -83,8 +141,10 @@ Type<Topology> topology_with_keys() {
       .key("star", take, star.type({.layout = Layout::kStar}), "One switch, named switch0")
       .key("fat_tree", take, fat_tree.type({.layout = Layout::kFatTree}),
            "Three tiers: edge0..., agg0... and core0...")
-      .key("leaf_spine", take, leaf_spine.type({.layout = Layout::kLeafSpine}),
+      .key("leaf_spine", take, with_uplink_rate(leaf_spine).type({.layout = Layout::kLeafSpine}),
            "Two tiers: leaf0... and spine0...")
+      .key("clos", take, clos_keys(), "Three tiers of any size, named as in a fat tree")
+      .key("rails", take, rails_keys(), "Servers of GPUs, each GPU on its rail's leaf and on a scale-up link")
       .key("switches", &Topology::switches, list_of(one_switch.type()), "With `links`: any topology")
       .key("links", &Topology::links, list_of(link()),
            "Each joins two switches, two hosts, or a host and a switch")
@@ -94,7 +154,9 @@ Type<Topology> topology_with_keys() {
         const bool is_explicit = node.find("links") != nullptr;
         const std::size_t keys = is_explicit && node.find("switches") ? 2 : 1;
         if (node.entries.size() != keys || (!is_explicit && node.find("switches"))) {
-          node.fail("a topology is one of star, fat_tree, leaf_spine and hpcc, or switches with links");
+          node.fail(
+              "a topology is one of star, fat_tree, leaf_spine, clos, rails and hpcc, or switches with "
+              "links");
         }
         if (is_explicit) topology.layout = Layout::kExplicit;
       })
@@ -139,44 +201,14 @@ Type<fabric::SlToVl> sl_to_vl() {
       });
 }
 
-Type<fabric::LaneSet> lossless_priorities() {
-  const auto all_or_none = [](bool is_on, const Node& /*node*/) {
-    return is_on ? fabric::kAllLanes : fabric::LaneSet{0};
-  };
-  const auto some = [](const std::vector<std::uint64_t>& priorities, const Node& /*node*/) {
-    fabric::LaneSet lanes = 0;
-    for (const std::uint64_t priority : priorities)
-      lanes |= fabric::lane_bit(static_cast<unsigned>(priority));
-    return lanes;
-  };
-  return scalar_or(boolean().then(all_or_none), list_of(bits(3)).then(some));
-}
-
-Type<fabric::SwitchConfig> switch_keys() {
-  using Config = fabric::SwitchConfig;
-  const auto alpha = real().then([](double given, const Node& node) {
-    if (given < 1.0 / Config::kAlphaOfOne || given > 1024) node.fail("it must be from 0.001 to 1024");
-    return static_cast<std::uint64_t>(given * Config::kAlphaOfOne);
-  });
-  return Record<Config>("switch settings")
-      .key("latency", &Config::latency, duration(kLongestCable), "What each adds to a packet's way")
-      .by_default("0")
-      .key("cut_through", &Config::cuts_through, boolean(),
-           "Forward a packet once its first 64 bytes are there")
-      .by_default("false")
-      .key("alpha", &Config::alpha, alpha,
-           "Ethernet: a queue may hold this multiple of the free buffer; by default limits are fixed")
-      .type();
-}
-
 void check_transport_has(const NetworkPlan& plan, const Node& node) {
   if (plan.algorithm != nullptr && plan.transport != Transport::kRoce)
     node.at_or_self("congestion").fail(fmt::format("{} needs 'transport: roce'", plan.algorithm->name));
-  if (plan.repeats_selectively && plan.transport == Transport::kIwarp)
-    node.at_or_self("recovery").fail("on iWARP it is TCP that recovers");
-  if (plan.switches.alpha != 0 && plan.transport == Transport::kInfiniband)
-    node.at_or_self("switch").at_or_self("alpha").fail(
-        "InfiniBand's credits need fixed shares of the buffer");
+  if (plan.transport != Transport::kInfiniband) return;
+  for (const std::string_view key : {"alpha", "queue_limit", "xoff", "pfc_watchdog"}) {
+    const NodePtr given = node.at_or_self("switch").find(key);
+    if (given) given->fail("InfiniBand's credits need fixed shares of the buffer, and it has no PFC");
+  }
 }
 
 void check_network(NetworkPlan& plan, const Node& node, const Scope& /*scope*/) {
@@ -211,15 +243,13 @@ Type<NetworkPlan> network_keys() {
       .key("ports", &Plan::ports, integer(1, 2),
            "How many of each host's two ports are cabled; by default 2 for hosts named under `hosts` on "
            "InfiniBand, or else 1")
-      .key("pfc", &Plan::pfc, lossless_priorities(),
+      .key("pfc", &Plan::pfc, lane_set(),
            "Ethernet switches pause their neighbours and lose nothing, or so for the listed priorities; "
            "InfiniBand always has credits")
       .by_default("true")
       .key("buffer", &Plan::buffer, buffer_size(), "Each switch's buffer; PFC headroom comes on top")
       .by_default("32MiB")
       .key("switch", &Plan::switches, switch_keys(), "How every switch forwards and shares its buffer")
-      .key("recovery", &Plan::repeats_selectively, value_of("recovery", kRecoveries), "How RC repairs a loss")
-      .by_default("go_back_n")
       .key("ip_version", &Plan::ip_version, integer(4, 6),
            "4 or 6; by default that of the hosts' `ip`, or else 4")
       .key("vlan", &Plan::vlan, vlan(), "Ethernet: tag every frame")
@@ -227,8 +257,10 @@ Type<NetworkPlan> network_keys() {
       .by_default("false")
       .key("sl_to_vl", &Plan::sl_to_vl, sl_to_vl(),
            "InfiniBand: each service level's lane, repeated to 16; by default SL mod 8");
+  record.finally(check_network);
   add_congestion_keys(record);
-  return record.finally(check_network).type();
+  add_sending_keys(record);
+  return record.type();
 }
 
 }  // namespace rdmasim::scenarios

@@ -15,6 +15,8 @@ using fabric::NodeId;
 using Layout = NetworkPlan::Layout;
 
 constexpr std::uint32_t kUnicastLids = 0xbfff;
+// SimAI's topology generator gives NVLink this rate.
+constexpr std::uint64_t kScaleUpRate = 2'880'000'000'000;
 
 // 7 for "h7".
 std::optional<std::uint32_t> host_number(const std::string& name) {
@@ -53,8 +55,6 @@ class Planner {
     config_.buffers.resize(topology.switch_count(), plan_.buffer);
     config_.pfc = plan_.pfc;
     config_.switches = plan_.switches;
-    if (plan_.algorithm != nullptr && plan_.algorithm->signal == congestion::Algorithm::Signal::kEcn)
-      config_.marking = plan_.marking;
     if (plan_.vlan) config_.vlan = plan_.vlan->id;
     if (plan_.sl_to_vl) config_.sl_to_vl = *plan_.sl_to_vl;
     return std::move(config_);
@@ -68,6 +68,9 @@ class Planner {
       case Layout::kDirect: return 2;
       case Layout::kFatTree: return std::uint64_t{shape_.k} * shape_.k * shape_.k / 4;
       case Layout::kLeafSpine: return std::uint64_t{shape_.leaves} * shape_.hosts_per_leaf;
+      case Layout::kClos:
+        return std::uint64_t{shape_.clos.pods} * shape_.clos.edges_per_pod * shape_.hosts_per_leaf;
+      case Layout::kRails: return std::uint64_t{shape_.rails.servers} * shape_.rails.gpus;
       default: return shape_.hosts.value_or(std::max<std::size_t>(named_.size(), 2));
     }
   }
@@ -97,19 +100,41 @@ class Planner {
     }
   }
 
+  // A fat tree's limit on k keeps it within these two.
+  void check_size(std::uint64_t hosts) const {
+    std::uint64_t switches = std::uint64_t{shape_.leaves} + shape_.spines;
+    std::uint64_t links = std::uint64_t{shape_.leaves} * shape_.spines;
+    if (shape_.layout == Layout::kClos) {
+      const fabric::Clos& clos = shape_.clos;
+      switches = std::uint64_t{clos.pods} * (clos.edges_per_pod + clos.aggs_per_pod) + clos.cores;
+      links = clos.pods * (std::uint64_t{clos.edges_per_pod} * clos.aggs_per_pod + clos.cores);
+    } else if (shape_.layout == Layout::kRails) {
+      switches = shape_.rails.servers + shape_.rails.leaves() + shape_.rails.spines;
+      links = shape_.rails.leaves() * shape_.rails.spines + hosts;
+    }
+    check_limit(switches, kMostSwitches, "switches", where_);
+    check_limit(links + hosts, kMostLinks, "links", where_);
+  }
+
   void lay_out_regular() {
     const std::uint64_t hosts = count_hosts();
     check_limit(hosts, kMostHosts, "hosts", where_);
     if (hosts < 2) throw InputError(where_, "a network needs at least two hosts");
-    check_limit(std::uint64_t{shape_.leaves} + shape_.spines, kMostSwitches, "switches", where_);
-    check_limit(std::uint64_t{shape_.leaves} * shape_.spines + hosts, kMostLinks, "links", where_);
+    check_size(hosts);
     add_hosts(hosts);
     fabric::Topology& topology = config_.topology;
     const fabric::Cable cable{plan_.rate, plan_.delay};
+    const fabric::Cable uplink{shape_.uplink_rate.value_or(plan_.rate), plan_.delay};
     if (shape_.layout == Layout::kFatTree) {
       fabric::build_fat_tree(topology, ports_, cable, shape_.k);
     } else if (shape_.layout == Layout::kLeafSpine) {
-      fabric::build_leaf_spine(topology, ports_, cable, shape_.leaves, shape_.spines);
+      fabric::build_leaf_spine(topology, ports_, cable, uplink, shape_.leaves, shape_.spines);
+    } else if (shape_.layout == Layout::kClos) {
+      fabric::build_clos(topology, ports_, cable, uplink, shape_.clos);
+    } else if (shape_.layout == Layout::kRails) {
+      const fabric::Cable scale_up{shape_.scale_up.rate.value_or(kScaleUpRate),
+                                   shape_.scale_up.delay.value_or(plan_.delay)};
+      fabric::build_rails(topology, cable, uplink, scale_up, shape_.rails);
     } else if (shape_.layout != Layout::kStar && hosts == 2) {
       fabric::build_direct(topology, ports_, cable);
     } else {

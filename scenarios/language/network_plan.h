@@ -13,11 +13,23 @@ namespace rdmasim::scenarios {
 inline constexpr std::uint32_t kMostHosts = 300'000;
 inline constexpr std::uint32_t kMostSwitches = 16'384;
 inline constexpr std::uint32_t kMostLinks = 1'048'576;
+inline constexpr sim::Time kLongestCable = 10 * sim::kSecond;
+inline constexpr std::uint64_t kLargestBuffer = std::uint64_t{1} << 40;
 
 // The `network` key as written, before it is known who the hosts are.
 struct NetworkPlan {
   enum class Transport : std::uint8_t { kRoce, kInfiniband, kIwarp };
-  enum class Layout : std::uint8_t { kUnstated, kDirect, kStar, kFatTree, kLeafSpine, kExplicit };
+  enum class Layout : std::uint8_t {
+    kUnstated,
+    kDirect,
+    kStar,
+    kFatTree,
+    kLeafSpine,
+    kClos,
+    kRails,
+    kExplicit
+  };
+  enum class Recovery : std::uint8_t { kGoBackN, kSelectiveRepeat, kSack };
 
   struct Switch {
     Name name;
@@ -39,6 +51,10 @@ struct NetworkPlan {
     std::uint32_t leaves = 0;
     std::uint32_t spines = 0;
     std::uint32_t hosts_per_leaf = 0;
+    fabric::Clos clos;
+    fabric::Rails rails;
+    std::optional<std::uint64_t> uplink_rate;
+    Link scale_up;
     std::vector<Switch> switches;
     std::vector<Link> links;
     bool spreads_flows = false;
@@ -47,6 +63,12 @@ struct NetworkPlan {
   struct Vlan {
     std::uint16_t id = 0;
     std::uint8_t priority = 0;
+  };
+
+  struct Sack {
+    std::optional<std::uint32_t> ack_every;
+    std::optional<sim::Time> reorder_window;
+    std::optional<sim::Time> resend_after;
   };
 
   Transport transport = Transport::kRoce;
@@ -58,10 +80,18 @@ struct NetworkPlan {
   std::optional<std::uint8_t> ports;
   fabric::LaneSet pfc = fabric::kAllLanes;
   fabric::SwitchConfig switches;
-  fabric::Marking marking;
+  std::vector<fabric::Marking> markings;  // empty for those of the algorithm
   const congestion::Algorithm* algorithm = nullptr;
   congestion::Settings congestion;
-  bool repeats_selectively = false;
+  fabric::Routing routing = fabric::Routing::kEcmp;
+  congestion::SpraySettings spray;
+  sim::Time flowlet_gap = 0;
+  std::optional<sim::Time> reroute_after;
+  std::optional<Recovery> recovery;
+  Sack sack;
+  std::optional<fabric::Amount> window;  // an amount of 0 for none
+  bool window_follows_rate = false;
+  sim::Time base_rtt = 0;
   std::uint64_t buffer = 0;
   std::optional<std::uint8_t> ip_version;
   std::optional<Vlan> vlan;
@@ -72,6 +102,15 @@ struct NetworkPlan {
 Type<NetworkPlan> network_keys();
 // Adds `congestion`, `ecn` and a key for each algorithm.
 void add_congestion_keys(Record<NetworkPlan>& network);
+// Adds `routing`, `recovery`, `window` and what goes with them. Call it after add_congestion_keys().
+void add_sending_keys(Record<NetworkPlan>& network);
+Type<fabric::SwitchConfig> switch_keys();
+// True, false or a list of lanes.
+Type<fabric::LaneSet> lane_set();
+Type<fabric::Amount> size_or_bdps();
+
+// Works out how QPs send, and gives the network what that needs of it.
+hca::Sending plan_sending(const NetworkPlan& plan, fabric::Config& network);
 
 // Makes the hosts, switches and links. Hosts that `named` lacks are h0, h1 and so on, after the others.
 fabric::Config lay_out_network(const NetworkPlan& plan, const std::vector<Name>& named,

@@ -137,6 +137,8 @@ void check_send(const SendPacketStep& step, const Node& node, const Scope& scope
   if (step.data && (wire::is_cm(step.kind) || wire::is_start_frame(step.kind)))
     node.at_or_self("data").fail(fmt::format("{} takes 'private_data'", name));
   if (step.data && step.size) node.at_or_self("data").fail("give 'size' or 'data', not both");
+  if (step.kind == PacketKind::kPfc && scope.network->is_infiniband())
+    node.fail("InfiniBand has no pause frames");
   if (wire::is_stream(step.kind)) check_stream_send(step, node);
   const bool names_memory = wire::find_field("rkey")->occurs_in(step.kind) ||
                             step.kind == PacketKind::kRdmapWrite ||
@@ -196,8 +198,8 @@ Type<AwaitPacketStep> await_packet_step() {
 Type<SendPacketStep> send_packet_step() {
   using Step = SendPacketStep;
   const auto sendable = [](std::optional<PacketKind> kind, const Node& node) {
-    if (!kind || kind == PacketKind::kPfc || kind == PacketKind::kUnknown || kind == PacketKind::kTcpAck)
-      node.fail("a script sends CM, transport and iWARP packets, each by its own name");
+    if (!kind || kind == PacketKind::kUnknown || kind == PacketKind::kTcpAck)
+      node.fail("a script sends CM, transport, PFC and iWARP packets, each by its own name");
     return *kind;
   };
   const auto set_advertisement = [](Step& step, std::uint64_t length) {

@@ -31,7 +31,8 @@ DataCheck::DataCheck(const Scenario& scenario, Journal& journal, Place place)
       place_(place),
       has_scripts_(!place.zones->is_divided() &&
                    std::ranges::any_of(scenario.hosts, &Host::has_unknown_data)),
-      success_means_placed_(traits_of(scenario.network).success_means_placed) {
+      success_means_placed_(traits_of(scenario.network).success_means_placed),
+      is_placed_in_order_(!scenario.hosts.front().device.sending.sack) {
   // Changed bytes can leave an iWARP receiver waiting for ever, with all of them acknowledged.
   for (const fabric::PacketFault& fault : scenario.faults.packets) {
     if (!success_means_placed_ && (fault.past_tcp || fault.action == fabric::PacketFault::Action::kRewrite))
@@ -152,8 +153,13 @@ std::string_view DataCheck::fault_in_write(const Region& region, std::uint64_t o
   if (write.region != &region || write.offset + data.offset != offset)
     return "they were written for another place";
   if (!write.sender->is_reliable) return {};
-  if (data.offset != write.placed || data.pattern < write.sender->last_write)
+  if (!is_placed_in_order_) {
+    write.edges ^= sim::mix(data.offset) ^ sim::mix(data.offset + data.length);
+    const bool is_whole = write.edges == (sim::mix(0) ^ sim::mix(write.size));
+    if (write.placed + data.length >= write.size && !is_whole) return "some bytes of their write came twice";
+  } else if (data.offset != write.placed || data.pattern < write.sender->last_write) {
     return "they came out of order, or twice";
+  }
   write.sender->last_write = data.pattern;
   write.placed += data.length;
   if (write.placed == write.size) messages_.erase(found);

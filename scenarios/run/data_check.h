@@ -53,6 +53,8 @@ class DataCheck final : public Verifier {
     const Region* region = nullptr;
     std::uint64_t offset = 0;
     std::uint64_t placed = 0;
+    // Each piece adds the hashes of its two ends by XOR. They cancel where pieces meet exactly.
+    std::uint64_t edges = 0;
     std::optional<fabric::NodeId> succeeded_on;  // of a send, or of an iWARP write
   };
 
@@ -90,6 +92,7 @@ class DataCheck final : public Verifier {
   Place place_;
   bool has_scripts_;
   bool success_means_placed_;
+  bool is_placed_in_order_;
   // Reliable messages are removed once they have arrived. Unreliable ones stay, since they may come twice.
   sim::FlatLookup<std::uint64_t, Expected> messages_;
   std::set<std::pair<std::uint32_t, std::uint64_t>> immediates_;  // each with its message's size

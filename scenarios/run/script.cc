@@ -130,7 +130,7 @@ void Script::note_awaited(const Seen& seen, const Name& as) {
 void Script::note_sent(const wire::Packet& packet, PacketKind kind, fabric::NodeId to, const Name& as) {
   if (!as.empty()) bound_[as.text] = {packet, wire::kind_of(packet), host_};
   usual_peer_ = to;
-  if (wire::is_stream(kind)) return;
+  if (wire::is_stream(kind) || kind == PacketKind::kPfc) return;
   Conversation& talk = conversation(to);
   const std::optional<wire::Mad> mad = wire::mad_of(packet);
   if (mad && kind == PacketKind::kCmReq) {

@@ -159,7 +159,9 @@ StepResult send_on_stream(const Sending& sending) {
 StepTask perform(Strand& strand, const SendPacketStep& step) {
   HostState& host = strand.host;
   Script& script = host.script();
-  const std::optional<fabric::NodeId> to = step.to ? step.to : script.usual_peer();
+  std::optional<fabric::NodeId> to = step.to ? step.to : script.usual_peer();
+  // A pause goes no further than the other end of the link, so any host will do.
+  if (!to && step.kind == PacketKind::kPfc) to = host.id == 0 ? 1 : 0;
   if (!to) co_return failed("it needs the key 'to', since there is no earlier packet to go by");
   HostRegion remote;
   if (step.remote) remote = co_await await_region(strand, *step.remote);

@@ -177,6 +177,8 @@ wire::Packet usual_mad(const PacketContext& context, PacketKind kind) {
 
 wire::Packet usual_transport_packet(const PacketContext& context, const SendPacketStep& step,
                                     std::optional<std::uint32_t> size) {
+  if (step.kind == PacketKind::kPfc)
+    return wire::pause_packet(context.route.source_mac, context.route.lane(), wire::kLongestPause);
   const Script::Conversation& talk = context.talk;
   wire::Packet packet{.route = context.route,
                       .bth = {.opcode = opcode_for(step), .mig_req = true, .dest_qp = context.remote_qpn}};

@@ -280,8 +280,9 @@ class Dissector {
 
   Outcome transport(std::size_t at, std::size_t end) {
     if (!has(at, wire::Bth::kSize)) return Outcome::kHeadersCut;
+    const base::ByteView bth_bytes = frame_.subspan(at);
     packet_.bth = header<wire::Bth>(at);
-    const std::size_t pad = wire::read_bits(frame_.subspan(at), wire::Bth::kPadCount);
+    const std::size_t pad = wire::read_bits(bth_bytes, wire::Bth::kPadCount);
     const auto as_rc = static_cast<std::uint8_t>(packet_.bth.opcode - kXrcOpcodes);
     result_.is_xrc = wire::service_of(as_rc) == wire::Service::kRc &&
                      wire::kOpcodes[as_rc].operation != wire::Operation::kInvalid;
@@ -297,7 +298,10 @@ class Dissector {
       fields = header<Header>(at);
       at += Header::kSize;
     });
-    take_data(data, end - data - pad - kCrcSize);
+    const std::size_t data_end = end - pad - kCrcSize;
+    at += wire::take_own_headers(bth_bytes, frame_.subspan(at, std::min(data_end, frame_.size()) - at),
+                                 packet_);
+    take_data(at, data_end - at);
     const wire::Bth& bth = packet_.bth;
     add_to_fingerprint(std::uint64_t{bth.opcode} << 48 | std::uint64_t{bth.dest_qp} << 24 | bth.psn);
     return Outcome::kPacket;

@@ -10,6 +10,8 @@ Judge::Judge(Findings report, sim::Time skew)
 
 bool Judge::is_rc_request(const Sighting& sighting) {
   using enum wire::PacketKind;
+  // What a switch has trimmed is news of a loss, and no request.
+  if (sighting.packet.is_trimmed()) return false;
   return (sighting.kind >= kRcSend && sighting.kind <= kRcReadRequest) || sighting.kind == kRcAtomic ||
          (sighting.kind == kUnknown && wire::placement_request_in(sighting.packet));
 }
@@ -41,6 +43,7 @@ void Judge::request_received(const Sighting& sighting, Seat sender, Fate fate) {
 }
 
 void Judge::response_sent(const Sighting& sighting, Seat sender) {
+  if (sighting.packet.is_trimmed()) return;
   Dialogue::Flow& flow = sender.inbound();
   rc_.sent_response(flow.order, sighting);
   flow.responder.sent(court_, sighting);

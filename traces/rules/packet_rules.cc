@@ -101,7 +101,7 @@ Flaw flaw_in(const wire::Packet& packet, wire::PacketKind kind) {
                 fmt::format("{} has no opcode {:#04x}", service == wire::Service::kUc ? "UC" : "UD",
                             packet.bth.opcode));
   }
-  if (info.operation == wire::Operation::kCongestionNotification) return std::nullopt;
+  if (info.operation == wire::Operation::kCongestionNotification || packet.is_trimmed()) return std::nullopt;
   if (wire::is_for_gsi(packet)) return flaw_in_mad(packet, kind);
   if (Flaw found = flaw_in_size(packet)) return found;
   if (info.has(wire::kReth)) return flaw_in_reth(packet);

@@ -12,11 +12,15 @@ namespace {
 using sim::kMicrosecond;
 
 constexpr std::uint64_t kLine = 100'000 * kMbps;
+// With these, the bandwidth-delay product is NSCC's reference of 150 KB.
+constexpr sim::Time kBaseRtt = 12 * kMicrosecond;
+constexpr std::uint32_t kMtu = 1000;
 
 std::unique_ptr<Control> control_of(const std::string& name, const std::string& parameters = "") {
   const std::string network = "network: {congestion: " + name + ", " + name + ": {" + parameters + "}}";
-  const Settings settings = scenarios::parse_scenario(network, "test.yaml").hosts[0].device.congestion;
-  return settings.algorithm->make(settings, kLine);
+  const Settings settings =
+      scenarios::parse_scenario(network, "test.yaml").hosts[0].device.sending.congestion;
+  return settings.algorithm->make(settings, {kLine, kBaseRtt, kMtu, true});
 }
 
 double gbps(Control& control, sim::Time now) {
