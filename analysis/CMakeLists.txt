@@ -12,7 +12,7 @@ rdmasim_library(analysis COLD
           outline/blind_spots.cc outline/capture_outline.cc outline/pairing.cc
           replay/observation.cc replay/repeat_check.cc replay/replay.cc replay/saved_replay.cc
           plots/chart.cc plots/curves.cc
-          report/report.cc report/run_files.cc report/run_tables.cc
+          report/flow_table.cc report/report.cc report/run_files.cc report/run_tables.cc
           outline/event_reader.cc suites/golden.cc suites/golden_file.cc suites/junit.cc suites/suite.cc
           suites/clauses.cc suites/suite_files.cc suites/trace_lane.cc suites/trace_recorder.cc
   USES rdmasim::check rdmasim::real)

@@ -3,7 +3,7 @@ rdmasim_library(cli COLD
           exec_command.cc program_report.cc
           import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc
           run_command.cc show_command.cc tables_page.cc test_command.cc text_report.cc validate_command.cc
-          campaign_commands.cc flag_values.cc interrupts.cc library.cc sweep_command.cc
+          campaign_commands.cc flag_values.cc interrupts.cc library.cc sweep_command.cc traffic_report.cc
   USES rdmasim::campaigns)
 target_compile_definitions(rdmasim_cli PUBLIC RDMASIM_VERSION="${PROJECT_VERSION}")
 file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/rdmasim)

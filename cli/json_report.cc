@@ -6,6 +6,7 @@
 
 #include "cli/console.h"
 #include "cli/reports.h"
+#include "cli/traffic_report.h"
 #include "models/base/text.h"
 #include "models/driver/qp_translation.h"
 
@@ -154,6 +155,7 @@ void print_json_report(const Scenario& scenario, const RunResult& result) {
     if (!value) without_samples.push_back(metric.name);
   }
   json["metrics_without_samples"] = std::move(without_samples);
+  add_traffic_tables(scenario, result, json);
   if (result.zones > 1) json["division"] = division_json(result);
   const std::string text = json_text(json);
   std::string_view rest = text;

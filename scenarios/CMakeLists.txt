@@ -14,6 +14,7 @@ rdmasim_library(language COLD
           language/step_keys.cc language/traffic_keys.cc language/traffic_patterns.cc language/transfer_keys.cc
           language/transport_checks.cc language/watch_keys.cc
           language/conformance_keys.cc language/exec_gate.cc language/output_pattern.cc language/program_keys.cc
+          language/flow_statistics_keys.cc
   USES rdmasim::judge rdmasim::nvme PkgConfig::yaml nlohmann_json::nlohmann_json ${csv_library}
        ICU::uc PkgConfig::re2)
 rdmasim_embed(language rping_hosts.h kRpingHosts language/rping_hosts.yaml)
@@ -22,7 +23,7 @@ rdmasim_embed(language profile_texts.h
 
 set(files_per_unit 14)
 rdmasim_library(scenarios HOT
-  SOURCES percentiles.cc
+  SOURCES percentiles.cc size_bins.cc
           run/audit.cc run/closed_connections.cc run/data_check.cc run/disk.cc run/event_log.cc run/execution.cc
           run/expectations.cc run/flow_host.cc run/flow_source.cc run/slowdown.cc
           run/host_state.cc run/ideal_flows.cc run/idle_path.cc run/journal.cc

@@ -42,12 +42,16 @@ struct Metrics {
   std::uint64_t reordered = 0;
   std::uint64_t trims = 0;
   std::uint64_t pfc_storms = 0;
+  std::uint64_t slowdown_mean = 0;
+  std::uint64_t slowdown_p95 = 0;
+  std::uint64_t bus_bandwidth_kbps = 0;
 
   // The time and the sample counts behind the figures above, where no other metric has them.
   std::uint64_t goodput_time_ps = 0;
   std::uint64_t latency_samples = 0;
   std::uint64_t slowdown_samples = 0;
   std::uint64_t round_trip_samples = 0;
+  std::uint64_t collectives = 0;
 };
 
 // The samples that a time or a rate is measured from. A run without any has no such figure.
@@ -64,6 +68,7 @@ inline constexpr MetricSamples kSetupSamples{&Metrics::connections, "no connecti
 inline constexpr MetricSamples kSlowdownSamples{&Metrics::slowdown_samples,
                                                 "no traffic flow completed on a simulated path"};
 inline constexpr MetricSamples kRoundTripSamples{&Metrics::round_trip_samples, "no ping-pong was answered"};
+inline constexpr MetricSamples kCollectiveSamples{&Metrics::collectives, "the traffic has no collective"};
 
 // Metrics are kept as integers, so that every compiler prints the same; `per_unit` of them make the unit
 // that the name says.
@@ -117,7 +122,8 @@ inline constexpr MetricInfo kMetrics[] = {
     {"latency_p999_ns", &Metrics::latency_p999_ns, "The 99.9th percentile of requests' latencies",
      kLatencySamples},
     {"latency_max_ns", &Metrics::latency_max_ns, "The longest of the same", kLatencySamples},
-    {"flows_completed", &Metrics::flows_completed, "Traffic flows whose requests all succeeded"},
+    {"flows_completed", &Metrics::flows_completed,
+     "Traffic flows whose requests all succeeded, leaving out the warm-up"},
     {"fct_p50_ns", &Metrics::fct_p50_ns, "The median time that those took", kFlowSamples},
     {"fct_p99_ns", &Metrics::fct_p99_ns, "The 99th percentile of the same", kFlowSamples},
     {"slowdown_p50", &Metrics::slowdown_p50,
@@ -133,6 +139,11 @@ inline constexpr MetricInfo kMetrics[] = {
      "RC requests that arrived ahead of an earlier one, whether late or lost"},
     {"trims", &Metrics::trims, "Packets that a full queue cut down to their headers"},
     {"pfc_storms", &Metrics::pfc_storms, "Times that a switch's PFC watchdog gave up on a paused queue"},
+    {"slowdown_mean", &Metrics::slowdown_mean, "The mean slowdown of flows", kSlowdownSamples, 1000},
+    {"slowdown_p95", &Metrics::slowdown_p95, "The 95th percentile of the same", kSlowdownSamples, 1000},
+    {"bus_bandwidth_gbps", &Metrics::bus_bandwidth_kbps,
+     "A collective's bus bandwidth as nccl-tests defines it, or 0 if it failed; of several, the lowest",
+     kCollectiveSamples, 1'000'000},
 };
 
 }  // namespace rdmasim::scenarios

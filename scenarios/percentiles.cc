@@ -26,6 +26,7 @@ void Percentiles::keep_bits(unsigned bits) {
 void Percentiles::add(std::uint64_t value, std::uint64_t count) {
   sorted_.clear();
   total_ += count;
+  sum_ += Sum{value} * count;
   largest_ = std::max(largest_, value);
   counts_[rounded(value)] += count;
   while (counts_.size() > kMostDistinct)
@@ -34,7 +35,14 @@ void Percentiles::add(std::uint64_t value, std::uint64_t count) {
 
 void Percentiles::merge(const Percentiles& other) {
   if (other.significant_bits_ < significant_bits_) keep_bits(other.significant_bits_);
+  // The other's values may have been rounded, but its sum is exact.
+  const Sum sum = sum_ + other.sum_;
   for (const auto& [value, count] : other.sorted()) add(value, count);
+  sum_ = sum;
+}
+
+std::uint64_t Percentiles::mean() const {
+  return total_ == 0 ? 0 : static_cast<std::uint64_t>((sum_ + total_ / 2) / total_);
 }
 
 const Percentiles::Counts& Percentiles::sorted() const {

@@ -20,6 +20,7 @@
 #include "scenarios/metrics.h"
 #include "scenarios/percentiles.h"
 #include "scenarios/program_outcome.h"
+#include "scenarios/size_bins.h"
 #include "scenarios/steps/verbs.h"
 #include "scenarios/traffic_plan.h"
 #include "scenarios/yaml/location.h"
@@ -97,19 +98,40 @@ struct RunResult {
 
   struct FlowOutcome {
     static constexpr std::string_view kSuccess = "SUCCESS";
-    static constexpr std::string_view kStarved = "STARVED";  // the flow that it follows has failed
+    static constexpr std::string_view kStarved = "STARVED";  // a flow that it waits for has failed
 
     Flow flow;
     std::string_view outcome;  // empty if it never ended
     sim::Time started = sim::kNever;
-    sim::Time duration = 0;      // this and `slowdown` are set only on success
-    std::uint64_t slowdown = 0;  // in thousandths; 0 if it is not known
+    sim::Time duration = 0;        // this and `slowdown` are set only on success
+    std::uint64_t slowdown = 0;    // in thousandths; 0 if it is not known
+    sim::Time ideal_duration = 0;  // what `slowdown` compares with
+    std::uint64_t retransmits = 0;
+    // The nodes that its requests pass after the first host. It is set only for a FlowListener.
+    std::vector<fabric::NodeId> path;
 
     bool has_ended() const { return !outcome.empty(); }
     bool succeeded() const { return outcome == kSuccess; }
   };
   // It is given each flow in the scenario's order, as soon as that and all before it have ended.
   using FlowListener = std::function<void(const FlowOutcome&)>;
+
+  struct JobOutcome {
+    static constexpr std::string_view kFailed = "FAILED";
+    static constexpr std::string_view kUnfinished = "UNFINISHED";
+
+    JobId job = 0;
+    std::string_view outcome = kUnfinished;  // or kFailed, or a flow's kSuccess or kStarved
+    // The rest is set only on success.
+    sim::Time start = 0;  // from when the first flows were connected
+    sim::Time duration = 0;
+    std::uint64_t algorithm_bandwidth_kbps = 0;
+    std::uint64_t bus_bandwidth_kbps = 0;
+
+    bool succeeded() const { return outcome == FlowOutcome::kSuccess; }
+    double algorithm_bandwidth_gbps() const { return static_cast<double>(algorithm_bandwidth_kbps) / 1e6; }
+    double bus_bandwidth_gbps() const { return static_cast<double>(bus_bandwidth_kbps) / 1e6; }
+  };
 
   // What the watched ports did in each interval since `start`.
   struct Series {
@@ -157,6 +179,8 @@ struct RunResult {
   Percentiles setup_times;
   Percentiles flow_times;
   Percentiles slowdowns;
+  std::vector<SizeBin> slowdown_by_size;  // empty if the scenario has no flows
+  std::vector<JobOutcome> jobs;  // those that have a name or are collectives, in the scenario's order
 
   // The first of the violations that the scenario does not expect; null if there is none.
   const Violation* first_offence() const {

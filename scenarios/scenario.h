@@ -91,6 +91,8 @@ struct Bounds {
   bool hold(T value) const { return value >= min.value_or(value) && value <= max.value_or(value); }
 };
 
+struct BinFigure;
+
 struct Expectations {
   struct Packet {
     Location where;
@@ -117,11 +119,27 @@ struct Expectations {
     Bounds<double> bounds;
   };
 
+  // Bounds on the slowdown of the flows in the bin that holds `size`.
+  struct Slowdown {
+    Location where;
+    std::uint64_t size = 0;
+    std::vector<std::pair<const BinFigure*, Bounds<double>>> figures;
+  };
+
+  struct JobBounds {
+    Name name;
+    JobId job = 0;
+    Bounds<sim::Time> time;
+    Bounds<double> bus_bandwidth;
+  };
+
   std::vector<Packet> packets;
   std::vector<Count> counts;
   std::vector<Name> violations;
   std::vector<Firmware> firmware;
   std::vector<Metric> metrics;
+  std::vector<Slowdown> slowdowns;
+  std::vector<JobBounds> jobs;
 
   // Whether the metric has a bound that allows a value above 0.
   bool allows_some(std::uint64_t Metrics::*member) const {
@@ -152,6 +170,8 @@ struct Scenario {
   std::vector<Flow> flows;
   std::vector<Arrivals> arrivals;
   std::vector<StormShape> storms;
+  std::vector<Job> jobs;  // one for each entry of `traffic`
+  FlowStatistics statistics;
   Watch watch;
   fabric::Faults faults;
   std::vector<FaultPlace> packet_fault_places;

@@ -33,7 +33,7 @@ double expected_count(const Arrivals& arrivals) {
 
 double expected_bytes(const std::vector<Flow>& listed, const std::vector<Arrivals>& drawn) {
   double bytes = 0;
-  for (const Flow& flow : listed) bytes += static_cast<double>(flow.shape->count) * flow.shape->size;
+  for (const Flow& flow : listed) bytes += flow.shape->bytes();
   for (const Arrivals& arrivals : drawn)
     bytes += expected_count(arrivals) * arrivals.sizes.mean() * static_cast<double>(arrivals.shape.count);
   return bytes;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "scenarios/steps/verbs.h"
@@ -22,13 +23,24 @@ inline constexpr base::Named<PostStep::Verb> kFlowOperations[] = {{PostStep::Ver
                                                                   {PostStep::Verb::kFetchAdd, "fetch_add"},
                                                                   {PostStep::Verb::kCmpSwap, "cmp_swap"}};
 
+// An index into the scenario's jobs.
+using JobId = std::uint32_t;
+
 // What the flows of one entry have in common.
 struct FlowShape {
+  double bytes() const {
+    return scheduled_bytes != 0 ? static_cast<double>(scheduled_bytes) : static_cast<double>(count) * size;
+  }
+
   Location where;
   PostStep::Verb verb = PostStep::Verb::kWrite;
   std::uint32_t size = 0;
   std::uint64_t count = 1;
+  // If this is not 0, the job decides when each message is posted and how large it is, and this is the sum of
+  // their sizes. None is larger than `size`.
+  std::uint64_t scheduled_bytes = 0;
   std::uint32_t depth = 1;
+  JobId job = 0;
   std::optional<std::uint8_t> priority;
   QpSettings settings;
   NodePtr settings_as_given;  // null if no settings were given
@@ -91,6 +103,39 @@ struct StormShape {
   sim::Time interval = 0;
   std::optional<sim::Time> hold;
   bool tolerates_failures = false;
+  JobId job = 0;
+};
+
+struct Collective;
+struct GoalSchedule;
+struct Triggers;
+
+// One entry of `traffic`, as something that starts and ends, and that other entries can wait for.
+struct Job {
+  Location where;
+  std::string name;          // may be empty
+  std::vector<JobId> after;  // the starts of its flows count from when all of these have ended
+  // Its listed flows have consecutive numbers.
+  std::size_t first_flow = 0;
+  std::size_t flow_count = 0;
+  std::vector<fabric::NodeId> nvme_initiators;
+
+  // These two are 0 unless it is a collective. They are the bytes of all its iterations as nccl-tests counts
+  // them for the algorithm bandwidth and for the bus bandwidth.
+  double algorithm_bytes = 0;
+  double bus_bytes = 0;
+
+  // At most one of these is set. The first two schedule their flows' messages, and the third their starts.
+  std::shared_ptr<const Collective> collective;
+  std::shared_ptr<const GoalSchedule> goal;
+  std::shared_ptr<const Triggers> triggers;
+};
+
+// Which flows the statistics cover, and how they are grouped.
+struct FlowStatistics {
+  sim::Time warm_up = 0;
+  // The largest size of each bin but the last, ascending. If it is empty, the usual bins are used.
+  std::vector<std::uint64_t> size_bins;
 };
 
 }  // namespace rdmasim::scenarios

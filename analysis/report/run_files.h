@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "analysis/report/flow_table.h"
 #include "analysis/report/report.h"
 #include "analysis/report/run_tables.h"
 #include "backends/sim/simulation.h"

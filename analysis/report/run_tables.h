@@ -6,18 +6,6 @@
 
 namespace rdmasim::analysis {
 
-// A run's flows as CSV, written while it goes on. The caller commits the file.
-class FlowTable {
- public:
-  FlowTable(const scenarios::Scenario& scenario, traces::OutputFile& file);
-  void add(const scenarios::RunResult::FlowOutcome& record);
-
- private:
-  const scenarios::Scenario& scenario_;
-  traces::OutputFile& file_;
-  std::uint64_t rows_ = 0;
-};
-
 // Writes the watched ports' series as CSV, and commits the file.
 void write_series(const scenarios::Scenario& scenario, const scenarios::RunResult& result,
                   traces::OutputFile& file);

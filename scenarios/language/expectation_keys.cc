@@ -1,3 +1,4 @@
+#include "scenarios/language/flow_statistics_keys.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/quantity.h"
 #include "scenarios/language/scalars.h"
@@ -73,6 +74,7 @@ Type<Expectations> expectation_keys() {
       .key("firmware", set_firmware, map_of(host(), one_or_more(command_name())),
            "A host's device gets these commands in this order; others may lie between")
       .key("metrics", &Expectations::metrics, metric_keys(), "Bounds on the run's metrics")
+      .key("slowdown", &Expectations::slowdowns, expected_slowdowns(), "Bounds on slowdown by flow size")
       .type();
 }
 

@@ -34,7 +34,11 @@ constexpr FlowColumn kColumns[] = {{"from", "from"},
                                    {"outcome", ""},
                                    {"fct_ns", ""},
                                    {"slowdown", ""},
-                                   {"goodput_gbps", ""}};
+                                   {"goodput_gbps", ""},
+                                   {"ideal_ns", ""},
+                                   {"path", ""},
+                                   {"retransmits", ""},
+                                   {"name", ""}};
 
 // Other tools' names for our columns. Ignoring such a column as a remark would run the wrong traffic.
 constexpr std::pair<std::string_view, std::string_view> kOtherColumnNames[] = {

@@ -56,6 +56,7 @@ struct TrafficPlan {
   std::vector<Arrivals> arrivals;
   std::vector<StormShape> storms;
   std::vector<NvmeLoad> nvme_loads;
+  std::vector<Job> jobs;
 };
 Type<FlowSizes> flow_sizes();
 Type<Watch> watch_keys();

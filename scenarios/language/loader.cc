@@ -7,6 +7,7 @@
 #include "scenarios/language/conformance_keys.h"
 #include "scenarios/language/cross_checks.h"
 #include "scenarios/language/exec_gate.h"
+#include "scenarios/language/flow_statistics_keys.h"
 #include "scenarios/language/included_files.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/network_plan.h"
@@ -28,6 +29,7 @@ struct Document {
   Host defaults;
   std::vector<MapEntry<NodeId, Host>> hosts;
   TrafficPlan traffic;
+  FlowStatistics statistics;
   Watch watch;
   std::vector<Fault> faults;
   Expectations expect;
@@ -58,6 +60,8 @@ struct Language {
              "Hosts by name; those not named are h0, h1 and so on")
         .key("traffic", &Document::traffic, traffic_list(),
              "RC flows on QPs that are already connected, NVMe loads and connection storms")
+        .key("statistics", &Document::statistics, flow_statistics_keys(),
+             "Which flows are measured, and how they are grouped by size")
         .key("watch", &Document::watch, watch_keys(),
              "Ports whose queue depth, rate and pause time to record")
         .key("faults", &Document::faults, list_of(fault_keys()), "What goes wrong")
@@ -198,6 +202,8 @@ Scenario read_scenario(const NodePtr& resolved) {
   scenario.rules_only = scenario.goes_on_after_failures = document.rules_only;
   scenario.flows = std::move(document.traffic.flows);
   scenario.arrivals = std::move(document.traffic.arrivals);
+  scenario.jobs = std::move(document.traffic.jobs);
+  scenario.statistics = std::move(document.statistics);
   scenario.watch = std::move(document.watch);
   scenario.storms = std::move(document.traffic.storms);
   scenario.expect = std::move(document.expect);

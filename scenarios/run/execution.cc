@@ -22,6 +22,8 @@ Execution::Execution(const Scenario& scenario, Backend& backend, std::uint64_t s
       running_(world_.queue),
       main_(world_.queue) {
   world_.journal.result().warnings = scenario.warnings;
+  if (!scenario.flows.empty() || !scenario.arrivals.empty())
+    world_.journal.measure_flows(scenario.statistics);
   for (fabric::NodeId id = 0; id < hosts_.size(); ++id) {
     const Host& host = scenario.hosts[id];
     if (!host.steps && !host.nvme_target && host.crashes.empty()) continue;

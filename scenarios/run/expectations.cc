@@ -40,6 +40,24 @@ void judge_count(const Expectations::Count& count, RunResult& result) {
                                                       describe_bounds(count.bounds), got)});
 }
 
+void judge_slowdown(const Expectations::Slowdown& expected, RunResult& result) {
+  const std::vector<SizeBin>& bins = result.slowdown_by_size;
+  const SizeBin* bin = bins.empty() ? nullptr : &bins[bin_holding(bins, static_cast<double>(expected.size))];
+  if (bin == nullptr || bin->slowdowns.count() == 0) {
+    result.failures.push_back(
+        {expected.where,
+         fmt::format("slowdown has no samples: no traffic flow {}completed on a simulated path",
+                     bin == nullptr ? "" : "of " + bin->label() + " ")});
+    return;
+  }
+  for (const auto& [figure, bounds] : expected.figures) {
+    if (bounds.hold(figure->of(*bin))) continue;
+    result.failures.push_back(
+        {expected.where, fmt::format("{} slowdown of flows of {}: expected {}, got {}", figure->name,
+                                     bin->label(), describe_bounds(bounds), figure->of(*bin))});
+  }
+}
+
 void judge_firmware(const Scenario& scenario, const Expectations::Firmware& expected, RunResult& result) {
   std::size_t found = 0;
   std::vector<std::string> since;
@@ -100,6 +118,7 @@ void judge_totals(const Scenario& scenario, RunResult& result) {
   const Expectations& expect = scenario.expect;
   for (const Expectations::Count& count : expect.counts) judge_count(count, result);
   for (const Expectations::Firmware& commands : expect.firmware) judge_firmware(scenario, commands, result);
+  for (const Expectations::Slowdown& slowdown : expect.slowdowns) judge_slowdown(slowdown, result);
   for (const Name& rule : expect.violations) {
     const auto breaks_it = [&rule](const auto& violation) {
       return rule.text == base::name_of(traces::all_rules(), violation.rule);

@@ -78,13 +78,22 @@ void Journal::add_round_trip(sim::Time time) {
   result_.round_trips.add(in_nanoseconds(time));
 }
 
+void Journal::measure_flows(const FlowStatistics& statistics) {
+  warm_up_ = statistics.warm_up;
+  result_.slowdown_by_size = make_size_bins(statistics.size_bins);
+}
+
 void Journal::add_flow(std::size_t number, const RunResult::FlowOutcome& flow) {
-  if (flow.succeeded()) {
+  if (flow.succeeded() && flow.flow.start >= warm_up_) {
     Metrics& metrics = result_.metrics;
     ++metrics.flows_completed;
     metrics.fct_max_ns = std::max(metrics.fct_max_ns, in_nanoseconds(flow.duration));
     result_.flow_times.add(in_nanoseconds(flow.duration));
-    if (flow.slowdown != 0) result_.slowdowns.add(flow.slowdown);
+    if (flow.slowdown != 0) {
+      std::vector<SizeBin>& bins = result_.slowdown_by_size;
+      bins[bin_holding(bins, flow.flow.shape->bytes())].slowdowns.add(flow.slowdown);
+      result_.slowdowns.add(flow.slowdown);
+    }
   }
   if (!flow_listener_) return;
   early_flows_.emplace(number, flow);
@@ -138,6 +147,8 @@ void Journal::work_out_percentiles() {
   metrics.fct_p50_ns = result_.flow_times.at(50);
   metrics.fct_p99_ns = result_.flow_times.at(99);
   metrics.slowdown_p50 = result_.slowdowns.at(50);
+  metrics.slowdown_mean = result_.slowdowns.mean();
+  metrics.slowdown_p95 = result_.slowdowns.at(95);
   metrics.slowdown_p99 = result_.slowdowns.at(99);
 }
 

@@ -26,6 +26,9 @@ class Journal : sim::Pinned {
   void on_event(std::function<void(const RunResult::Event&)> listener) { listener_ = std::move(listener); }
 
   void on_flow(RunResult::FlowListener listener) { flow_listener_ = std::move(listener); }
+  bool has_flow_listener() const { return flow_listener_ != nullptr; }
+  // Call this before the first flow is added.
+  void measure_flows(const FlowStatistics& statistics);
 
   // Nobody will read the result's lists of completions and events, so they stay empty.
   void drop_lists() { keeps_lists_ = false; }
@@ -78,6 +81,7 @@ class Journal : sim::Pinned {
   RunResult::FlowListener flow_listener_;
   std::map<std::size_t, RunResult::FlowOutcome> early_flows_;  // they ended before a flow with a lower number
   std::size_t flows_listed_ = 0;
+  sim::Time warm_up_ = 0;
   traces::RunJudge judge_;
   sim::Time first_post_ = sim::kNever;
   sim::Time last_completion_ = 0;
