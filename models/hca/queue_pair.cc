@@ -328,7 +328,8 @@ void QueuePair::reschedule(Half half) {
     context().state = QpState::kSqDrained;
     if (report_drained_) raise(EventType::kSqDrained);
   }
-  timer_.set(requester_->deadline());
+  // A packet may be overdue already when it becomes the oldest.
+  timer_.set(std::max(queue_.now(), requester_->deadline()));
   if (!requester_turn_.is_linked() && requester_->has_packet() && !is_held_back(half))
     port_->enqueue(requester_turn_, lane_of(half), false);
 }

@@ -196,8 +196,9 @@ void SackRequester::take_fetched(sim::Time now, Sequence sequence, const wire::P
   }
 }
 
+// A packet that the responder only holds may yet be refused, so it completes nothing.
 void SackRequester::advance(sim::Time now) {
-  const Sequence end = board_->drop_received();
+  const Sequence end = board_->drop_received(executed_);
   while (unacknowledged_ < end) move_oldest_to(now, std::min(end, queue_.front().end));
 }
 

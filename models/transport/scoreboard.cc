@@ -71,8 +71,8 @@ void Scoreboard::note_responses_sent(sim::Time now, Sequence end) {
   }
 }
 
-Scoreboard::Sequence Scoreboard::drop_received() {
-  for (; !slots_.empty() && slots_.front().state == State::kReceived; ++first_) slots_.pop();
+Scoreboard::Sequence Scoreboard::drop_received(Sequence limit) {
+  for (; first_ < limit && slots_.front().state == State::kReceived; ++first_) slots_.pop();
   return first_;
 }
 

@@ -53,8 +53,8 @@ class Scoreboard {
   }
   // The responder has sent all its responses before this one, so those that are missing are late.
   void note_responses_sent(sim::Time now, Sequence end);
-  // Forgets the received packets at the front, and returns the first that is left.
-  Sequence drop_received();
+  // Forgets the received packets at the front, up to `limit`. Returns the first that is left.
+  Sequence drop_received(Sequence limit);
 
   // When a packet is next to be given up. `trusts_silence` says that an ACK cannot be waiting behind a read.
   sim::Time deadline(bool trusts_silence) const;

@@ -71,7 +71,7 @@ struct TransportRig {
 
   void expire() {
     now = requester.deadline();
-    requester.expire();
+    requester.expire(now);
   }
 
   transport::Parameters parameters{
