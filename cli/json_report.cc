@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/reports.h"
 #include "cli/traffic_report.h"
+#include "cli/watch_report.h"
 #include "models/base/text.h"
 #include "models/driver/qp_translation.h"
 
@@ -156,6 +157,7 @@ void print_json_report(const Scenario& scenario, const RunResult& result) {
   }
   json["metrics_without_samples"] = std::move(without_samples);
   add_traffic_tables(scenario, result, json);
+  if (!scenario.watch.is_empty()) json["watch"] = watch_json(scenario, result.series);
   if (result.zones > 1) json["division"] = division_json(result);
   const std::string text = json_text(json);
   std::string_view rest = text;

@@ -38,7 +38,7 @@ analysis::RunFiles::Request files_asked_for(const RunArguments& arguments,
   traces::CaptureScope scope{.snap_length = arguments.snap_length};
   if (!arguments.tap.empty()) scope.host = host_named(scenario, "--tap", arguments.tap);
   if (!arguments.link.empty()) scope.link = link_named(scenario, "--link", arguments.link);
-  if (!arguments.series.empty() && scenario.watch.ports.empty())
+  if (!arguments.series.empty() && scenario.watch.is_empty())
     refuse_flag("--series", "the scenario watches no port; add, say, --set 'watch=[{to: h0}]'");
   return {arguments.pcap, arguments.report, arguments.flows, arguments.series, scope};
 }

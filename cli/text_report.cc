@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/reports.h"
 #include "cli/traffic_report.h"
+#include "cli/watch_report.h"
 #include "models/base/text.h"
 #include "models/driver/qp_translation.h"
 #include "traces/describe.h"
@@ -137,7 +138,8 @@ std::string totals(const RunResult& result) {
 
 std::string text_report(const Scenario& scenario, const RunResult& result) {
   std::string text = describe_first(scenario, result.qp_failures, "error completions") +
-                     program_report(scenario, result) + totals(result) + traffic_tables(scenario, result);
+                     program_report(scenario, result) + totals(result) + traffic_tables(scenario, result) +
+                     watch_text(scenario, result.series);
   if (!text.empty()) text += "\n";
   for (const RunResult::Failure& warning : result.warnings)
     text += located(warning.where, "warning: " + warning.message) + "\n";

@@ -20,6 +20,7 @@
 #include "scenarios/metrics.h"
 #include "scenarios/percentiles.h"
 #include "scenarios/program_outcome.h"
+#include "scenarios/series.h"
 #include "scenarios/size_bins.h"
 #include "scenarios/steps/verbs.h"
 #include "scenarios/traffic_plan.h"
@@ -131,19 +132,6 @@ struct RunResult {
     bool succeeded() const { return outcome == FlowOutcome::kSuccess; }
     double algorithm_bandwidth_gbps() const { return static_cast<double>(algorithm_bandwidth_kbps) / 1e6; }
     double bus_bandwidth_gbps() const { return static_cast<double>(bus_bandwidth_kbps) / 1e6; }
-  };
-
-  // What the watched ports did in each interval since `start`.
-  struct Series {
-    struct Sample {
-      std::uint64_t queued_bytes = 0;  // the most that was seen
-      std::uint64_t sent_bytes = 0;
-      sim::Time stopped = 0;
-    };
-
-    sim::Time start = 0;
-    sim::Time interval = 0;
-    std::vector<std::vector<Sample>> ports;
   };
 
   std::string_view backend = "sim";

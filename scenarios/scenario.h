@@ -20,6 +20,7 @@
 #include "scenarios/metrics.h"
 #include "scenarios/steps.h"
 #include "scenarios/traffic_plan.h"
+#include "scenarios/watch.h"
 
 // A loaded scenario: checked, with its names resolved. Any number of runs can share one.
 namespace rdmasim::scenarios {
@@ -71,18 +72,6 @@ struct Host {
   bool has_unknown_data() const { return is_outsider() || runs_programs; }
 };
 
-// A port, by the ends of its link. The data that it sends goes from the first to the second.
-struct WatchedPort {
-  fabric::NodeId from = 0;
-  fabric::NodeId to = 0;
-};
-
-struct Watch {
-  Location where;
-  std::vector<WatchedPort> ports;
-  sim::Time duration = sim::kNever;  // from the first post
-};
-
 template <class T>
 struct Bounds {
   std::optional<T> min;
@@ -92,6 +81,7 @@ struct Bounds {
 };
 
 struct BinFigure;
+struct PortFigureInfo;
 
 struct Expectations {
   struct Packet {
@@ -133,6 +123,13 @@ struct Expectations {
     Bounds<double> bus_bandwidth;
   };
 
+  struct Port {
+    Location where;
+    WatchedPort port;
+    const PortFigureInfo* figure = nullptr;
+    Bounds<double> bounds;
+  };
+
   std::vector<Packet> packets;
   std::vector<Count> counts;
   std::vector<Name> violations;
@@ -140,6 +137,7 @@ struct Expectations {
   std::vector<Metric> metrics;
   std::vector<Slowdown> slowdowns;
   std::vector<JobBounds> jobs;
+  std::vector<Port> ports;
 
   // Whether the metric has a bound that allows a value above 0.
   bool allows_some(std::uint64_t Metrics::*member) const {

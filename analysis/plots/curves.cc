@@ -104,8 +104,8 @@ Curves curves_of(const scenarios::Scenario& scenario, const RunResult& result) {
     std::vector<std::uint64_t> queues;
     std::vector<std::int64_t> rates;
     std::vector<std::int64_t> pauses;
-    for (const RunResult::Series::Sample& sample : result.series.ports[i]) {
-      queues.push_back(sample.queued_bytes);
+    for (const scenarios::Series::PortSample& sample : result.series.ports[i].samples) {
+      queues.push_back(sample.queue_peak);
       rates.push_back(
           std::llround(1000 * gigabits_per_second(static_cast<double>(sample.sent_bytes), interval)));
       pauses.push_back(sample.stopped / (interval / 1000));

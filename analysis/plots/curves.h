@@ -12,9 +12,7 @@
 // A run's distributions and time series: as JSON, which a sweep keeps, and as charts.
 namespace rdmasim::analysis {
 
-constexpr double gigabits_per_second(double bytes, sim::Time time) {
-  return 8 * bytes * sim::kNanosecond / static_cast<double>(time);
-}
+using scenarios::gigabits_per_second;
 
 nlohmann::ordered_json curves_of(const scenarios::Scenario& scenario, const scenarios::RunResult& result);
 

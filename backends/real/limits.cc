@@ -112,7 +112,7 @@ void check_fit_for_device(const Scenario& scenario, bool runs_one_host) {
     refuse_on_device(scenario.packet_fault_places[i], "a packet fault; --backend wire has them");
   for (const Location& place : scenario.outage_places) refuse_on_device(place, "a fault of a link");
   for (const Host& host : scenario.hosts) check_host_on_device(host);
-  if (!scenario.watch.ports.empty()) refuse_on_device(scenario.watch.where, "watching ports");
+  if (!scenario.watch.is_empty()) refuse_on_device(scenario.watch.where, "watching ports or flows");
   for (const Flow& flow : scenario.flows) {
     if (flow.follows && flow.shape->verb == PostStep::Verb::kWrite)
       refuse_on_device(flow.shape->where, "waiting for a write to land; use 'op: send'");
@@ -130,8 +130,8 @@ void check_fit_for_wire(const Scenario& scenario, fabric::NodeId model) {
   if (scenario.network.is_infiniband())
     throw InputError(scenario.where, "the wire backend speaks RoCEv2 and iWARP, and not native InfiniBand");
   refuse_traffic(scenario, "a real peer runs no 'traffic'; write steps");
-  if (!scenario.watch.ports.empty())
-    throw InputError(scenario.watch.where, "only a simulated fabric's ports can be watched");
+  if (!scenario.watch.is_empty())
+    throw InputError(scenario.watch.where, "only a simulated fabric's ports and flows can be watched");
   const Host& peer = scenario.hosts[1 - model];
   std::vector<FaultPlace> faults = peer.command_fault_places;
   faults.insert(faults.end(), peer.request_fault_places.begin(), peer.request_fault_places.end());

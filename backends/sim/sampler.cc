@@ -1,88 +1,187 @@
 #include "backends/sim/sampler.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace rdmasim::backends {
 namespace {
 
+using PortSample = scenarios::Series::PortSample;
+using FlowSample = scenarios::Series::FlowSample;
+
 constexpr std::size_t kMostSamples = 512;
 constexpr sim::Time kShortestInterval = sim::kMicrosecond;
-// The queue's depth is read this many times for each sample.
+// Queues and QPs are read this many times for each sample.
 constexpr unsigned kLooksPerSample = 8;
+
+void add_queue_reading(PortSample& sample, std::uint64_t bytes, std::uint64_t weight) {
+  sample.queue_peak = std::max(sample.queue_peak, bytes);
+  sample.queue.add(bytes, weight);
+}
+
+void add_qp_reading(FlowSample& sample, const congestion::Reading& reading, std::uint64_t weight) {
+  sample.rate.add(reading.rate, weight);
+  if (reading.window != 0) sample.window.add(reading.window, weight);
+  if (reading.round_trip != 0) sample.round_trip.add(static_cast<std::uint64_t>(reading.round_trip), weight);
+}
+
+PortSample joined(PortSample first, const PortSample& second) {
+  first.queue_peak = std::max(first.queue_peak, second.queue_peak);
+  first.queue.merge(second.queue);
+  first.sent_bytes += second.sent_bytes;
+  first.stopped += second.stopped;
+  return first;
+}
+
+FlowSample joined(FlowSample first, const FlowSample& second) {
+  first.rate.merge(second.rate);
+  first.window.merge(second.window);
+  first.round_trip.merge(second.round_trip);
+  return first;
+}
+
+template <class Sample>
+void join_in_pairs(std::vector<Sample>& samples) {
+  for (std::size_t i = 0; i < samples.size() / 2; ++i)
+    samples[i] = joined(samples[2 * i], samples[2 * i + 1]);
+  samples.resize(samples.size() / 2);
+}
 
 }  // namespace
 
-Sampler::Sampler(const scenarios::Watch& watch, sim::Zones& zones, fabric::Fabric& fabric, Series& series,
-                 std::function<bool()> has_posted)
-    : duration_(watch.duration), zones_(zones), has_posted_(std::move(has_posted)), series_(series) {
-  for (const scenarios::WatchedPort& place : watch.ports) {
-    watched_.push_back({fabric.ports_between(place.from, place.to)});
-    for (fabric::Port* port : watched_.back().ports) port->watch();
+Sampler::Sampler(const scenarios::Scenario& scenario, sim::Zones& zones, fabric::Fabric& fabric,
+                 const std::vector<std::unique_ptr<Machine>>& hosts, std::function<bool()> has_posted)
+    : scenario_(scenario),
+      zones_(zones),
+      hosts_(hosts),
+      has_posted_(std::move(has_posted)),
+      flow_samples_(scenario.watch.flows.size()) {
+  for (const scenarios::WatchedPort& place : scenario.watch.ports) {
+    ports_.push_back({fabric.ports_between(place.from, place.to)});
+    for (fabric::Port* port : ports_.back().links) port->watch();
   }
   series_.interval = kShortestInterval;
-  series_.ports.resize(watched_.size());
+  series_.ports.resize(ports_.size());
+  series_.flows.resize(flow_samples_.size());
 }
 
-fabric::Reading Sampler::read(const Watched& watched) {
+fabric::Reading Sampler::PortTally::read() const {
   fabric::Reading sum;
-  for (const fabric::Port* port : watched.ports) {
+  for (const fabric::Port* port : links) {
     const fabric::Reading one = port->read();
     sum.sent_bytes += one.sent_bytes;
     sum.queued_bytes += one.queued_bytes;
-    sum.stopped += one.stopped / static_cast<sim::Time>(watched.ports.size());
+    sum.stopped += one.stopped / static_cast<sim::Time>(links.size());
   }
   return sum;
 }
 
 std::uint64_t Sampler::run(sim::Time limit, std::uint64_t budget) {
   for (std::uint64_t done = 0;;) {
-    if (!has_begun_ && has_posted_()) begin();
-    // Until the first post, events run one at a time, so that sampling begins at that exact moment.
-    const sim::Time stop = has_begun_ ? std::min(limit, next_look_) : limit;
-    const std::uint64_t wanted = has_begun_ ? budget - done : 1;
+    if (!has_seen_post_ && has_posted_()) {
+      has_seen_post_ = true;
+      series_.start = next_look_ = zones_.control().now() + scenario_.watch.warm_up;
+      if (scenario_.watch.warm_up == 0) begin();
+    }
+    // Until the first post, events run one at a time, so that the warm-up begins at that exact moment.
+    const sim::Time stop = std::min(limit, next_look_);
+    const std::uint64_t wanted = has_seen_post_ ? budget - done : 1;
     const std::uint64_t got = zones_.run(stop, wanted);
     done += got;
     if (done == budget || zones_.control().is_stopped() || zones_.empty()) return done;
     if (got == wanted) continue;
     if (stop != next_look_) return done;
-    look();
+    if (has_begun_) {
+      look();
+    } else {
+      begin();
+    }
   }
 }
 
 void Sampler::begin() {
   has_begun_ = true;
-  series_.start = zones_.control().now();
   next_look_ = series_.start + series_.interval / kLooksPerSample;
-  for (Watched& watched : watched_) watched.at_last_sample = read(watched);
+  for (PortTally& port : ports_) port.at_start = port.at_last_sample = port.read();
 }
 
+std::uint64_t Sampler::weight() const {
+  return static_cast<std::uint64_t>(series_.interval / kShortestInterval);
+}
+
+// The last sample may reach beyond the time that was asked for. The figures do not.
 void Sampler::look() {
+  const sim::Time elapsed = next_look_ - series_.start;
+  const bool is_in_span = elapsed <= scenario_.watch.duration;
   const bool ends_sample = ++looks_ % kLooksPerSample == 0;
-  for (std::size_t i = 0; i < watched_.size(); ++i) {
-    Watched& watched = watched_[i];
-    const fabric::Reading now = read(watched);
-    watched.deepest = std::max(watched.deepest, now.queued_bytes);
-    if (!ends_sample) continue;
-    const fabric::Reading before = std::exchange(watched.at_last_sample, now);
-    series_.ports[i].push_back({std::exchange(watched.deepest, 0), now.sent_bytes - before.sent_bytes,
-                                now.stopped - before.stopped});
-  }
-  if (series_.ports.front().size() == kMostSamples) merge_neighbours();
-  const bool is_over = ends_sample && next_look_ - series_.start >= duration_;
+  if (is_in_span) series_.span = elapsed;
+  for (std::size_t i = 0; i < ports_.size(); ++i) look_at_port(i, is_in_span, ends_sample);
+  for (std::size_t i = 0; i < flow_samples_.size(); ++i) look_at_flow(i, is_in_span, ends_sample);
+  if (ends_sample && ++samples_ == kMostSamples) merge_neighbours();
+  const bool is_over = ends_sample && elapsed >= scenario_.watch.duration;
   next_look_ = is_over ? sim::kNever : next_look_ + series_.interval / kLooksPerSample;
 }
 
-void Sampler::merge_neighbours() {
-  for (std::vector<Series::Sample>& samples : series_.ports) {
-    for (std::size_t i = 0; i < kMostSamples / 2; ++i) {
-      const Series::Sample first = samples[2 * i];
-      const Series::Sample second = samples[2 * i + 1];
-      samples[i] = {std::max(first.queued_bytes, second.queued_bytes), first.sent_bytes + second.sent_bytes,
-                    first.stopped + second.stopped};
-    }
-    samples.resize(kMostSamples / 2);
+void Sampler::look_at_port(std::size_t index, bool is_in_span, bool ends_sample) {
+  PortTally& port = ports_[index];
+  const fabric::Reading now = port.read();
+  add_queue_reading(port.sample, now.queued_bytes, weight());
+  if (is_in_span) {
+    add_queue_reading(port.whole, now.queued_bytes, weight());
+    series_.ports[index].queue_lengths.add(now.queued_bytes, weight());
+    port.at_end_of_span = now;
   }
+  if (!ends_sample) return;
+  const fabric::Reading before = std::exchange(port.at_last_sample, now);
+  port.sample.sent_bytes = now.sent_bytes - before.sent_bytes;
+  port.sample.stopped = now.stopped - before.stopped;
+  series_.ports[index].samples.push_back(std::exchange(port.sample, {}));
+}
+
+void Sampler::look_at_flow(std::size_t index, bool is_in_span, bool ends_sample) {
+  const scenarios::WatchedFlow& flow = scenario_.watch.flows[index];
+  const Machine* const host = hosts_[flow.from].get();
+  if (const auto reading = host != nullptr ? host->read_qp_towards(flow.to) : std::nullopt) {
+    add_qp_reading(flow_samples_[index], *reading, weight());
+    if (is_in_span) add_qp_reading(series_.flows[index].whole, *reading, weight());
+  }
+  if (ends_sample) series_.flows[index].samples.push_back(std::exchange(flow_samples_[index], {}));
+}
+
+void Sampler::merge_neighbours() {
+  for (Series::Port& port : series_.ports) join_in_pairs(port.samples);
+  for (Series::Flow& flow : series_.flows) join_in_pairs(flow.samples);
+  samples_ /= 2;
   series_.interval *= 2;
+}
+
+void Sampler::finish(scenarios::RunResult& result) {
+  if (series_.span == 0)
+    result.warnings.push_back({scenario_.watch.where, "the run ended before the watch took a reading"});
+  for (std::size_t i = 0; i < ports_.size() && series_.span > 0; ++i) {
+    const PortTally& port = ports_[i];
+    const auto percentile = [&lengths = series_.ports[i].queue_lengths](unsigned percent) {
+      return static_cast<double>(lengths.at(percent));
+    };
+    const auto sent = static_cast<double>(port.at_end_of_span.sent_bytes - port.at_start.sent_bytes);
+    const auto stopped = static_cast<double>(port.at_end_of_span.stopped - port.at_start.stopped);
+    series_.ports[i].figures = {.gbps = scenarios::gigabits_per_second(sent, series_.span),
+                                .paused = stopped / static_cast<double>(series_.span),
+                                .queue_mean = port.whole.queue.value().value_or(0),
+                                .queue_p50 = percentile(50),
+                                .queue_p95 = percentile(95),
+                                .queue_p99 = percentile(99),
+                                .queue_max = static_cast<double>(port.whole.queue_peak)};
+  }
+  for (std::size_t i = 0; i < series_.flows.size() && series_.span > 0; ++i) {
+    if (series_.flows[i].whole.rate.value()) continue;
+    const scenarios::WatchedFlow& flow = scenario_.watch.flows[i];
+    result.warnings.push_back(
+        {flow.where, fmt::format("no reading found a QP of {} with a request to {} in progress",
+                                 scenario_.name_of(flow.from), scenario_.name_of(flow.to))});
+  }
+  result.series = std::move(series_);
 }
 
 }  // namespace rdmasim::backends

@@ -1,49 +1,65 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <vector>
 
+#include "backends/sim/machine.h"
 #include "models/fabric/fabric.h"
-#include "scenarios/run/journal.h"
+#include "scenarios/result.h"
 #include "scenarios/scenario.h"
 
 namespace rdmasim::backends {
 
-// Records the watched ports from the first post on. It pauses the queue to read them and schedules nothing,
-// so it does not change the run. When the series is full, neighbouring samples merge and the interval
-// doubles.
+// Records the watched ports and flows, from the end of the warm-up on. It pauses the queue to read them and
+// schedules nothing, so it does not change the run. When the series is full, neighbouring samples merge, and
+// readings are taken half as often and count twice as much.
 class Sampler {
  public:
   // `has_posted` tells whether any host has posted a request.
-  Sampler(const scenarios::Watch& watch, sim::Zones& zones, fabric::Fabric& fabric,
-          scenarios::RunResult::Series& series, std::function<bool()> has_posted);
+  Sampler(const scenarios::Scenario& scenario, sim::Zones& zones, fabric::Fabric& fabric,
+          const std::vector<std::unique_ptr<Machine>>& hosts, std::function<bool()> has_posted);
 
   // Works like EventQueue::run.
   std::uint64_t run(sim::Time limit, std::uint64_t budget);
+  // Puts what was recorded into the result. Call it once, at the end.
+  void finish(scenarios::RunResult& result);
 
  private:
-  using Series = scenarios::RunResult::Series;
+  using Series = scenarios::Series;
 
-  // Parallel links count as one.
-  struct Watched {
-    std::vector<fabric::Port*> ports;
+  // Parallel links count as one port.
+  struct PortTally {
+    std::vector<fabric::Port*> links;
+    fabric::Reading at_start;
     fabric::Reading at_last_sample;
-    std::uint64_t deepest = 0;
+    fabric::Reading at_end_of_span;
+    Series::PortSample sample;  // the one in progress
+    Series::PortSample whole;
+
+    fabric::Reading read() const;
   };
 
-  static fabric::Reading read(const Watched& watched);
   void begin();
   void look();
+  void look_at_port(std::size_t index, bool is_in_span, bool ends_sample);
+  void look_at_flow(std::size_t index, bool is_in_span, bool ends_sample);
   void merge_neighbours();
+  std::uint64_t weight() const;
 
-  sim::Time duration_;
+  const scenarios::Scenario& scenario_;
   sim::Zones& zones_;
+  const std::vector<std::unique_ptr<Machine>>& hosts_;
   std::function<bool()> has_posted_;
-  Series& series_;
-  std::vector<Watched> watched_;
+  Series series_;
+  std::vector<PortTally> ports_;
+  std::vector<Series::FlowSample> flow_samples_;  // those in progress
+  bool has_seen_post_ = false;
   bool has_begun_ = false;
   sim::Time next_look_ = sim::kNever;
   unsigned looks_ = 0;
+  std::size_t samples_ = 0;
 };
 
 }  // namespace rdmasim::backends

@@ -81,6 +81,7 @@ class Simulation final : public scenarios::Backend {
     result.seed = seed_;
     result.zones = zones_.count();
     result.critical_path = zones_.critical_path();
+    if (sampler_) sampler_->finish(result);
 
     mark_expected_violations(scenario_, result);
     if (scenario_.rules_only) keep_only_rules(scenario_, result);
@@ -210,8 +211,8 @@ class Simulation final : public scenarios::Backend {
     for (const scenarios::WatchedPort& watched : observers_.tapped_ports) {
       for (fabric::Port* port : fabric_.ports_between(watched.from, watched.to)) port->watch();
     }
-    if (scenario_.watch.ports.empty()) return;
-    sampler_.emplace(scenario_.watch, zones_, fabric_, journal_.result().series, [this] {
+    if (scenario_.watch.is_empty()) return;
+    sampler_.emplace(scenario_, zones_, fabric_, hosts_, [this] {
       return std::ranges::any_of(records_, [](const auto& zone) { return zone->journal.has_seen_post(); });
     });
   }

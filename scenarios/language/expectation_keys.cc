@@ -2,6 +2,7 @@
 #include "scenarios/language/keys.h"
 #include "scenarios/language/quantity.h"
 #include "scenarios/language/scalars.h"
+#include "scenarios/language/watch_keys.h"
 #include "traces/rules/rules.h"
 
 namespace rdmasim::scenarios {
@@ -61,6 +62,9 @@ Type<Expectations> expectation_keys() {
   const auto set_firmware = [](Expectations& expect, const auto& entries) {
     for (const auto& entry : entries) expect.firmware.push_back({entry.where, entry.key, entry.value});
   };
+  const auto set_ports = [](Expectations& expect, const auto& ports) {
+    for (const auto& bounds : ports) expect.ports.insert(expect.ports.end(), bounds.begin(), bounds.end());
+  };
   const auto rule = row_of("rule", traces::all_rules()).then([](auto* row, const Node& node) {
     return Name{std::string(row->name), node.where};
   });
@@ -75,6 +79,8 @@ Type<Expectations> expectation_keys() {
            "A host's device gets these commands in this order; others may lie between")
       .key("metrics", &Expectations::metrics, metric_keys(), "Bounds on the run's metrics")
       .key("slowdown", &Expectations::slowdowns, expected_slowdowns(), "Bounds on slowdown by flow size")
+      .key("ports", set_ports, list_of(port_bound_keys()),
+           "Bounds on what ports do during the time of `watch`; they need not be listed there")
       .type();
 }
 

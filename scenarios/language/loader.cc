@@ -12,6 +12,7 @@
 #include "scenarios/language/keys.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
+#include "scenarios/language/watch_keys.h"
 #include "scenarios/yaml/document.h"
 #include "scenarios/yaml/overrides.h"
 #include "scenarios/yaml/params.h"
@@ -63,7 +64,7 @@ struct Language {
         .key("statistics", &Document::statistics, flow_statistics_keys(),
              "Which flows are measured, and how they are grouped by size")
         .key("watch", &Document::watch, watch_keys(),
-             "Ports whose queue depth, rate and pause time to record")
+             "Ports whose queue, rate and pause time to record, and QPs whose rate, window and round trip")
         .key("faults", &Document::faults, list_of(fault_keys()), "What goes wrong")
         .key("expect", &Document::expect, expectation_keys(), "What must hold when the run ends")
         .key("conformance", &Document::conformance, conformance_keys(),
@@ -220,6 +221,7 @@ Scenario read_scenario(const NodePtr& resolved) {
   for (Host& host : scenario.hosts) host.device.sending = sending;
   choose_paths(scenario, plan, *root);
   check_conformance(scenario, *root);
+  watch_bounded_ports(scenario);
   check_references(scenario);
   check_transport(scenario);
   return scenario;

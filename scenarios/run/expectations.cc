@@ -78,6 +78,19 @@ void judge_firmware(const Scenario& scenario, const Expectations::Firmware& expe
                                    since.empty() ? "nothing more" : base::join_words(since))});
 }
 
+void judge_port(const Scenario& scenario, const Expectations::Port& bound, RunResult& result) {
+  const std::vector<WatchedPort>& watched = scenario.watch.ports;
+  const auto index = static_cast<std::size_t>(std::ranges::find(watched, bound.port) - watched.begin());
+  const std::optional<PortFigures>& figures = result.series.ports.at(index).figures;
+  if (figures && bound.bounds.hold((*figures).*bound.figure->member)) return;
+  const std::string outcome = figures ? fmt::format("got {}", (*figures).*bound.figure->member)
+                                      : "but it has no readings: the run ended before the watch took one";
+  result.failures.push_back(
+      {bound.where, fmt::format("{} of the port from {} to {}: expected {}, {}", bound.figure->name,
+                                scenario.name_of(bound.port.from), scenario.name_of(bound.port.to),
+                                describe_bounds(bound.bounds), outcome)});
+}
+
 }  // namespace
 
 void mark_expected_violations(const Scenario& scenario, RunResult& result) {
@@ -119,6 +132,7 @@ void judge_totals(const Scenario& scenario, RunResult& result) {
   for (const Expectations::Count& count : expect.counts) judge_count(count, result);
   for (const Expectations::Firmware& commands : expect.firmware) judge_firmware(scenario, commands, result);
   for (const Expectations::Slowdown& slowdown : expect.slowdowns) judge_slowdown(slowdown, result);
+  for (const Expectations::Port& bound : expect.ports) judge_port(scenario, bound, result);
   for (const Name& rule : expect.violations) {
     const auto breaks_it = [&rule](const auto& violation) {
       return rule.text == base::name_of(traces::all_rules(), violation.rule);

@@ -21,8 +21,7 @@ double goodput(const RunResult& result) {
 }
 
 std::uint64_t deepest_queue(const RunResult& result) {
-  return std::ranges::max(result.series.ports.at(0), {}, &RunResult::Series::Sample::queued_bytes)
-      .queued_bytes;
+  return static_cast<std::uint64_t>(result.series.ports.at(0).figures.value().queue_max);
 }
 
 constexpr const char* kSharedLink = R"(
