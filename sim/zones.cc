@@ -147,6 +147,7 @@ bool Zones::is_worth_sharing() const {
 }
 
 std::uint64_t Zones::run_window(Time start, Time end) {
+  if (onlooker_) onlooker_(start, end);
   if (follower_ != nullptr) follower_->collect();
   const auto work = [this, start, end](std::size_t item) {
     if (item > 0) {
@@ -175,6 +176,7 @@ std::uint64_t Zones::run_window(Time start, Time end) {
 }
 
 std::uint64_t Zones::run_control(Time time) {
+  if (onlooker_) onlooker_(time, time);
   for (Zone& zone : zones_) {
     zone.queue.advance_to(time);
     for (Station* station : zone.stations) station->advance_to(time);

@@ -66,6 +66,9 @@ class Zones : Pinned {
   void add_station(ZoneId zone, Station& station) { zones_[zone].stations.push_back(&station); }
   Channel& channel(ZoneId from, ZoneId to, Station* station);
   void set_follower(Follower& follower) { follower_ = &follower; }
+  // The onlooker is called before each window and each turn of the control, with the times that it will span.
+  // Stopping a divided run at another time would move the windows, and with them the order of ties.
+  void set_onlooker(std::function<void(Time start, Time end)> onlooker) { onlooker_ = std::move(onlooker); }
 
   // Has a zone or the control call `letter` after this window, which is before any parcel posted from now on
   // arrives. If the letter need not travel, it is called at once.
@@ -128,6 +131,7 @@ class Zones : Pinned {
   std::vector<Zone> zones_;  // none unless the run is divided
   std::unique_ptr<Team> team_;
   Follower* follower_ = nullptr;
+  std::function<void(Time, Time)> onlooker_;
   bool are_channels_connected_ = false;
   Signal instant_over_{control_};
   std::uint64_t events_of_last_window_ = 0;

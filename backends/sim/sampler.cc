@@ -61,6 +61,7 @@ Sampler::Sampler(const scenarios::Scenario& scenario, sim::Zones& zones, fabric:
     ports_.push_back({fabric.ports_between(place.from, place.to)});
     for (fabric::Port* port : ports_.back().links) port->watch();
   }
+  if (zones.is_divided()) zones.set_onlooker(std::bind_front(&Sampler::before_window, this));
   series_.interval = kShortestInterval;
   series_.ports.resize(ports_.size());
   series_.flows.resize(flow_samples_.size());
@@ -78,12 +79,9 @@ fabric::Reading Sampler::PortTally::read() const {
 }
 
 std::uint64_t Sampler::run(sim::Time limit, std::uint64_t budget) {
+  if (zones_.is_divided()) return zones_.run(limit, budget);
   for (std::uint64_t done = 0;;) {
-    if (!has_seen_post_ && has_posted_()) {
-      has_seen_post_ = true;
-      series_.start = next_look_ = zones_.control().now() + scenario_.watch.warm_up;
-      if (scenario_.watch.warm_up == 0) begin();
-    }
+    note_first_post(zones_.control().now());
     // Until the first post, events run one at a time, so that the warm-up begins at that exact moment.
     const sim::Time stop = std::min(limit, next_look_);
     const std::uint64_t wanted = has_seen_post_ ? budget - done : 1;
@@ -92,18 +90,53 @@ std::uint64_t Sampler::run(sim::Time limit, std::uint64_t budget) {
     if (done == budget || zones_.control().is_stopped() || zones_.empty()) return done;
     if (got == wanted) continue;
     if (stop != next_look_) return done;
-    if (has_begun_) {
-      look();
-    } else {
-      begin();
-    }
+    read_ports();
+    look();
   }
+}
+
+void Sampler::note_first_post(sim::Time time) {
+  if (has_seen_post_ || !has_posted_()) return;
+  has_seen_post_ = true;
+  series_.start = next_look_ = time + scenario_.watch.warm_up;
+  if (scenario_.watch.warm_up > 0) return;
+  for (PortTally& port : ports_) port.now = zones_.is_divided() ? port.before_window : port.read();
+  begin();
+}
+
+void Sampler::before_window(sim::Time start, sim::Time end) {
+  look_within_window();
+  if (next_look_ <= end || !has_seen_post_) read_ports();
+  // Nothing changes between two windows.
+  while (next_look_ < start) look();
+  for (PortTally& port : ports_) port.before_window = port.now;
+  window_start_ = start;
+  window_end_ = end;
+}
+
+void Sampler::look_within_window() {
+  note_first_post(window_start_);
+  while (next_look_ <= window_end_) {
+    read_ports();
+    const sim::Time left = window_end_ - next_look_;
+    const sim::Time length = window_end_ - window_start_ + 1;
+    for (PortTally& port : ports_) {
+      const auto sent = static_cast<std::int64_t>(port.now.sent_bytes - port.before_window.sent_bytes);
+      port.now.sent_bytes -= static_cast<std::uint64_t>(sent * left / length);
+      port.now.stopped -= std::min(port.now.stopped - port.before_window.stopped, length) * left / length;
+    }
+    look();
+  }
+}
+
+void Sampler::read_ports() {
+  for (PortTally& port : ports_) port.now = port.read();
 }
 
 void Sampler::begin() {
   has_begun_ = true;
   next_look_ = series_.start + series_.interval / kLooksPerSample;
-  for (PortTally& port : ports_) port.at_start = port.at_last_sample = port.read();
+  for (PortTally& port : ports_) port.at_start = port.at_last_sample = port.now;
 }
 
 std::uint64_t Sampler::weight() const {
@@ -112,6 +145,7 @@ std::uint64_t Sampler::weight() const {
 
 // The last sample may reach beyond the time that was asked for. The figures do not.
 void Sampler::look() {
+  if (!has_begun_) return begin();
   const sim::Time elapsed = next_look_ - series_.start;
   const bool is_in_span = elapsed <= scenario_.watch.duration;
   const bool ends_sample = ++looks_ % kLooksPerSample == 0;
@@ -125,7 +159,7 @@ void Sampler::look() {
 
 void Sampler::look_at_port(std::size_t index, bool is_in_span, bool ends_sample) {
   PortTally& port = ports_[index];
-  const fabric::Reading now = port.read();
+  const fabric::Reading& now = port.now;
   add_queue_reading(port.sample, now.queued_bytes, weight());
   if (is_in_span) {
     add_queue_reading(port.whole, now.queued_bytes, weight());
@@ -157,6 +191,7 @@ void Sampler::merge_neighbours() {
 }
 
 void Sampler::finish(scenarios::RunResult& result) {
+  if (zones_.is_divided()) look_within_window();
   if (series_.span == 0)
     result.warnings.push_back({scenario_.watch.where, "the run ended before the watch took a reading"});
   for (std::size_t i = 0; i < ports_.size() && series_.span > 0; ++i) {

@@ -83,7 +83,7 @@ Type<Watch> watch_keys() {
       Record<Watch>("watch")
           .key("ports", &Watch::ports, ports, "Such as `{to: h0}`, the switch's port towards that host")
           .key("flows", &Watch::flows, list_of(watched_flow()), "Such as `{from: h1, to: h0}`")
-          .key("after", &Watch::warm_up, duration(), "The warm-up to leave out, from the first post")
+          .key("warm_up", &Watch::warm_up, duration(), "How long after the first post the watch begins")
           .by_default("0")
           .key("for", &Watch::duration, duration(),
                "How long to watch after that; by default to the run's end")

@@ -65,7 +65,8 @@ def test_the_series_stay_short_and_can_be_cut(scenario, tmp_path):
 def test_watching_and_capturing_change_nothing(scenario, capture, setting):
     command = ["run", scenario(INCAST), "--set", setting]
     unobserved = document(*command, "--set", "watch=[]")
-    assert document(*command, "--pcap", capture, "--link", "h0,switch0") == unobserved
+    observed = document(*command, "--pcap", capture, "--link", "h0,switch0")
+    assert observed.pop("watch") and observed == unobserved
 
 
 def test_a_link_shows_its_own_frames_with_their_marks(scenario, capture):
