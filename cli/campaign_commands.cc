@@ -111,10 +111,10 @@ Exit report_campaign(const analysis::CampaignOutcome& outcome, bool json) {
 
 Exit run_by_slurm(const analysis::Plan& plan, const analysis::OutputFolder& folder,
                   const CampaignArguments& arguments) {
-  const analysis::SlurmJobs jobs =
-      analysis::submit_to_slurm(plan, folder,
-                                {arguments.run.file, arguments.axes, arguments.delays, arguments.time,
-                                 arguments.threads, arguments.shards, arguments.sbatch_flags});
+  const analysis::SlurmJobs jobs = analysis::submit_to_slurm(
+      plan, folder,
+      {arguments.run.file, arguments.axes, arguments.delays, arguments.time, arguments.threads,
+       arguments.shards, arguments.sbatch_flags, arguments.keeps_flows});
   if (arguments.run.json) {
     print_json({{"format", kJsonFormat},
                 {"array_job", jobs.array},

@@ -28,6 +28,7 @@ struct CampaignArguments {
 
   std::vector<std::string> axes;
   std::uint64_t seeds = 1;
+  bool keeps_flows = false;
 
   bool uses_slurm = false;
   std::uint32_t shards = 8;

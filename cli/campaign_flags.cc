@@ -100,6 +100,8 @@ void add_sweep(CommandLine& line) {
       command, "--seeds", [given](std::uint64_t seeds) { given->seeds = seeds; }, 1, 10'000,
       "Runs of each point, with seeds that count up; by default 1");
   add_seed(command, given->run.seed, "The first of them; by default the scenario's");
+  command.add_flag("--keep-flows", given->keeps_flows,
+                   "Also write each run's table of flows into the folder");
   add_campaign_options(command, *given);
 }
 

@@ -33,6 +33,7 @@ struct RunArguments {
   std::optional<std::uint64_t> seed;
   std::string pcap;
   std::string report;
+  bool reports_packets = false;
   std::string tap;
   std::vector<std::string> link;
   std::uint16_t snap_length = UINT16_MAX;

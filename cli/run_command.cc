@@ -40,7 +40,8 @@ analysis::RunFiles::Request files_asked_for(const RunArguments& arguments,
   if (!arguments.link.empty()) scope.link = link_named(scenario, "--link", arguments.link);
   if (!arguments.series.empty() && scenario.watch.is_empty())
     refuse_flag("--series", "the scenario watches no port; add, say, --set 'watch=[{to: h0}]'");
-  return {arguments.pcap, arguments.report, arguments.flows, arguments.series, scope};
+  return {arguments.pcap, arguments.report,         arguments.flows, arguments.series,
+          scope,          arguments.reports_packets};
 }
 
 std::optional<programs::Debugging> debugging_asked_for(const RunArguments& arguments,

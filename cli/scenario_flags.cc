@@ -62,9 +62,15 @@ void add_run_outputs(CLI::App& command, const std::shared_ptr<RunArguments>& giv
       [given](std::uint64_t bytes) { given->snap_length = static_cast<std::uint16_t>(bytes); }, 1, UINT16_MAX,
       "Capture only so many bytes of each frame")
       ->needs(pcap);
-  add_output(command, "--report", given->report, "Write a sequence diagram and plots as one HTML file");
+  CLI::Option* const report =
+      add_output(command, "--report", given->report, "Write a sequence diagram and plots as one HTML file");
+  command
+      .add_flag("--report-packets", given->reports_packets,
+                "Put the first packets in the report of a large run too")
+      ->needs(report);
   add_output(command, "--flows", given->flows, "Write a CSV row for each flow");
-  add_output(command, "--series", given->series, "Write the watched ports' time series as CSV");
+  add_output(command, "--series", given->series,
+             "Write time series of the watched ports and QPs as CSV; queue_bytes is each interval's peak");
   command.add_option("--ladder", given->ladder, "By default a long ladder is cut to a summary")
       ->check(CLI::IsMember({"auto", "full", "none"}));
   add_repeated(command, "--show", given->show, "Add these to the ladder, separated by commas")

@@ -32,7 +32,8 @@ Exit sweep(const CampaignArguments& arguments) {
   options.on_progress = [&](std::uint64_t runs, std::size_t failures) {
     progress->update(fmt::format("{} of {} runs, {} failed", runs, own, failures));
   };
-  const analysis::CampaignOutcome outcome = analysis::run_sweep(plan, run.file, options);
+  const analysis::CampaignOutcome outcome =
+      analysis::run_sweep(plan, run.file, options, arguments.keeps_flows);
   progress.reset();
   return report_campaign(outcome, run.json);
 }

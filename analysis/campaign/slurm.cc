@@ -79,6 +79,7 @@ Words sweep_command(const Plan& plan, const SlurmRequest& request) {
   for (const std::string& axis : request.axes) words.push_back("--vary=" + axis);
   for (const std::string& assignment : plan.grid->overrides) words.push_back("--set=" + assignment);
   if (plan.grid->first_seed) words.push_back(fmt::format("--seed={}", *plan.grid->first_seed));
+  if (request.keeps_flows) words.emplace_back("--keep-flows");
   return words;
 }
 

@@ -17,6 +17,7 @@ struct SlurmRequest {
   unsigned threads = 0;  // 0 leaves it to each shard
   std::uint32_t shards = 0;
   std::vector<std::string> sbatch_flags;
+  bool keeps_flows = false;
 };
 
 struct SlurmJobs {

@@ -1,108 +1,123 @@
-// Draws the charts that the page holds as data. Their text goes onto a canvas or into text nodes, never into markup.
-(() => {
-  "use strict";
+// Puts the page's charts into the element "charts". Text goes onto a canvas or into text nodes, never
+// into markup.
 
-  // Okabe and Ito's colours, which most colour-blind readers can tell apart.
-  const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31", "#888888"];
-  const DASHES = [[], [6, 3], [2, 2]];
-  const number = (value) => value.toLocaleString("en", {maximumSignificantDigits: 4});
+function tag(name, properties, ...children) {
+  const made = Object.assign(document.createElement(name), properties);
+  made.append(...children);
+  return made;
+}
 
-  const errorBars = {
-    id: "errorBars",
-    afterDatasetsDraw(chart) {
-      const {ctx, scales: {y}} = chart;
-      chart.data.datasets.forEach((dataset, index) => {
-        if (!chart.isDatasetVisible(index)) return;
-        ctx.save();
-        ctx.strokeStyle = chart.config.type === "bar" ? Chart.defaults.color : dataset.borderColor;
-        dataset.data.forEach((point, at) => {
-          if (!point.error) return;
-          const {x} = chart.getDatasetMeta(index).data[at];
-          const ends = [Math.max(point.y - point.error, y.min), Math.min(point.y + point.error, y.max)];
-          const [low, high] = ends.map((value) => y.getPixelForValue(value));
-          ctx.stroke(new Path2D(`M${x - 4} ${low}h8M${x} ${low}V${high}M${x - 4} ${high}h8`));
-        });
-        ctx.restore();
-      });
-    },
+function saveButton(chart, label, type, write) {
+  const stem =
+    chart.title
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 80) || "plot";
+  const save = () => {
+    const href = URL.createObjectURL(new Blob([write()], {type}));
+    tag("a", {href, download: `${stem}.${label.toLowerCase()}`}).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
+  return tag(
+    "button",
+    {type: "button", className: label.toLowerCase(), title: `Save as ${label}`, onclick: save},
+    label,
+  );
+}
 
-  // Chart.js would label every tenth of a decade.
-  function logarithmicTicks(scale) {
-    const multiples = scale.max / scale.min > 1000 ? [1] : [1, 2, 5];
-    scale.ticks = scale.ticks.filter(({value}) => multiples.includes(Number(value.toExponential(3).split("e")[0])));
-  }
+// A click on a name hides its curve, and the pointer on it fades the others.
+function legendFor(chart, hidden, canvas) {
+  const highlight = (index) => {
+    const drawn = Chart.getChart(canvas);
+    if (!drawn) return;
+    drawn.highlighted = index;
+    chart.lines.forEach((line, each) => drawn.setDatasetVisibility(each, !hidden.has(each)));
+    drawn.update();
+  };
+  return tag(
+    "div",
+    {className: "legend"},
+    ...chart.lines.flatMap((line, index) => {
+      if (!line.name) return [];
+      const sample = shape(
+        "svg",
+        {width: SWATCH_WIDTH + 2, height: 12, viewBox: `0 -6 ${SWATCH_WIDTH + 2} 12`},
+        ...swatch(chart, line),
+      );
+      const entry = tag("button", {type: "button", ariaPressed: "true"}, sample, line.name);
+      entry.onmouseenter = entry.onfocus = () => highlight(hidden.has(index) ? undefined : index);
+      entry.onmouseleave = entry.onblur = () => highlight(undefined);
+      entry.onclick = () => {
+        if (!hidden.delete(index)) hidden.add(index);
+        entry.ariaPressed = String(!hidden.has(index));
+        highlight(undefined);
+      };
+      return [entry];
+    }),
+  );
+}
 
-  function scaleFor(axis) {
-    const scale = {type: axis.log ? "logarithmic" : "linear", title: {display: true, text: axis.label}};
-    const names = new Map(axis.ticks);
-    scale.ticks = {callback: (value) => names.get(value) ?? number(value)};
-    if (names.size > 0) {
-      scale.afterBuildTicks = (built) => (built.ticks = [...names.keys()].map((value) => ({value})));
-      Object.assign(scale, {min: Math.min(...names.keys()), max: Math.max(...names.keys())});
-    } else if (axis.log) {
-      scale.afterBuildTicks = logarithmicTicks;
+// A sweep can have thousands of charts, so each is drawn only once it is about to be seen.
+const undrawn = new Map();
+const viewWatcher = new IntersectionObserver(
+  (entries) => {
+    for (const {target, isIntersecting} of entries) {
+      if (!isIntersecting || !undrawn.has(target)) continue;
+      drawChart(target, undrawn.get(target));
+      undrawn.delete(target);
+      viewWatcher.unobserve(target);
     }
-    return scale;
+  },
+  {rootMargin: "400px"},
+);
+
+function figureFor(chart, drawsAtOnce, pending) {
+  const hidden = new Set();
+  const canvas = tag("canvas", {
+    role: "img",
+    ariaLabel: `${chart.title}: ${chart.y.label} against ${chart.x.label}`,
+  });
+  pending.push(() => {
+    if (drawsAtOnce) return drawChart(canvas, chart);
+    undrawn.set(canvas, chart);
+    return viewWatcher.observe(canvas);
+  });
+  return tag(
+    "figure",
+    {},
+    tag(
+      "figcaption",
+      {},
+      tag("b", {}, chart.title),
+      saveButton(chart, "SVG", "image/svg+xml", () => svgOf(chart, hidden)),
+      saveButton(chart, "CSV", "text/csv", () => csvOf(chart, hidden)),
+    ),
+    tag("div", {className: "plot"}, canvas),
+    legendFor(chart, hidden, canvas),
+    tag("p", {}, chart.note),
+  );
+}
+
+// Chart.js takes its size from the page, so the figures go in first.
+function addFigures(parent, charts) {
+  const pending = [];
+  const grid = tag("div", {className: "figures"});
+  parent.append(grid);
+  charts.forEach((chart, index) => grid.append(figureFor(chart, index < 12, pending)));
+  for (const draw of pending) draw();
+}
+
+const holder = document.getElementById("charts");
+holder.closest("[hidden]")?.removeAttribute("hidden");
+Object.assign(Chart.defaults, {color: getComputedStyle(document.body).color, borderColor: "#8883"});
+Object.assign(Chart.defaults.font, {family: FONT, size: FONT_SIZE});
+for (const {title, charts} of JSON.parse(document.getElementById("chart-data").textContent)) {
+  if (!title) {
+    addFigures(holder, charts);
+    continue;
   }
-
-  function datasetFor(chart, line, index) {
-    const colour = COLOURS[index % COLOURS.length];
-    const place = chart.kind === "bars" ? (x) => chart.x.ticks[x][1] : (x) => x;
-    return {
-      label: line.name,
-      data: line.points.map(([x, y, error]) => ({x: place(x), y, error})),
-      borderColor: colour,
-      backgroundColor: colour,
-      borderWidth: 1.5,
-      borderDash: DASHES[Math.floor(index / COLOURS.length) % DASHES.length],
-      pointRadius: chart.kind === "marked" ? 2.5 : 0,
-      maxBarThickness: 60,
-    };
-  }
-
-  function draw(chart) {
-    const canvas = document.createElement("canvas");
-    canvas.setAttribute("role", "img");
-    canvas.setAttribute("aria-label", `${chart.title}: ${chart.y.label} against ${chart.x.label}`);
-    const figure = document.createElement("figure");
-    // At worst the legend has a row for each line.
-    const height = 300 + 22 * Math.max(0, chart.lines.length - 2);
-    figure.style.cssText = `position: relative; height: ${height}px; min-width: 0; margin: 0`;
-    figure.append(canvas);
-    document.getElementById("charts").append(figure);
-
-    const bars = chart.kind === "bars";
-    const tops = chart.lines.flatMap((line) => line.points.map(([, y, error]) => y + error));
-    const y = {...scaleFor(chart.y), beginAtZero: !chart.y.log, suggestedMax: tops.reduce((a, b) => Math.max(a, b), 0)};
-    const x = bars ? {title: {display: true, text: chart.x.label}} : scaleFor(chart.x);
-    const describe = ({dataset, raw}) =>
-      `${dataset.label} ${number(raw.y)}${raw.error ? ` \u00b1 ${number(raw.error)}` : ""}`;
-    new Chart(canvas, {
-      type: bars ? "bar" : "line",
-      data: {
-        labels: bars ? chart.x.ticks.map(([, text]) => text) : undefined,
-        datasets: chart.lines.map((line, index) => datasetFor(chart, line, index)),
-      },
-      options: {
-        animation: false,
-        maintainAspectRatio: false,
-        interaction: {mode: "nearest", intersect: false},
-        scales: {x, y},
-        plugins: {
-          title: {display: true, text: chart.title},
-          legend: {display: chart.lines.some((line) => line.name), position: "bottom", labels: {boxWidth: 12}},
-          tooltip: {callbacks: {label: describe}},
-        },
-      },
-      plugins: [errorBars],
-    });
-  }
-
-  const grid = document.getElementById("charts");
-  grid.style.cssText = "display: grid; grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr)); gap: 16px";
-  grid.closest("[hidden]")?.removeAttribute("hidden");
-  Chart.defaults.color = getComputedStyle(document.body).color;
-  Chart.defaults.borderColor = "#8883";
-  JSON.parse(document.getElementById("chart-data").textContent).forEach(draw);
-})();
+  const fold = tag("details", {}, tag("summary", {}, `${title} (${charts.length})`));
+  fold.addEventListener("toggle", () => addFigures(fold, charts), {once: true});
+  holder.append(fold);
+}

@@ -43,7 +43,9 @@ Json heading_json(const Report::Heading& heading) {
                {"subtitle", base::printable(heading.subtitle)},
                {"verdict", base::printable(heading.verdict)},
                {"hosts", Json::array()},
-               {"items", Json::array()}};
+               {"items", Json::array()},
+               {"metrics", Json::array()}};
+  for (const auto& [name, value] : heading.metrics) json["metrics"].push_back(Json::array({name, value}));
   for (const std::string& host : heading.hosts) json["hosts"].push_back(base::printable(host));
   for (const Report::Item& item : heading.items) json["items"].push_back(item_json(item));
   return json;
@@ -97,8 +99,14 @@ void Report::mark_lost(std::uint64_t frame, std::string_view why) {
   if (frame <= last_frame_) losses_.try_emplace(frame, why);
 }
 
+void Report::leave_out_rows() {
+  *this = {};
+  has_diagram_ = false;
+}
+
 void Report::write(const Heading& heading, traces::OutputFile& file) const {
   Json data = heading_json(heading);
+  data["hasDiagram"] = has_diagram_;
   data["leftOut"] = rows_left_out_;
   data["layouts"] = Json::array();
   for (const auto& [names, number] : layouts_) data["layouts"][number] = names;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/plots/chart.h"
+#include "analysis/plots/page_plots.h"
 #include "traces/describe.h"
 #include "traces/output_file.h"
 #include "traces/reading/field_values.h"
@@ -33,7 +33,8 @@ class Report {
     std::string verdict;  // may be empty
     std::vector<std::string> hosts;
     std::vector<Item> items;
-    std::vector<Chart> charts;
+    std::vector<ChartGroup> charts;
+    std::vector<std::pair<std::string, std::string>> metrics;  // names and values
   };
 
   // False once the report is full; it then counts the row as left out.
@@ -42,12 +43,16 @@ class Report {
                   const std::vector<traces::DecodedField>& fields, bool was_lost);
   void add_note(sim::Time time, fabric::NodeId host, traces::Inside what, const std::string& text);
   void mark_lost(std::uint64_t frame, std::string_view why);
+  bool has_overflowed() const { return rows_left_out_ > 0; }
+  // The page then has no diagram, and says why.
+  void leave_out_rows();
   void write(const Heading& heading, traces::OutputFile& file) const;
 
  private:
   void add_row(const nlohmann::ordered_json& row);
 
   std::string rows_;
+  bool has_diagram_ = true;
   std::size_t row_count_ = 0;
   std::uint64_t rows_left_out_ = 0;
   std::uint64_t last_frame_ = 0;

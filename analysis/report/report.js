@@ -176,6 +176,7 @@ function goToFrame(frame) {
 
 function drawItem(item) {
   const links = [item.frame, ...item.evidence].filter((frame) => frame > 0).map((frame) => {
+    if (!data.hasDiagram) return `frame ${frame} `;
     const link = element("button", "", `frame ${frame}`);
     link.addEventListener("click", () => goToFrame(frame));
     return link;
@@ -219,11 +220,31 @@ function addControls() {
   window.addEventListener("resize", draw);
 }
 
+function addMetrics() {
+  if (!data.metrics.length) return;
+  const rows = data.metrics.map((cells) => element("tr", "", ...cells.map((cell) => element("td", "", cell))));
+  byId("metrics").append(element("h2", "", "Metrics"), element("table", "", ...rows));
+}
+
+// Without packets, the plots take the diagram's place.
+function leaveOutDiagram() {
+  byId("no-packets").hidden = false;
+  byId("diagram").replaceWith(byId("plots"));
+  document.body.classList.add("no-diagram");
+}
+
 byId("title").textContent = data.title;
 byId("subtitle").textContent = data.subtitle;
 byId("verdict").textContent = byId("verdict").className = data.verdict;
-byId("plots").addEventListener("toggle", draw);
 addItems();
-addControls();
-applyFilters();
-goToFrame(findings.size ? Math.min(...findings.keys()) : 1);
+addMetrics();
+if (data.hasDiagram) {
+  byId("plots").addEventListener("toggle", draw);
+  addControls();
+  applyFilters();
+  // The plots are drawn after this script, and take some of the diagram's height.
+  const firstFrame = findings.size ? Math.min(...findings.keys()) : 1;
+  document.addEventListener("DOMContentLoaded", () => goToFrame(firstFrame));
+} else {
+  leaveOutDiagram();
+}

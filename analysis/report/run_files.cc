@@ -3,10 +3,28 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include "analysis/plots/curves.h"
+#include "analysis/plots/size_plots.h"
 #include "models/base/text.h"
 
 namespace rdmasim::analysis {
 namespace {
+
+// With more hosts, nobody reads a sequence diagram.
+constexpr std::size_t kMostHostsInDiagram = 128;
+
+// Deciding before the run saves describing its packets, and merging those of its zones.
+bool is_too_large_for_diagram(const scenarios::Scenario& scenario) {
+  const double packets = scenarios::expected_bytes(scenario.flows, scenario.arrivals) / scenario.path_mtu;
+  return scenario.hosts.size() > kMostHostsInDiagram || packets > Report::kMostRows;
+}
+
+std::vector<ChartGroup> run_charts(const scenarios::Scenario& scenario, const scenarios::RunResult& result) {
+  std::vector<Plot> plots = size_plots(result);
+  CurvePlots curves(false);
+  curves.add({}, curves_of(scenario, result));
+  std::ranges::move(curves.finish(), std::back_inserter(plots));
+  return show_all(std::move(plots));
+}
 
 Report::Heading report_heading(const scenarios::Scenario& scenario, const scenarios::RunResult& result) {
   Report::Heading heading{
@@ -27,7 +45,11 @@ Report::Heading report_heading(const scenarios::Scenario& scenario, const scenar
     heading.items.push_back({"doubt", unproved.where.text(), unproved.message});
   for (const auto& warning : result.warnings)
     heading.items.push_back({"warning", warning.where.text(), warning.message});
-  heading.charts = curve_charts({{"", curves_of(scenario, result)}});
+  heading.charts = run_charts(scenario, result);
+  for (const scenarios::MetricInfo& metric : scenarios::kMetrics) {
+    const double value = metric.of(result.metrics).value_or(0);
+    if (value > 0) heading.metrics.emplace_back(metric.name, fmt::format("{:.15g}", value));
+  }
   return heading;
 }
 
@@ -35,7 +57,7 @@ Report::Heading report_heading(const scenarios::Scenario& scenario, const scenar
 
 RunFiles::RunFiles(scenarios::CommandFiles& files, const Request& request,
                    const scenarios::Scenario& scenario)
-    : scenario_(scenario), scope_(request.scope) {
+    : scenario_(scenario), scope_(request.scope), insists_on_packets_(request.reports_packets) {
   const auto open = [&files](const std::string& flag, const std::string& path) {
     return path.empty() ? nullptr : files.create(flag, path);
   };
@@ -54,7 +76,8 @@ scenarios::RunResult::FlowListener RunFiles::flow_listener() {
 
 void RunFiles::attach(backends::Observers& observers) {
   observers.on_flow = flow_listener();
-  if (page_) observers.timelines.push_back(&recorder_);
+  records_packets_ = page_ && (insists_on_packets_ || !is_too_large_for_diagram(scenario_));
+  if (records_packets_) observers.timelines.push_back(&recorder_);
   if (capture_) observers.taps.push_back(&*capture_);
   if (const auto link = scope_.link)
     observers.tapped_ports = {{link->first, link->second}, {link->second, link->first}};
@@ -65,6 +88,7 @@ void RunFiles::finish(const scenarios::RunResult& result) {
     capture_->finish(static_cast<sim::Time>(result.metrics.sim_time_ns) * sim::kNanosecond);
     capture_file_->commit();
   }
+  if (!records_packets_ || (rows_.has_overflowed() && !insists_on_packets_)) rows_.leave_out_rows();
   if (page_) rows_.write(report_heading(scenario_, result), *page_);
   if (flows_) flows_->commit();
   if (series_) write_series(scenario_, result, *series_);

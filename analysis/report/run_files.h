@@ -22,6 +22,7 @@ class RunFiles : sim::Pinned {
     std::string flows;
     std::string series;
     traces::CaptureScope scope;
+    bool reports_packets = false;  // even if the run is large
   };
 
   RunFiles(scenarios::CommandFiles& files, const Request& request, const scenarios::Scenario& scenario);
@@ -37,6 +38,8 @@ class RunFiles : sim::Pinned {
  private:
   const scenarios::Scenario& scenario_;
   traces::CaptureScope scope_;
+  bool insists_on_packets_;
+  bool records_packets_ = false;
   std::unique_ptr<traces::OutputFile> capture_file_;
   std::unique_ptr<traces::OutputFile> page_;
   std::unique_ptr<traces::OutputFile> flows_;

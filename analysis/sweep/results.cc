@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/sweep/axis.h"
+#include "analysis/sweep/flow_files.h"
 #include "scenarios/metrics.h"
 
 namespace rdmasim::analysis {
@@ -18,6 +19,10 @@ std::optional<Estimate> SweepPoint::estimate(std::size_t metric) const {
   for (const SweepRun& run : runs) {
     if (run.passed() && run.metrics.at(metric)) values.push_back(*run.metrics[metric]);
   }
+  return estimate_from(values);
+}
+
+std::optional<Estimate> estimate_from(const std::vector<double>& values) {
   if (values.empty()) return std::nullopt;
   if (values.size() == 1) return Estimate{values[0]};
   // Equal values are handled apart, because summing them would add a rounding error.
@@ -46,6 +51,13 @@ nlohmann::ordered_json run_json(const SweepRun& run) {
   for (std::size_t i = 0; i < run.metrics.size(); ++i)
     json["metrics"][std::string(scenarios::kMetrics[i].name)] =
         run.metrics[i] ? nlohmann::ordered_json(*run.metrics[i]) : nullptr;
+  for (const SizeSlowdowns& bin : run.sizes)
+    json["sizes"].push_back(
+        {{"position", bin.position}, {"label", bin.label}, {"flows", bin.flows}, {"values", bin.values}});
+  for (const RunFigure& figure : run.figures)
+    json["figures"].push_back(
+        {{"name", figure.name}, {"of", figure.of}, {"value", figure.value}, {"limits", figure.limits}});
+  if (run.kept_flows) json["kept_flows"] = true;
   return json;
 }
 
@@ -57,6 +69,11 @@ SweepRun read_run(const std::filesystem::path& file) {
     }
     run.reason = json.at("reason");
     if (json.contains("seed")) run.seed = json.at("seed").get<std::uint64_t>();
+    for (const auto& bin : json.value("sizes", nlohmann::ordered_json::array()))
+      run.sizes.push_back({bin.at("position"), bin.at("label"), bin.at("flows"), bin.at("values")});
+    for (const auto& figure : json.value("figures", nlohmann::ordered_json::array()))
+      run.figures.push_back({figure.at("name"), figure.at("of"), figure.at("value"), figure.at("limits")});
+    run.kept_flows = json.value("kept_flows", false);
     if (!run.passed() && !json.contains("metrics")) return;
     // An older folder lacks the metrics that have been added since.
     for (const scenarios::MetricInfo& metric : scenarios::kMetrics) {
@@ -79,7 +96,9 @@ SweepResults read_results(const CampaignPaths& paths, const Plan& plan) {
     for (std::uint64_t repeat = 0; repeat < plan.seeds; ++repeat) {
       if (!has_run(plan, number, repeat)) continue;
       if (std::filesystem::exists(paths.run(number, repeat))) {
-        point.runs.push_back(read_run(paths.run(number, repeat)));
+        SweepRun& run = point.runs.emplace_back(read_run(paths.run(number, repeat)));
+        if (run.kept_flows && is_there(paths.root / flow_file_name(number, repeat)))
+          run.flow_file = flow_file_name(number, repeat);
       } else {
         results.is_complete = false;
       }

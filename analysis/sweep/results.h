@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "analysis/campaign/folder.h"
+#include "analysis/plots/size_plots.h"
+#include "analysis/sweep/run_figures.h"
 #include "models/base/verdict.h"
 
 // What a sweep's folder holds of its runs.
@@ -19,15 +21,21 @@ struct SweepRun {
   // The values follow the order of kMetrics, and are unset where there were no samples. The list is empty if
   // the run had no result.
   std::vector<std::optional<double>> metrics;
+  std::vector<SizeSlowdowns> sizes;
+  std::vector<RunFigure> figures;
+  bool kept_flows = false;
+  std::string flow_file;  // within the folder, if the run's table is still there; only read_results() sets it
 
   bool passed() const { return verdict == base::Verdict::kPass; }
 };
 
-// An estimate from the runs that passed.
 struct Estimate {
   double mean = 0;
   std::optional<double> error;  // half the width of the 95% confidence interval; none for one run
 };
+
+// Returns nothing if there are no values.
+std::optional<Estimate> estimate_from(const std::vector<double>& values);
 
 struct SweepPoint {
   std::uint64_t number = 0;
@@ -36,6 +44,7 @@ struct SweepPoint {
   std::vector<SweepRun> runs;
 
   std::size_t passed() const;
+  // This is over the runs that passed.
   std::optional<Estimate> estimate(std::size_t metric) const;
 };
 

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
 #include "analysis/parallel.h"
 #include "analysis/plots/curves.h"
+#include "analysis/report/flow_table.h"
 #include "analysis/sweep/axis.h"
+#include "analysis/sweep/flow_files.h"
 #include "analysis/sweep/results.h"
 #include "analysis/sweep/sweep_outputs.h"
 #include "scenarios/language/included_files.h"
@@ -48,15 +51,20 @@ std::string reason_at(const scenarios::Location& where, const std::string& messa
 
 class Sweep {
  public:
-  Sweep(const Plan& plan, const std::string& file, const CampaignOptions& options)
-      : plan_(plan), file_(file), options_(options), folder_(options.folder, plan) {}
+  Sweep(const Plan& plan, const std::string& file, const CampaignOptions& options, bool keeps_flows)
+      : plan_(plan),
+        file_(file),
+        options_(options),
+        keeps_flows_(keeps_flows),
+        folder_(options.folder, plan) {}
 
   CampaignOutcome run() {
+    if (keeps_flows_) prepare_flow_folder(folder_);
     run_in_parallel(point_count(*plan_.grid) * plan_.seeds, options_.threads, [this](std::size_t index) {
       if (has_run(plan_, index / plan_.seeds, index % plan_.seeds))
         serve(index / plan_.seeds, index % plan_.seeds);
     });
-    return write_sweep_outputs(folder_, plan_);
+    return write_sweep_outputs(folder_, plan_, owes_flows_);
   }
 
  private:
@@ -69,11 +77,11 @@ class Sweep {
   void serve(std::uint64_t point, std::uint64_t repeat) {
     const std::filesystem::path path = folder_.run(point, repeat);
     std::optional<SweepRun> run;
-    if (std::filesystem::exists(path)) {
-      run = read_run(path);
-    } else if (keeps_going()) {
-      run = play_and_save(point, repeat);
-    }
+    if (std::filesystem::exists(path)) run = read_run(path);
+    const bool lacks_flows = keeps_flows_ && run && !run->metrics.empty() &&
+                             !(run->kept_flows && is_there(folder_.root / flow_file_name(point, repeat)));
+    if (!run || lacks_flows) run = keeps_going() ? play_and_save(point, repeat) : std::nullopt;
+    if (!run && lacks_flows) owes_flows_ = true;
     if (!run) return;
     const std::scoped_lock lock(counting_);
     failures_ += run->verdict == base::Verdict::kFail ? 1 : 0;
@@ -84,17 +92,26 @@ class Sweep {
   std::optional<SweepRun> play_and_save(std::uint64_t point, std::uint64_t repeat) const {
     SweepRun run;
     nlohmann::ordered_json curves;
+    const std::unique_ptr<traces::OutputFile> flow_file =
+        keeps_flows_ ? create_flow_file(folder_, point, repeat) : nullptr;
     try {
       const scenarios::Scenario scenario =
           scenarios::read_scenario(document_at(folder_.files(), plan_, file_, point));
       run.seed = plan_.grid->first_seed.value_or(scenario.seed) + repeat;
-      const auto keep_going = [this](const backends::Progress& /*progress*/) { return keeps_going(); };
-      const scenarios::RunResult result = backends::simulate(scenario, *run.seed, {.keep_going = keep_going});
+      backends::Observers observers{
+          .keep_going = [this](const backends::Progress& /*progress*/) { return keeps_going(); }};
+      std::optional<FlowTable> flows;
+      if (flow_file)
+        observers.on_flow = std::bind_front(&FlowTable::add, &flows.emplace(scenario, *flow_file));
+      const scenarios::RunResult result = backends::simulate(scenario, *run.seed, observers);
       if (result.interrupted) return std::nullopt;
       run.verdict = result.verdict();
       run.reason = first_complaint(scenario, result);
       for (const scenarios::MetricInfo& metric : scenarios::kMetrics)
         run.metrics.emplace_back(metric.of(result.metrics));
+      run.sizes = size_slowdowns_of(result);
+      run.figures = figures_of(scenario, result);
+      run.kept_flows = keeps_flows_;
       if (repeat == 0) curves = curves_of(scenario, result);
     } catch (const InputError& error) {
       run.reason = reason_at(error.where(), error.what(), plan_, file_);
@@ -104,6 +121,7 @@ class Sweep {
     nlohmann::ordered_json record = run_json(run);
     if (!curves.is_null()) record["curves"] = std::move(curves);
     folder_.write_state(folder_.run(point, repeat), campaign_file_text(record));
+    if (run.kept_flows) flow_file->commit();
     return run;
   }
 
@@ -118,7 +136,9 @@ class Sweep {
   const Plan& plan_;
   const std::string& file_;
   const CampaignOptions& options_;
+  const bool keeps_flows_;
   const CampaignFolder folder_;
+  std::atomic<bool> owes_flows_ = false;  // it was stopped before it could play some run again
   const Clock::time_point start_ = Clock::now();
   std::mutex counting_;  // guards the rest
   std::uint64_t runs_ = 0;
@@ -162,8 +182,9 @@ std::vector<scenarios::Remark> check_points(scenarios::CommandFiles& files, Plan
   return warnings;
 }
 
-CampaignOutcome run_sweep(const Plan& plan, const std::string& file, const CampaignOptions& options) {
-  return Sweep(plan, file, options).run();
+CampaignOutcome run_sweep(const Plan& plan, const std::string& file, const CampaignOptions& options,
+                          bool keeps_flows) {
+  return Sweep(plan, file, options, keeps_flows).run();
 }
 
 CampaignOutcome merge_sweep(const std::vector<ShardFolder>& parts, const OutputFolder& folder) {
@@ -171,13 +192,20 @@ CampaignOutcome merge_sweep(const std::vector<ShardFolder>& parts, const OutputF
   plan.shard = {};
   check_size(plan, scenarios::Location::whole(parts.front().paths.plan()));
   const CampaignFolder merged(folder, plan);
+  bool has_flow_folder = false;
   for (std::uint64_t index = 0; index < point_count(*plan.grid) * plan.seeds; ++index) {
-    const std::filesystem::path source =
-        parts[index % parts.size()].paths.run(index / plan.seeds, index % plan.seeds);
-    read_run(source);  // throws if it is damaged
-    merged.write_state(merged.run(index / plan.seeds, index % plan.seeds), campaign_file_bytes(source));
+    const CampaignPaths& shard = parts[index % parts.size()].paths;
+    const std::uint64_t point = index / plan.seeds;
+    const std::uint64_t repeat = index % plan.seeds;
+    const SweepRun run = read_run(shard.run(point, repeat));  // throws if it is damaged
+    if (run.kept_flows && is_there(shard.root / flow_file_name(point, repeat))) {
+      if (!has_flow_folder) prepare_flow_folder(merged);
+      has_flow_folder = true;
+      copy_flow_file(shard, merged, point, repeat);
+    }
+    merged.write_state(merged.run(point, repeat), campaign_file_bytes(shard.run(point, repeat)));
   }
-  return write_sweep_outputs(merged, plan);
+  return write_sweep_outputs(merged, plan, false);
 }
 
 }  // namespace rdmasim::analysis

@@ -15,8 +15,9 @@ namespace rdmasim::analysis {
 std::vector<scenarios::Remark> check_points(scenarios::CommandFiles& files, Plan& plan,
                                             const std::string& file);
 
-// Starts the sweep, or resumes it.
-CampaignOutcome run_sweep(const Plan& plan, const std::string& file, const CampaignOptions& options);
+// Starts the sweep, or resumes it. With `keeps_flows`, a run whose table of flows is missing is played again.
+CampaignOutcome run_sweep(const Plan& plan, const std::string& file, const CampaignOptions& options,
+                          bool keeps_flows);
 CampaignOutcome merge_sweep(const std::vector<ShardFolder>& parts, const OutputFolder& folder);
 
 }  // namespace rdmasim::analysis

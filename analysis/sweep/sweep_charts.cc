@@ -2,139 +2,200 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "analysis/plots/curves.h"
-#include "analysis/sweep/axis.h"
-#include "scenarios/metrics.h"
+#include "analysis/sweep/grid_layout.h"
+#include "analysis/sweep/leading_plots.h"
+#include "analysis/sweep/shown_metrics.h"
 
 namespace rdmasim::analysis {
 namespace {
 
-constexpr std::size_t kMostPointsWithCurves = 8;
-constexpr std::size_t kMostNamedTicks = 24;
+using Estimates = std::vector<std::optional<Estimate>>;
 
-constexpr ShownMetric kShownMetrics[] = {
-    {"goodput_gbps", "Goodput", "Goodput (Gb/s)"},
-    {"round_trip_p50_ns", "Median round trip", "Round trip"},
-    {"latency_p50_ns", "Median latency", "Latency"},
-    {"latency_p99_ns", "99th percentile of latency", "Latency"},
-    {"setup_p50_ns", "Median connection set-up time", "Set-up time"},
-    {"setup_p99_ns", "99th percentile of connection set-up time", "Set-up time"},
-    {"fct_max_ns", "Longest flow", "Completion time"},
-    {"drops", "Drops", "Packets"},
-    {"retransmits", "Retransmissions", "Packets"},
-    {"pfc_pauses", "PFC pauses", "Frames"},
-    {"ecn_marks", "ECN marks", "Packets"},
-    {"connect_failures", "Failed connections", "Connections"},
-    {"qp_errors", "QP errors", "QPs"},
-    {"fct_p50_ns", "Median flow completion time", "Completion time"},
-    {"fct_p99_ns", "99th percentile of flow completion time", "Completion time"},
-    {"slowdown_p50", "Median slowdown", "Times the unloaded time"},
-    {"slowdown_p99", "99th percentile of slowdown", "Times the unloaded time"},
-    {"sim_time_ns", "Length of the run", "Virtual time"}};
+constexpr std::string_view kNotPassed = " (did not pass)";
 
-// The axis along the bottom: the numeric one with the most values, or else the first. None without axes.
-std::optional<std::size_t> main_axis(const Grid& grid) {
-  const auto rank = [](const Grid::Axis& axis) {
-    return positions_of(axis) && axis.values.size() > 2 ? axis.values.size() : 0;
-  };
-  if (grid.axes.empty()) return std::nullopt;
-  return static_cast<std::size_t>(std::ranges::max_element(grid.axes, {}, rank) - grid.axes.begin());
+void add_sentence(std::string& text, std::string_view sentence) {
+  text += fmt::format("{}{}", text.empty() ? "" : " ", sentence);
 }
 
-// Names a point by its values on all axes except `left_out`.
-std::string point_name(const Grid& grid, const SweepPoint& point, std::optional<std::size_t> left_out) {
-  std::vector<std::string> parts;
-  for (std::size_t i = 0; i < grid.axes.size(); ++i) {
-    const std::string& key = grid.axes[i].key;
-    if (i != left_out) parts.push_back(fmt::format("{}={}", key.substr(key.rfind('.') + 1), point.labels[i]));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
+// One figure's values in the runs that have it.
+struct FigureValues {
+  const RunFigure* first = nullptr;
+  bool is_bounded = false;
+  bool has_same_limits = true;
+  std::vector<std::vector<std::pair<double, bool>>> by_point;  // with whether the run passed
+};
 
-Chart metric_chart(const ShownMetric& metric, const Grid& grid, const SweepResults& results) {
-  const std::optional<std::size_t> main = main_axis(grid);
-  const Grid::Axis along = main ? grid.axes[*main] : Grid::Axis{"scenario", {"as written"}};
-  const std::optional<std::vector<double>> positions =
-      along.values.size() > 2 ? positions_of(along) : std::nullopt;
-  const auto position = [&positions](std::size_t index) {
-    return positions ? (*positions)[index] : static_cast<double>(index);
-  };
-  Chart chart{std::string(metric.title),
-              positions ? Chart::Kind::kMarkedLines : Chart::Kind::kBars,
-              {along.key},
-              {std::string(metric.label)}};
-  // The ticks show the values as they were written, which includes their units.
-  const std::size_t stride = positions ? along.values.size() / kMostNamedTicks + 1 : 1;
-  for (std::size_t i = 0; i < along.values.size(); ++i) {
-    if (i % stride == 0 || i + 1 == along.values.size())
-      chart.x.ticks.emplace_back(position(i), label_of(along.values[i]));
-  }
-  std::map<std::string, std::size_t> places;
-  for (const SweepPoint& point : results.points) {
-    // A line keeps its colour from chart to chart, even where it has no points.
-    const auto [place, is_new] = places.try_emplace(point_name(grid, point, main), chart.lines.size());
-    if (is_new) chart.lines.push_back({place->first});
-    if (const std::optional<Estimate> estimate = point.estimate(metric.index()))
-      chart.lines[place->second].points.push_back(
-          {position(main ? point.coordinates[*main] : 0), estimate->mean, estimate->error.value_or(0)});
-  }
-  for (Chart::Line& line : chart.lines) std::ranges::stable_sort(line.points, {}, &Chart::Point::x);
-  std::ranges::sort(chart.x.ticks);
-  if (metric.is_time()) chart.choose_time_unit(&Chart::Point::y);
-  if (!positions) return chart;
-  chart.use_logarithm_beyond(&Chart::Point::x, 30);
-  chart.x.is_logarithmic = chart.x.is_logarithmic && chart.x.ticks.front().first > 0;
-  if (metric.name != "goodput_gbps") chart.use_logarithm_beyond(&Chart::Point::y, 100);
-  return chart;
-}
+class SweepPlotter {
+ public:
+  SweepPlotter(const CampaignPaths& paths, const Plan& plan, const SweepResults& results)
+      : paths_(paths), plan_(plan), results_(results), layout_(*plan.grid) {}
 
-// Charts the first seed of each point. If there are many points, it picks some that are spread over the grid.
-std::vector<Chart> charts_of_points(const CampaignPaths& paths, const Plan& plan,
-                                    const SweepResults& results) {
-  std::vector<std::pair<std::string, nlohmann::ordered_json>> runs;
-  const std::size_t all = results.points.size();
-  const std::size_t count = std::min(all, kMostPointsWithCurves);
-  for (std::size_t i = 0; i < count; ++i) {
-    const SweepPoint& point = results.points[count == 1 ? 0 : i * (all - 1) / (count - 1)];
-    if (!std::filesystem::exists(paths.run(point.number, 0))) continue;
-    read_campaign_file(paths.run(point.number, 0), [&](const nlohmann::ordered_json& run) {
-      if (!run.contains("curves")) return;
-      runs.emplace_back(point_name(*plan.grid, point, std::nullopt), run.at("curves"));
-      // Building the charts reads every field, and so finds any that is damaged.
-      curve_charts({runs.back()});
-    });
+  std::vector<ChartGroup> groups() {
+    add_sizes();
+    add_metrics_and_figures();
+    add_curves();
+    const std::vector<std::size_t> leading = leading_plots(plots_, results_, layout_.is_along_quantity());
+    return fold_all_but(std::move(plots_), leading, kMostLeadingPlots);
   }
-  return curve_charts(runs);
-}
+
+ private:
+  void note_seeds(Chart& chart) const {
+    if (plan_.seeds > 1)
+      add_sentence(chart.note,
+                   fmt::format("Means over {} seeds, with 95% confidence intervals.", plan_.seeds));
+  }
+
+  Chart chart_of(const ShownMetric& wording, Estimates estimates, std::vector<double> limits) const {
+    for (std::optional<Estimate>& estimate : estimates) {
+      if (estimate) estimate->mean /= wording.per_unit;
+      if (estimate && estimate->error) *estimate->error /= wording.per_unit;
+    }
+    for (double& limit : limits) limit /= wording.per_unit;
+    Chart chart = layout_.chart_of(results_, estimates);
+    chart.title = wording.title;
+    chart.y.label = wording.label;
+    chart.limits = std::move(limits);
+    if (wording.is_time()) chart.choose_time_unit(&Chart::Point::y);
+    if (layout_.is_along_quantity() && !wording.name.ends_with("gbps"))
+      chart.use_logarithm_beyond(&Chart::Point::y, 100);
+    note_seeds(chart);
+    return chart;
+  }
+
+  std::vector<FigureValues> gather_figures() const {
+    std::vector<FigureValues> all;
+    std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+    for (std::size_t i = 0; i < results_.points.size(); ++i) {
+      for (const SweepRun& run : results_.points[i].runs) {
+        // A scenario may list a port twice, but a run counts only once.
+        std::set<std::size_t> seen;
+        for (const RunFigure& figure : run.figures) {
+          const auto [place, is_new] = places.try_emplace({figure.name, figure.of}, all.size());
+          if (is_new) all.emplace_back(FigureValues{&figure}).by_point.resize(results_.points.size());
+          if (!seen.insert(place->second).second) continue;
+          FigureValues& values = all[place->second];
+          values.is_bounded = values.is_bounded || !figure.limits.empty();
+          values.has_same_limits = values.has_same_limits && figure.limits == values.first->limits;
+          values.by_point[i].emplace_back(figure.value, run.passed());
+        }
+      }
+    }
+    return all;
+  }
+
+  // A run that breaks a bound fails, and it is just what the chart of that figure has to show.
+  Plot plot_of(const FigureValues& values) const {
+    Estimates estimates;
+    bool shows_failed_runs = false;
+    for (const auto& runs : values.by_point) {
+      std::vector<double> counted;
+      for (const auto& [value, passed] : runs) {
+        if (passed || values.is_bounded) counted.push_back(value);
+        shows_failed_runs = shows_failed_runs || (values.is_bounded && !passed);
+      }
+      estimates.push_back(estimate_from(counted));
+    }
+    const RunFigure& figure = *values.first;
+    Chart chart = chart_of(wording_of(figure.name), std::move(estimates),
+                           values.has_same_limits ? figure.limits : std::vector<double>());
+    if (!figure.of.empty()) chart.title += ", " + figure.of;
+    if (!chart.limits.empty()) add_sentence(chart.note, "The dashed level is the scenario's bound.");
+    if (shows_failed_runs) add_sentence(chart.note, "Runs that did not pass are included.");
+    const bool is_of_port =
+        std::ranges::count(scenarios::kPortFigures, figure.name, &scenarios::PortFigureInfo::name) > 0;
+    return {is_of_port ? Plot::Section::kPorts : Plot::Section::kMetrics, figure.name, std::move(chart),
+            values.is_bounded};
+  }
+
+  void add_metrics_and_figures() {
+    const std::vector<FigureValues> figures = gather_figures();
+    std::vector<bool> is_plotted(figures.size());
+    for (const ShownMetric& metric : shown_metrics(results_)) {
+      const auto bounded = std::ranges::find_if(figures, [&metric](const FigureValues& values) {
+        return values.first->name == metric.name && values.first->of.empty();
+      });
+      if (bounded != figures.end()) {
+        plots_.push_back(plot_of(*bounded));
+        is_plotted[static_cast<std::size_t>(bounded - figures.begin())] = true;
+        continue;
+      }
+      Estimates estimates;
+      for (const SweepPoint& point : results_.points) estimates.push_back(point.estimate(metric.index()));
+      plots_.push_back(
+          {Plot::Section::kMetrics, std::string(metric.name), chart_of(metric, std::move(estimates), {})});
+    }
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      if (is_plotted[i]) continue;
+      Plot plot = plot_of(figures[i]);
+      if (plot.chart.extent_of(&Chart::Point::y).second > 0) plots_.push_back(std::move(plot));
+    }
+  }
+
+  // A point of which no run passed still gets its line, under a name that says so.
+  Chart::Line size_line(const SweepPoint& point, std::size_t figure, SizeChart& chart) const {
+    const bool has_passed = point.passed() > 0;
+    std::map<double, std::vector<double>> by_size;
+    for (const SweepRun& run : point.runs) {
+      if (has_passed && !run.passed()) continue;
+      for (const SizeSlowdowns& bin : run.sizes) {
+        by_size[bin.position].push_back(bin.values.at(figure));
+        chart.note_bin(bin);
+      }
+    }
+    Chart::Line line = layout_.line_of(point);
+    if (!has_passed) line.name += kNotPassed;
+    for (const auto& [position, values] : by_size) {
+      const Estimate estimate = estimate_from(values).value_or(Estimate());
+      line.points.push_back({position, estimate.mean, estimate.error});
+    }
+    return line;
+  }
+
+  void add_sizes() {
+    const auto has_bins = [](const SweepPoint& point) {
+      return std::ranges::any_of(point.runs, [](const SweepRun& run) { return run.sizes.size() > 1; });
+    };
+    if (std::ranges::none_of(results_.points, has_bins)) return;
+    for (std::size_t figure = 0; figure < std::size(scenarios::kBinFigures); ++figure) {
+      const std::string name(scenarios::kBinFigures[figure].name);
+      SizeChart chart(std::string(wording_of("slowdown_" + name).label));
+      for (const SweepPoint& point : results_.points) chart.add(size_line(point, figure, chart));
+      note_seeds(plots_.emplace_back(chart.finish("by_size_" + name)).chart);
+    }
+  }
+
+  // Only the first seed of a point keeps its curves.
+  void add_curves() {
+    CurvePlots curves(results_.points.size() > 1);
+    for (const SweepPoint& point : results_.points) {
+      if (!std::filesystem::exists(paths_.run(point.number, 0))) continue;
+      Chart::Line look = layout_.line_of(point);
+      if (!point.runs.front().passed()) look.name += kNotPassed;
+      read_campaign_file(paths_.run(point.number, 0), [&](const nlohmann::ordered_json& run) {
+        if (run.contains("curves")) curves.add(look, run.at("curves"));
+      });
+    }
+    for (Plot& plot : curves.finish()) {
+      if (plan_.seeds > 1) add_sentence(plot.chart.note, "Of the first seed.");
+      plots_.push_back(std::move(plot));
+    }
+  }
+
+  const CampaignPaths& paths_;
+  const Plan& plan_;
+  const SweepResults& results_;
+  GridLayout layout_;
+  std::vector<Plot> plots_;
+};
 
 }  // namespace
 
-std::size_t ShownMetric::index() const {
-  return static_cast<std::size_t>(std::ranges::find(scenarios::kMetrics, name, &scenarios::MetricInfo::name) -
-                                  scenarios::kMetrics);
-}
-
-std::vector<ShownMetric> shown_metrics(const SweepResults& results) {
-  const auto ever_exceeds = [&results](const ShownMetric& metric, double bound) {
-    return std::ranges::any_of(results.points, [&](const SweepPoint& point) {
-      return point.estimate(metric.index()).value_or(Estimate()).mean > bound;
-    });
-  };
-  const bool has_many_flows = ever_exceeds({"flows_completed"}, 2);
-  std::vector<ShownMetric> shown;
-  for (const ShownMetric& metric : kShownMetrics) {
-    const bool is_over_flows = metric.name.starts_with("fct_p") || metric.name.starts_with("slowdown");
-    if (ever_exceeds(metric, 0) && (has_many_flows || !is_over_flows)) shown.push_back(metric);
-  }
-  return shown;
-}
-
-std::vector<Chart> sweep_charts(const CampaignPaths& paths, const Plan& plan, const SweepResults& results) {
-  std::vector<Chart> charts;
-  for (const ShownMetric& metric : shown_metrics(results))
-    charts.push_back(metric_chart(metric, *plan.grid, results));
-  std::ranges::move(charts_of_points(paths, plan, results), std::back_inserter(charts));
-  return charts;
+std::vector<ChartGroup> sweep_charts(const CampaignPaths& paths, const Plan& plan,
+                                     const SweepResults& results) {
+  return SweepPlotter(paths, plan, results).groups();
 }
 
 }  // namespace rdmasim::analysis

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/markup.h"
+#include "analysis/sweep/shown_metrics.h"
 #include "analysis/sweep/sweep.h"
 #include "analysis/sweep/sweep_charts.h"
 #include "analysis/sweep/sweep_tables.h"
@@ -24,6 +25,7 @@ constexpr std::string_view kSweepStyle = R"(
 :root { color-scheme: light dark; }
 body { max-width: 90em; margin: 1.5em auto; padding: 0 1em; font: 14px/1.5 system-ui, sans-serif; }
 h1 { margin: 0; font-size: 20px; }
+h2 { margin: 12px 0 4px; font-size: 16px; }
 h1, p, li { overflow-wrap: anywhere; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap; }
@@ -152,12 +154,10 @@ std::string outcome_line(const SweepSummary& summary) {
   return summary.results.is_complete ? text : text + " so far; the same command goes on from here";
 }
 
-std::string sweep_page(const SweepSummary& summary, const std::vector<Chart>& charts) {
-  const std::string seeds =
-      summary.plan.seeds == 1
-          ? "Each point has one seed."
-          : fmt::format("Points are means over {} seeds, with their 95% confidence intervals.",
-                        summary.plan.seeds);
+std::string sweep_page(const SweepSummary& summary, const std::vector<ChartGroup>& charts) {
+  std::string seeds = fmt::format("Each point has {}.", base::counted(summary.plan.seeds, "seed"));
+  if (!summary.failures.empty() || !summary.inconclusive.empty())
+    seeds += " The table and the plots leave out runs that did not pass, unless they say otherwise.";
   // The content security policy keeps the page off the network, even if the escaping has a bug.
   std::string page = fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
@@ -167,7 +167,7 @@ std::string sweep_page(const SweepSummary& summary, const std::vector<Chart>& ch
 <title>{0}</title>
 <style>{1}</style>
 <h1>{0}</h1>
-<p>{2}. {3} Runs that did not pass are left out of them. Distributions and time series are of the first seed, for up to eight points.</p>
+<p>{2}. {3}</p>
 <div id="charts"></div>
 )",
                                  escape_markup(summary.plan.name), kSweepStyle, outcome_line(summary), seeds);
@@ -215,8 +215,9 @@ std::string sweep_text(const SweepSummary& summary, const std::filesystem::path&
 
 }  // namespace
 
-CampaignOutcome write_sweep_outputs(const CampaignFolder& folder, const Plan& plan) {
-  const SweepResults results = read_results(folder, plan);
+CampaignOutcome write_sweep_outputs(const CampaignFolder& folder, const Plan& plan, bool owes_flows) {
+  SweepResults results = read_results(folder, plan);
+  results.is_complete = results.is_complete && !owes_flows;
   const SweepSummary summary = summary_of(plan, results);
   CampaignOutcome outcome{summary.verdict(), sweep_text(summary, folder.root), sweep_json(summary)};
   WrittenFiles& files = folder.for_people();

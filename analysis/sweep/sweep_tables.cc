@@ -17,7 +17,7 @@ std::string number_cell(std::optional<double> value) {
 // A parameter that has the name of another column is listed by its full path.
 std::string column_of(const Grid::Axis& axis) {
   const bool is_taken = axis.key == "verdict" || axis.key == "reason" || axis.key == "runs" ||
-                        axis.key == "passed" ||
+                        axis.key == "passed" || axis.key == "flow_table" ||
                         std::ranges::count(scenarios::kMetrics, axis.key, &scenarios::MetricInfo::name) > 0;
   return is_taken ? "params." + axis.key : axis.key;
 }
@@ -36,13 +36,19 @@ std::string results_csv(const Grid& grid, const SweepResults& results) {
   };
   Cells header{"seed", "verdict", "reason"};
   for (const scenarios::MetricInfo& metric : scenarios::kMetrics) header.emplace_back(metric.name);
+  const std::size_t usual_columns = header.size();
+  const bool names_flow_files = std::ranges::any_of(results.points, [](const SweepPoint& point) {
+    return std::ranges::any_of(point.runs, [](const SweepRun& run) { return !run.flow_file.empty(); });
+  });
+  if (names_flow_files) header.emplace_back("flow_table");
   std::string text = keys_and([&grid](std::size_t axis) { return column_of(grid.axes[axis]); }, header);
   for (const SweepPoint& point : results.points) {
     for (const SweepRun& run : point.runs) {
       Cells cells{run.seed ? std::to_string(*run.seed) : "",
                   std::string(base::name_of(base::kVerdicts, run.verdict)), run.reason};
       for (const std::optional<double>& value : run.metrics) cells.push_back(number_cell(value));
-      cells.resize(header.size());
+      cells.resize(usual_columns);
+      if (names_flow_files) cells.push_back(run.flow_file);
       text += keys_and([&point](std::size_t axis) { return point.labels[axis]; }, cells);
     }
   }

@@ -2,9 +2,11 @@ import textwrap
 
 import pytest
 
-pytest.register_assert_rewrite("program", "dissect")
+pytest.register_assert_rewrite("program", "dissect", "pages")
 
 from compiled import compile_program  # noqa: E402
+from pages import Page, start_browser  # noqa: E402
+from program import rdmasim  # noqa: E402
 
 
 @pytest.fixture
@@ -32,3 +34,18 @@ def system(tmp_path_factory):
 @pytest.fixture(scope="session")
 def misuse(tmp_path_factory):
     return compile_program("misuse", tmp_path_factory.mktemp("misuse"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with start_browser() as driver:
+        yield driver
+
+
+@pytest.fixture
+def report(browser, tmp_path):
+    """Runs a command with --report, and opens the page."""
+    def make(*arguments, **options):
+        rdmasim(*arguments, "--report", tmp_path / "report.html", **options)
+        return Page(browser, tmp_path / "report.html")
+    return make

@@ -1,51 +1,9 @@
 """`--report`, in a headless Chromium."""
-import os
-import shutil
-
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
 
 import pcap_files as files
-from program import LIBRARY, SHOWCASE, document, rdmasim
-
-HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-             "disable-component-update", "disable-sync", "disable-dev-shm-usage", "window-size=1400,900",
-             "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
-    for flag in flags + (["no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument("--" + flag)
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, driver, path):
-        self.driver = driver
-        driver.get(path.as_uri())
-        assert driver.get_log("browser") == []
-
-    def all(self, selector):
-        return self.driver.find_elements(By.CSS_SELECTOR, selector)
-
-    def text(self, selector):
-        return "\n".join(self.driver.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(each => each.innerText)", selector))
-
-
-@pytest.fixture
-def report(browser, tmp_path):
-    def make(*arguments, **options):
-        rdmasim(*arguments, "--report", tmp_path / "report.html", **options)
-        return Page(browser, tmp_path / "report.html")
-    return make
+from pages import HOSTILE, Page
+from program import LIBRARY, SHOWCASE, rdmasim
 
 
 def test_a_run_shows_what_hosts_do_beside_the_packets(report):
@@ -131,38 +89,20 @@ def test_a_campaigns_page_links_its_failure_and_keeps_text_as_text(browser, scen
     assert "Never reached" in page.text("body")
 
 
-def charts_of(page):
-    """By title, as Chart.js has drawn them."""
-    return {chart["title"]: chart for chart in page.driver.execute_script("""
-        return Object.values(Chart.instances).map(({options, data, chartArea}) => ({
-          title: options.plugins.title.text, x: options.scales.x.title.text, y: options.scales.y.title.text,
-          height: chartArea.height, lines: data.datasets.map(({label, data}) => ({label, data}))}))""")}
+@pytest.mark.parametrize("text", [
+    "network: {topology: {star: {hosts: 129}}}\ntraffic: [{pattern: permutation, size: 8KB}]",
+    "network: {path_mtu: 256}\ntraffic: [{from: h0, to: h1, size: 65MB}]",
+    # Each of these is a packet, an answer and a completion, which the number of bytes does not foretell.
+    "traffic: [{from: h0, to: h1, op: read, size: 1, count: 100000}]",
+], ids=["hosts", "bytes", "rows"])
+def test_a_large_runs_report_leaves_out_the_packets_and_says_so(report, scenario, tmp_path, text):
+    page = report("run", scenario(text + "\nwatch: [{from: h0}]"), "--ladder", "none")
+    assert "leaves out its packets" in page.all("#no-packets")[0].text and not page.all(".row")
+    assert "Rate on the wire" in page.titles() and "packets_sent" in page.text("#metrics")
+    assert (tmp_path / "report.html").stat().st_size < 500_000
 
 
-def test_a_sweep_plots_its_means_with_units_and_intervals(browser, tmp_path):
-    summary = document("sweep", "studies/loss-recovery", "--vary", "loss=0.001%..1%*10", "--seeds", "2",
-                       "--vary", "network.recovery=go_back_n,selective_repeat", "--out", tmp_path)
-    charts = charts_of(Page(browser, tmp_path / "report.html"))
-    goodput = charts["Goodput"]
-    assert (goodput["x"], goodput["y"]) == ("loss", "Goodput (Gb/s)")
-    means = [point["metrics"]["goodput_gbps"] for point in summary["points"]]
-    for index, line in enumerate(goodput["lines"]):
-        assert [point["x"] for point in line["data"]] == pytest.approx([1e-5, 1e-4, 1e-3, 1e-2])
-        for drawn, mean in zip(line["data"], means[index::2], strict=True):
-            assert (drawn["y"], drawn["error"]) == pytest.approx((mean["mean"], mean["ci95"]), rel=5e-3)
-    assert len(charts["Latency, cumulative"]["lines"]) == 8
-    assert min(chart["height"] for chart in charts.values()) > 150
-
-
-def test_a_sweeps_values_stay_text(browser, tmp_path):
-    rdmasim("sweep", "ping-pong", "--vary", f"description=plain,'{HOSTILE}'", "--out", tmp_path)
-    page = Page(browser, tmp_path / "report.html")
-    assert HOSTILE in page.text("td") and not page.all("img") and charts_of(page)
-
-
-def test_a_run_plots_its_watched_ports_and_distributions(report):
-    charts = charts_of(report("run", "studies/incast", "--set", "size=1MB"))
-    assert charts["Queue depth"]["y"].startswith("Queue (") and "Flow completion time, cumulative" in charts
-    uplink = charts["Rate on the wire"]["lines"][0]
-    assert uplink["label"] == "leaf0 to spine0"
-    assert uplink["data"][len(uplink["data"]) // 10]["y"] == pytest.approx(100, rel=0.1)
+def test_a_large_runs_packets_can_be_asked_for(report, scenario):
+    path = scenario("network: {topology: {star: {hosts: 129}}}\ntraffic: [{from: h0, to: h1, size: 1}]")
+    page = report("run", path, "--report-packets")
+    assert "rc.WRITE" in page.text("#rows .row") and not page.all("#no-packets")[0].is_displayed()

@@ -1,6 +1,7 @@
 """`sweep`: its grid, its tables, and what it shares with campaigns."""
 import csv
 import json
+import os
 import shutil
 import signal
 import statistics
@@ -167,3 +168,56 @@ def test_a_stored_folder_still_opens(tmp_path):
         # Version 1.0 gave a metric without samples the mean 0.
         changed = {name for name, mean in then["metrics"].items() if now["metrics"].get(name) != mean}
         assert changed == {name for name in then["metrics"] if name.startswith(("round_trip", "setup_"))}
+    assert "Peak queue, switch0 to h0" in (tmp_path / "out/report.html").read_text()
+
+
+def test_each_runs_flows_can_be_kept(sweep, scenario, tmp_path):
+    rows = sweep("--vary", "loss=1%,200%,100%", "--seeds", "2", "--keep-flows", status=1)
+    assert [row["flow_table"] for row in rows] == [
+        "flows/00000-0.csv", "flows/00000-1.csv", "", "", "flows/00002-0.csv", "flows/00002-1.csv"]
+    assert len(contents(tmp_path / "out/flows")) == 4
+    for row in rows[:2] + rows[4:]:
+        rdmasim("run", scenario(LOSSY), "--set", f"loss={row['loss']}", "--seed", row["seed"],
+                "--flows", tmp_path / "alone.csv", status=None)
+        assert (tmp_path / "out" / row["flow_table"]).read_bytes() == (tmp_path / "alone.csv").read_bytes()
+
+
+def test_kept_flows_are_the_same_under_slurm_and_when_asked_for_later(sweep, scenario, tmp_path):
+    sweep(*GRID, "--keep-flows", out="one")
+    assert "flow_table" not in sweep(*GRID, out="later")[0]
+    assert "INCOMPLETE" in rdmasim("sweep", scenario(LOSSY), *GRID, "--keep-flows", "--time", "1ns",
+                                   "--out", tmp_path / "later", status=4).stdout
+    sweep(*GRID, "--keep-flows", out="later")
+    (tmp_path / "later/flows/00001-2.csv").unlink()
+    sweep(*GRID, "--keep-flows", out="later")
+    sweep(*GRID, out="later")
+    assert contents(tmp_path / "later") == contents(tmp_path / "one")
+
+    scenario("#!/bin/sh\necho 41", "sbatch").chmod(0o755)
+    rdmasim("sweep", scenario(LOSSY), *GRID, "--keep-flows", "--slurm", "--shards", "2",
+            "--out", tmp_path / "slurm", env={"PATH": str(tmp_path)})
+    for script, index in ("shard.sh", "0"), ("shard.sh", "1"), ("merge.sh", ""), ("merge.sh", ""):
+        subprocess.run(["sh", script], cwd=tmp_path / "slurm/slurm", check=True, stdout=subprocess.DEVNULL,
+                       env={**os.environ, "SLURM_ARRAY_TASK_ID": index}, timeout=PATIENCE)
+    shutil.rmtree(tmp_path / "slurm/slurm")
+    assert contents(tmp_path / "slurm") == contents(tmp_path / "one")
+
+
+def test_keeping_flows_destroys_no_file_of_the_users(sweep, tmp_path):
+    flows = tmp_path / "out/flows"
+    flows.mkdir(parents=True)
+    (flows / "00000-0.csv").write_text("mine")
+    (flows / "notes.csv").write_text("notes")
+    (tmp_path / "linked.csv").write_text("linked")
+    (flows / "00000-1.csv").symlink_to(tmp_path / "linked.csv")
+    sweep("--seeds", "2", "--keep-flows")
+    assert contents(tmp_path / "out/kept") == {"00000-0.csv": b"mine", "00000-1.csv": b"linked"}
+    assert (flows / "notes.csv").read_text() == "notes" and (tmp_path / "linked.csv").read_text() == "linked"
+
+    (flows / "00000-0.csv").write_text("edited")
+    sweep("--seeds", "3", "--keep-flows")
+    assert (flows / "00000-0.csv").read_text() == "edited"
+    sweep("--seeds", "3", "--keep-flows", out="other")
+    assert "kept as" in rdmasim("merge", tmp_path / "other", "--out", tmp_path / "out").stderr
+    assert (tmp_path / "out/kept/00000-0-2.csv").read_text() == "edited"
+    assert contents(flows) == {**contents(tmp_path / "other/flows"), "notes.csv": b"notes"}
