@@ -1,7 +1,6 @@
 // Writes a chart as SVG and its data as CSV. Both leave out the curves whose indices are in `hidden`.
 
 const SVG_WIDTH = 480;
-const SVG_PLOT_HEIGHT = 300;
 const LEGEND_ROW = 18;
 const SWATCH_WIDTH = 30;
 
@@ -139,7 +138,7 @@ function legendShapes(chart, lines, context) {
   const shapes = lines.map((line, index) => {
     const [x, y] = [
       left + (index % columns) * columnWidth,
-      SVG_PLOT_HEIGHT + 10 + Math.floor(index / columns) * rowHeight,
+      plotHeight(chart) + 10 + Math.floor(index / columns) * rowHeight,
     ];
     return shape(
       "g",
@@ -160,7 +159,10 @@ function legendShapes(chart, lines, context) {
 // The picture is black on white and of one size, whatever the window. A paper gives it a caption, so its
 // title is not drawn.
 function svgOf(chart, hidden) {
-  const canvas = Object.assign(document.createElement("canvas"), {width: SVG_WIDTH, height: SVG_PLOT_HEIGHT});
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: SVG_WIDTH,
+    height: plotHeight(chart),
+  });
   const drawn = drawChart(canvas, chart, {responsive: false, devicePixelRatio: 1});
   hidden.forEach((index) => drawn.setDatasetVisibility(index, false));
   drawn.update();
@@ -168,7 +170,7 @@ function svgOf(chart, hidden) {
   const named = shown.map((index) => chart.lines[index]).filter(({name}) => name);
   const legend = named.length ? legendShapes(chart, named, drawn.ctx) : {shapes: [], width: 0, height: 0};
   const {paths, labels} = extrasOf(chart, drawn, "#000000");
-  const [width, height] = [Math.ceil(Math.max(SVG_WIDTH, legend.width)), SVG_PLOT_HEIGHT + legend.height];
+  const [width, height] = [Math.ceil(Math.max(SVG_WIDTH, legend.width)), plotHeight(chart) + legend.height];
   const svg = shape(
     "svg",
     {width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT, "font-size": FONT_SIZE},

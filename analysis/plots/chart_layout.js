@@ -15,6 +15,7 @@ const MARKERS = [
 const DASHES = [[], [7, 3], [2, 2], [7, 3, 2, 3], [14, 4], [7, 3, 2, 3, 2, 3]];
 const BAR_OPACITIES = [1, 0.55, 0.25, 0.05, 0.75, 0.4];
 const MARKERS_ON_A_CURVE = 5;
+const MOST_MARKED_POINTS = 30;
 const MOST_LABELLED_BARS = 12;
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 13;
@@ -42,7 +43,7 @@ function barColour(chart, line, place) {
 function hasMarker(chart, lineIndex, index) {
   const {points} = chart.lines[lineIndex];
   const isAlone = [index - 1, index + 1].every((other) => (points[other]?.[1] ?? null) === null);
-  if (chart.kind === "marked" || isAlone) return true;
+  if ((chart.kind === "marked" && points.length <= MOST_MARKED_POINTS) || isAlone) return true;
   const gap = Math.ceil(points.length / MARKERS_ON_A_CURVE);
   return chart.lines.length > 1 && index % gap === Math.floor((gap * (lineIndex + 0.5)) / chart.lines.length);
 }
@@ -55,6 +56,18 @@ function sizeText(bytes) {
 function wrapped(text, width) {
   return text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{${width}}`, "gu")) ?? [""];
 }
+
+// The names under bars are broken into rows if their words fit side by side, and are slanted otherwise.
+function barNames(chart) {
+  const names = chart.kind === "bars" ? chart.x.names.map(([, text]) => text) : [];
+  const room = Math.floor(46 / Math.max(1, names.length));
+  const fits = room > 0 && names.every((name) => name.split(" ").every((word) => word.length <= room));
+  const rows = names.map((name) => wrapped(name, fits ? room : 30));
+  const heightOf = (name) => 16 * (name.length - 1) + (fits ? 0 : 5 * name[0].length);
+  return {rows, angle: fits ? 0 : 45, height: rows.reduce((most, name) => Math.max(most, heightOf(name)), 0)};
+}
+
+const plotHeight = (chart) => 290 + barNames(chart).height;
 
 // Chart.js would label every tenth of a decade.
 function thinLogarithmicTicks(scale, mostDecadesInDetail) {
@@ -99,6 +112,7 @@ const hasBarLabels = (chart) =>
   chart.kind === "bars" && chart.lines.length * chart.x.names.length <= MOST_LABELLED_BARS;
 
 function scalesFor(chart) {
+  const {angle} = barNames(chart);
   const highest = (valueOf) =>
     chart.lines.flatMap((line) => line.points.map(valueOf)).reduce((a, b) => Math.max(a, b), 0);
   // The intervals of a few seeds can be so wide that showing them whole would flatten the curves.
@@ -109,7 +123,10 @@ function scalesFor(chart) {
   const top = Math.max(withIntervals, ...chart.limits);
   const x =
     chart.kind === "bars"
-      ? {ticks: {autoSkip: chart.x.names.length > 30}, grid: {display: false}}
+      ? {
+          ticks: {autoSkip: chart.x.names.length > 20, minRotation: angle, maxRotation: angle},
+          grid: {display: false},
+        }
       : scaleFor(chart.x, 2);
   const y = {
     ...scaleFor(chart.y, 3),
@@ -172,15 +189,16 @@ function extrasOf(chart, drawn, ink) {
     const colour = chart.kind === "bars" ? ink : styleOf(chart, chart.lines[index]).colour;
     const opacity = chart.kind === "bars" ? 1 : 0.5;
     dataset.points.forEach(({y: value, error = 0}, at) => {
-      if (!error && !hasBarLabels(chart)) return;
+      const isMissingBar = chart.kind === "bars" && value === null;
+      if (!error && !hasBarLabels(chart) && !isMissingBar) return;
       const {x} = drawn.getDatasetMeta(index).data[at];
       const [low, high] = [pixelOf(value - error), pixelOf(value + error)];
       // An end that lies beyond the plot has no cap.
       const isCut = value + error > y.max;
       const caps = (value - error < y.min ? "" : `M${x - 4} ${low}h8`) + (isCut ? "" : `M${x - 4} ${high}h8`);
       if (error) paths.push({d: `M${x} ${low}V${high}${caps}`, colour, dash: [], opacity});
-      const text = value === null ? "n/a" : number(value, value < 1000 ? 3 : 4);
-      if (hasBarLabels(chart))
+      const text = isMissingBar ? "\u00d7" : number(value, value < 1000 ? 3 : 4);
+      if (hasBarLabels(chart) || isMissingBar)
         labels.push(isCut ? {x: x + 3, y: pixelOf(value) - 4, text, align: "start"} : {x, y: high - 4, text});
     });
   });
@@ -225,7 +243,7 @@ function drawChart(canvas, chart, options = {}) {
   return new Chart(canvas, {
     type: bars ? "bar" : "line",
     data: {
-      labels: bars ? chart.x.names.map(([, text]) => wrapped(text, 18)) : undefined,
+      labels: bars ? barNames(chart).rows : undefined,
       datasets: chart.lines.map((line, index) => datasetFor(chart, line, index)),
     },
     options: {

@@ -58,7 +58,8 @@ function legendFor(chart, hidden, canvas) {
   );
 }
 
-// A sweep can have thousands of charts, so each is drawn only once it is about to be seen.
+// A sweep can have thousands of charts, so all but a group's first are drawn only when about to be seen.
+const DRAWN_AT_ONCE = 12;
 const undrawn = new Map();
 const viewWatcher = new IntersectionObserver(
   (entries) => {
@@ -93,18 +94,20 @@ function figureFor(chart, drawsAtOnce, pending) {
       saveButton(chart, "SVG", "image/svg+xml", () => svgOf(chart, hidden)),
       saveButton(chart, "CSV", "text/csv", () => csvOf(chart, hidden)),
     ),
-    tag("div", {className: "plot"}, canvas),
+    tag("div", {className: "plot", style: `height: ${plotHeight(chart)}px`}, canvas),
     legendFor(chart, hidden, canvas),
     tag("p", {}, chart.note),
   );
 }
 
 // Chart.js takes its size from the page, so the figures go in first.
-function addFigures(parent, charts) {
+function addFigures(parent, sources) {
   const pending = [];
   const grid = tag("div", {className: "figures"});
   parent.append(grid);
-  charts.forEach((chart, index) => grid.append(figureFor(chart, index < 12, pending)));
+  sources.forEach((source, index) =>
+    grid.append(figureFor(JSON.parse(source.textContent), index < DRAWN_AT_ONCE, pending)),
+  );
   for (const draw of pending) draw();
 }
 
@@ -112,12 +115,17 @@ const holder = document.getElementById("charts");
 holder.closest("[hidden]")?.removeAttribute("hidden");
 Object.assign(Chart.defaults, {color: getComputedStyle(document.body).color, borderColor: "#8883"});
 Object.assign(Chart.defaults.font, {family: FONT, size: FONT_SIZE});
-for (const {title, charts} of JSON.parse(document.getElementById("chart-data").textContent)) {
+const groups = new Map();
+for (const source of document.querySelectorAll("script[data-group]")) {
+  if (!groups.has(source.dataset.group)) groups.set(source.dataset.group, []);
+  groups.get(source.dataset.group).push(source);
+}
+for (const [title, sources] of groups) {
   if (!title) {
-    addFigures(holder, charts);
+    addFigures(holder, sources);
     continue;
   }
-  const fold = tag("details", {}, tag("summary", {}, `${title} (${charts.length})`));
-  fold.addEventListener("toggle", () => addFigures(fold, charts), {once: true});
+  const fold = tag("details", {}, tag("summary", {}, `${title} (${sources.length})`));
+  fold.addEventListener("toggle", () => addFigures(fold, sources), {once: true});
   holder.append(fold);
 }

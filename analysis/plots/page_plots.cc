@@ -60,14 +60,6 @@ Json chart_json(const Chart& chart) {
           {"lines", std::move(lines)}};
 }
 
-// As one JSON value, the charts of a large sweep would take ten times the memory of their text.
-std::string group_text(const ChartGroup& group) {
-  std::string text = fmt::format(R"({{"title":{},"charts":[)", json_string(group.title));
-  for (const Chart& chart : group.charts)
-    text += (&chart == group.charts.data() ? "\n" : ",\n") + script_json(chart_json(chart));
-  return text + "]}";
-}
-
 }  // namespace
 
 std::vector<ChartGroup> fold_all_but(std::vector<Plot> plots, const std::vector<std::size_t>& leading,
@@ -99,16 +91,18 @@ std::vector<ChartGroup> show_all(std::vector<Plot> plots) {
   return groups;
 }
 
+// Each chart has an element of its own, so that a browser need not parse those that stay folded away.
 std::string chart_scripts(const std::vector<ChartGroup>& groups) {
   if (groups.empty()) return {};
-  std::string text = fmt::format(
-      "<style>\n{}</style>\n<script type=\"application/json\" id=\"chart-data\">\n[", embedded::kChartStyle);
-  for (const ChartGroup& group : groups) text += (&group == groups.data() ? "" : ",\n") + group_text(group);
-  text += fmt::format(
-      "]\n</script>\n<script>\n{}\n</script>\n<script>\n(() => {{\n\"use "
-      "strict\";\n{}{}{}}})();\n</script>\n",
-      embedded::kChartLibrary, embedded::kChartLayoutScript, embedded::kChartFilesScript,
-      embedded::kChartScript);
+  std::string text = fmt::format("<style>\n{}</style>\n", embedded::kChartStyle);
+  for (const ChartGroup& group : groups) {
+    for (const Chart& chart : group.charts)
+      text += fmt::format("<script type=\"application/json\" data-group=\"{}\">{}</script>\n",
+                          escape_markup(group.title), script_json(chart_json(chart)));
+  }
+  text += fmt::format("<script>\n{}\n</script>\n", embedded::kChartLibrary);
+  text += fmt::format("<script>\n(() => {{\n\"use strict\";\n{}{}{}}})();\n</script>\n",
+                      embedded::kChartLayoutScript, embedded::kChartFilesScript, embedded::kChartScript);
   return text;
 }
 
