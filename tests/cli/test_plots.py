@@ -5,9 +5,10 @@ from xml.etree import ElementTree
 
 import pytest
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 from pages import HOSTILE, Page
-from program import document
+from program import PATIENCE, document
 
 SVG = "{http://www.w3.org/2000/svg}"
 INCAST = """
@@ -93,6 +94,11 @@ def test_no_curve_is_dropped_and_those_of_a_plot_all_look_different(sweep, scena
         assert len(set(looks)) == len(looks) == len(texts(group(svg, "legend")))
         names += texts(group(svg, "legend"))
     assert len(set(names)) == len(names) == 14 * 2 * 2
+    # The plots far down a group are drawn once they are in view.
+    last = page.all("#charts details:nth-of-type(2) canvas")[-1]
+    page.driver.execute_script("arguments[0].scrollIntoView()", last)
+    is_drawn = "return Chart.getChart(arguments[0])?.chartArea.height > 150"
+    WebDriverWait(page.driver, PATIENCE).until(lambda driver: driver.execute_script(is_drawn, last))
 
 
 def test_a_saved_plot_is_a_vector_drawing_to_scale(sweep, scenario):

@@ -134,7 +134,7 @@ def test_a_divided_run_gives_the_same_figures_by_arithmetic(scenario, tmp_path):
     assert sum(rates) / len(rates) == pytest.approx(100, rel=0.01)
 
 
-@pytest.mark.parametrize("control", ["dcqcn", "timely"])
+@pytest.mark.parametrize("control", ["dcqcn", "timely", "hpcc", "dctcp", "nscc"])
 def test_reading_a_qp_changes_nothing(scenario, control):
     command = ["run", scenario(TRIANGLE), "--set", f"network.congestion={control}", "--set", "size=4MB"]
     assert document(*command)["digest"] == document(*command, "--set", "watch=[]")["digest"]
