@@ -1,4 +1,4 @@
-"""Fuzzes every library scenario that has no quirk and no device profile. Nothing may be found."""
+"""Fuzzes every library scenario that is small, and has no quirk and no device profile. Nothing may be found."""
 import argparse
 import json
 import os
@@ -13,6 +13,8 @@ from pathlib import Path
 LIBRARY = Path(__file__).resolve().parent.parent / "scenarios/library"
 # A scenario with more packets than this gets fewer runs, in proportion.
 SHORT_RUN = 40
+# One run of these takes seconds.
+LARGE = ("papers", "clusters")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def share_of(program: Path, scenario: Path) -> float:
 
 def plan(program: Path, runs: int, seeds: range) -> list[Campaign]:
     shares = {path: share_of(program, path) for path in sorted(LIBRARY.rglob("*.yaml"))
-              if not re.search(r"\b(quirks|profile):", path.read_text())}
+              if not re.search(r"\b(quirks|profile):", path.read_text()) and path.parent.name not in LARGE}
     each = runs / sum(shares.values()) / len(seeds) / 2
     return [Campaign(path, seed, mutates, 2 + int(each * share))
             for path, share in shares.items() for seed in seeds for mutates in (False, True)]

@@ -14,7 +14,10 @@ exercise() {
   "$program" "$@" >/dev/null || (($? == 1 || $? == 4))
 }
 
-exercise test "$library" --jobs 1
+# The groups of large runs would outweigh all the others.
+for group in "$library"/*/; do
+  [[ $group == */papers/ || $group == */clusters/ ]] || exercise test "$group" --jobs 1
+done
 
 for name in cm/disconnect-flushes cm/private-data rc/tour iwarp/transfer nvme/tour; do
   exercise fuzz "$library/$name.yaml" --runs 1500 --jobs 1 --out "${name//\//-}"
@@ -40,6 +43,8 @@ on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=512
   --set traffic.0.depth=8
 on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=4MB \
   --set 'traffic.0.qp={ack_req_freq: 1}'
+on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=1MB --set network.routing=spray \
+  --set network.congestion=nscc --set network.switch.trimming=true
 on_many_hosts workloads/all-to-all --set traffic.0.hosts=96
 on_many_hosts workloads/poisson --set traffic.0.duration=100us --set network.congestion=dcqcn
 

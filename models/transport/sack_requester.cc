@@ -231,7 +231,7 @@ void SackRequester::expire(sim::Time now) {
     if (waiting_for_receiver_) {
       waiting_for_receiver_ = false;
     } else {
-      on_ack_timeout();
+      on_ack_timeout(now);
     }
   }
   while (const std::optional<Sequence> lost =
@@ -241,14 +241,16 @@ void SackRequester::expire(sim::Time now) {
             .entropy = board_->at(*lost).entropy});
 }
 
-// The answer to the oldest packet will show what else is missing. A read has no later packet to show that.
-void SackRequester::on_ack_timeout() {
+// The answer to one packet will show what else is missing. A read has no later packet to show that.
+void SackRequester::on_ack_timeout(sim::Time now) {
   if (!use_retry()) return;
   is_probing_ = true;
   const Entry& oldest = queue_.front();
-  const Sequence end = fetches(oldest.request.opcode) ? oldest.end : unacknowledged_ + 1;
-  board_->time_out(unacknowledged_);
-  for (Sequence sequence = unacknowledged_ + 1; sequence < end; ++sequence) {
+  if (!fetches(oldest.request.opcode)) {
+    const bool is_in_flight = board_->at(unacknowledged_).state == PacketState::kInFlight;
+    return board_->time_out(is_in_flight ? *board_->choose_probe(now) : unacknowledged_);
+  }
+  for (Sequence sequence = unacknowledged_; sequence < oldest.end; ++sequence) {
     if (board_->at(sequence).state != PacketState::kReceived) board_->time_out(sequence);
   }
 }

@@ -46,13 +46,13 @@ class SackRequester final : public ReliableRequester {
   void advance(sim::Time now);
   void obey_nak(sim::Time now);
   void report(Feedback feedback);
-  void on_ack_timeout();
+  void on_ack_timeout(sim::Time now);
 
   std::unique_ptr<Scoreboard> board_;
   Sequence executed_ = 0;  // the responder is known to have executed all before this
   sim::Time last_sent_at_ = 0;
   std::optional<Nak> nak_;
-  bool is_probing_ = false;  // the oldest packet is to be resent, whatever the window
+  bool is_probing_ = false;  // a lost packet is to be resent, whatever the window
 };
 
 }  // namespace rdmasim::transport

@@ -46,7 +46,7 @@ void Scoreboard::note_sent(sim::Time now, Sequence sequence, bool asks_for_ack) 
   set_state(sequence, State::kInFlight);
   slot(sequence).sent_at = now;
   slot(sequence).sending = first_sending_ + sendings_.size();
-  sendings_.push({sequence});
+  sendings_.push({.sequence = sequence, .is_probe = asks_for_ack});
   while (asks_for_ack && asked_ < sendings_.size()) sendings_[asked_++].asked_at = now;
 }
 
@@ -95,11 +95,21 @@ sim::Time Scoreboard::deadline(bool trusts_silence) const {
                   late_responses_.empty() ? sim::kNever : after_reordering(late_responses_.front().since));
 }
 
+std::optional<Scoreboard::Sequence> Scoreboard::choose_probe(sim::Time now) {
+  if (sendings_.empty()) return std::nullopt;
+  for (std::size_t i = 0; i < asked_ && overtaken_ == 0; ++i) {
+    Sending& sending = sendings_[i];
+    if (sending.is_open && sending.is_probe) return sending.sequence;
+    sending.asked_at = now;
+    sending.is_probe = true;
+  }
+  return sendings_.front().sequence;
+}
+
 std::optional<Scoreboard::Sequence> Scoreboard::take_overdue(sim::Time now, bool trusts_silence) {
   if (deadline(trusts_silence) > now) return std::nullopt;
-  const Sequence sequence = deadline_of_oldest_sending(trusts_silence) <= now
-                                ? sendings_.front().sequence
-                                : late_responses_.front().sequence;
+  const Sequence sequence =
+      deadline_of_oldest_sending(trusts_silence) <= now ? *choose_probe(now) : late_responses_.front().sequence;
   time_out(sequence);
   return sequence;
 }

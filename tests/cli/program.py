@@ -8,6 +8,8 @@ RELEASE = ROOT / "build/release/rdmasim"
 SANITIZE = ROOT / "build/sanitize/rdmasim"
 LIBRARY = ROOT / "scenarios/library"
 SCENARIOS = sorted(LIBRARY.rglob("*.yaml"))
+# The others would take minutes under the sanitizers.
+SMALL_SCENARIOS = [path for path in SCENARIOS if path.parent.name not in ("papers", "clusters")]
 # Written by version 1.0, for every later one to read. They are never rewritten.
 FROZEN = ROOT / "tests/cli/frozen"
 TOUR = LIBRARY / "rc/tour.yaml"

@@ -1,10 +1,10 @@
 """g++ with optimisation and clang with sanitizers give the same bytes."""
 import pytest
 
-from program import LIBRARY, SANITIZE, SCENARIOS, TOUR, rdmasim
+from program import LIBRARY, SANITIZE, SMALL_SCENARIOS, TOUR, rdmasim
 
 
-@pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: str(path.relative_to(LIBRARY)))
+@pytest.mark.parametrize("path", SMALL_SCENARIOS, ids=lambda path: str(path.relative_to(LIBRARY)))
 def test_a_library_scenario_passes_alike_in_both_builds(path):
     assert rdmasim("run", path, "--json", binary=SANITIZE).stdout == rdmasim("run", path, "--json").stdout
 

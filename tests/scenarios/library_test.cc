@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <set>
 
 #include "analysis/suites/suite.h"
@@ -8,8 +9,14 @@
 namespace rdmasim::scenarios {
 namespace {
 
+// The two groups of large runs would take minutes under the sanitizers. The release build's tests run them.
 analysis::SuiteFiles library_in(CommandFiles& files) {
-  return analysis::find_suite_files(files, {RDMASIM_SOURCE_DIR "/scenarios/library"});
+  std::vector<std::string> groups;
+  for (const auto& group : std::filesystem::directory_iterator(RDMASIM_SOURCE_DIR "/scenarios/library")) {
+    if (group.path().filename() != "papers" && group.path().filename() != "clusters") groups.push_back(group.path());
+  }
+  std::ranges::sort(groups);
+  return analysis::find_suite_files(files, groups);
 }
 
 // The statuses that its steps poll for, and the events that they wait for.

@@ -125,6 +125,115 @@ TEST(Dcqcn, MarksWithinTheIntervalShareOneCnpAtItsEnd) {
   EXPECT_EQ(cnp_for_mark_at(170), 170);
 }
 
+TEST(Dcqcn, InThePaperEachCnpCutsAtOnceAndThenRaisesAlpha) {
+  const auto dcqcn = control_of("dcqcn", "dialect: paper, initial_alpha_value: 512");
+  dcqcn->on_cnp(0);
+  dcqcn->on_cnp(kMicrosecond);
+  const double second_alpha = 0.5 * 255 / 256 + 1.0 / 256;
+  const double rate = 75 * (1 - second_alpha / 2);
+  EXPECT_NEAR(gbps(*dcqcn, kMicrosecond), rate, 1e-4);
+  // Each cut sets the target, and the timer runs for 55 us.
+  EXPECT_NEAR(gbps(*dcqcn, 56 * kMicrosecond), (rate + 75) / 2, 1e-4);
+}
+
+TEST(Dcqcn, InThePaperTheHyperStepGrows) {
+  const auto dcqcn = control_of("dcqcn", "dialect: paper, rate_to_set_on_first_cnp: 10Gbps, rpg_byte_reset: 1");
+  dcqcn->on_cnp(0);
+  // Thirty increases by bytes: five recover, and the others add 40 Mb/s each. So do five by time.
+  dcqcn->on_sent(0, 30 * 64);
+  double target = 10 + 30 * 0.04;
+  double rate = gbps(*dcqcn, 55 * kMicrosecond * 5);
+  for (sim::Time stage = 1; stage <= 3; ++stage) {
+    target += 0.2 * static_cast<double>(stage);
+    rate = (rate + target) / 2;
+    EXPECT_NEAR(gbps(*dcqcn, 55 * kMicrosecond * (5 + stage)), rate, 1e-6);
+  }
+}
+
+TEST(Dcqcn, InHpccsSimulatorAnAckCarriesTheMarkAndTheCutWaitsForThePeriodsEnd) {
+  const auto dcqcn = control_of("dcqcn", "dialect: hpcc");
+  EXPECT_FALSE(dcqcn->on_mark(0));
+  dcqcn->on_feedback(0, {.is_marked = true});
+  EXPECT_EQ(dcqcn->rate(4 * kMicrosecond - 1), kLine);
+  const double alpha = 1023.0 / 1024 * std::pow(255.0 / 256, 4);
+  EXPECT_NEAR(gbps(*dcqcn, 4 * kMicrosecond), 100 * (1 - alpha / 2), 1e-4);
+}
+
+// One hop, with its times in the record's ticks.
+wire::Telemetry record_of(std::uint32_t time, std::uint32_t busy, std::uint16_t queue) {
+  return {.count = 1, .hops = {{{time & wire::HopRecord::kTickMask, busy & wire::HopRecord::kTickMask, queue}}}};
+}
+
+constexpr std::uint32_t kRoundInTicks = kBaseRtt / wire::HopRecord::kTick;
+
+TEST(Hpcc, ScalesItsReferenceByTheLoadAndMovesItOnceARoundTrip) {
+  const auto hpcc = control_of("hpcc");
+  // The counters wrap between the first two records.
+  std::uint32_t time = wire::HopRecord::kTickMask - 10;
+  const auto ack = [&](std::uint64_t acknowledged, std::uint16_t queue) {
+    const wire::Telemetry telemetry = record_of(time, time, queue);
+    hpcc->on_feedback(0, {.acknowledged = acknowledged, .sent = acknowledged + 100, .telemetry = &telemetry});
+    time += kRoundInTicks;
+    return gbps(*hpcc, 0);
+  };
+  const double load = 1 + 500.0 * wire::HopRecord::kQueueTick / kBaseRtt;
+  EXPECT_EQ(ack(1, 500), 100);
+  // Of two readings of the queue the smaller counts.
+  const double reference = 100 * 0.95 / load + 0.04;
+  EXPECT_NEAR(ack(2, 900), reference, 1e-6);
+  EXPECT_NEAR(ack(102, 500), reference, 1e-6);
+  EXPECT_NEAR(ack(103, 0), reference * 0.95 + 0.04, 1e-6);
+}
+
+TEST(Dctcp, CutsOnceAWindowByTheMarkedShare) {
+  const auto dctcp = control_of("dctcp");
+  // Ten packets are always in flight.
+  std::uint64_t acknowledged = 0;
+  const auto ack = [&](int count, bool is_marked) {
+    for (; count > 0; --count) {
+      ++acknowledged;
+      dctcp->on_feedback(0, {.bytes = kMtu, .acknowledged = acknowledged, .sent = acknowledged + 10, .is_marked = is_marked});
+    }
+    return gbps(*dctcp, 0);
+  };
+  EXPECT_EQ(ack(3, true), 50);
+  // The round ends with the twelfth ACK, and adds a packet per round trip.
+  const double rate = 50 + 8.0 * kMtu / 12'000;
+  EXPECT_NEAR(ack(9, false), rate, 1e-6);
+  const double alpha = 15.0 / 16 + 3.0 / 12 / 16;
+  EXPECT_NEAR(ack(1, true), rate * (1 - alpha / 2), 1e-6);
+}
+
+constexpr Feedback kTrim{.kind = Feedback::Kind::kTrimmed, .bytes = kMtu};
+
+TEST(Nscc, StartsAtItsCapAndLosesAPacketForEachTrim) {
+  const auto nscc = control_of("nscc");
+  EXPECT_EQ(nscc->window(), 225'000U);
+  for (int i = 0; i < 25; ++i) nscc->on_feedback(kMicrosecond, kTrim);
+  EXPECT_EQ(nscc->window(), 200'000U);
+}
+
+TEST(Nscc, AdaptsQuicklyToWhatAPeriodHasDelivered) {
+  const auto nscc = control_of("nscc");
+  nscc->on_feedback(kMicrosecond, kTrim);
+  nscc->on_feedback(2 * kMicrosecond, {.bytes = 7000, .is_marked = true});
+  // A period is the base round trip and the target of 9 us.
+  nscc->on_feedback(22 * kMicrosecond, kTrim);
+  EXPECT_EQ(nscc->window(), 223'000U);
+  nscc->on_feedback(22 * kMicrosecond + 1, {.kind = Feedback::Kind::kTrimmed, .bytes = kMtu, .in_flight = 50'000});
+  EXPECT_EQ(nscc->window(), 7000U);
+  nscc->on_feedback(23 * kMicrosecond, kTrim);
+  EXPECT_EQ(nscc->window(), 7000U);
+}
+
+TEST(Nscc, GrowsByItsFairStepWhenDelayIsLongButUnmarked) {
+  const auto nscc = control_of("nscc");
+  for (int i = 0; i < 125; ++i) nscc->on_feedback(kMicrosecond, kTrim);
+  // A whole window of 100 KB adds five packets.
+  nscc->on_feedback(2 * kMicrosecond, {.bytes = 100'000, .round_trip = kBaseRtt + 10 * kMicrosecond});
+  EXPECT_EQ(nscc->window(), 105'000U);
+}
+
 TEST(Timely, FollowsThePapersThreeRanges) {
   const auto timely = control_of("timely", "alpha: 1000");
   const auto after = [&timely](sim::Time microseconds) {

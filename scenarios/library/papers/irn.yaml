@@ -1,0 +1,21 @@
+description: IRN, which is selective ACKs and a window without PFC, against pfc=true, recovery=go_back_n and window=none
+params: {pfc: false, recovery: sack, window: bdp, congestion: none, duration: 500us, warm_up: 0}
+network:
+  topology: {fat_tree: {k: 6}}
+  rate: 40Gbps
+  delay: 2us
+  path_mtu: 1024
+  buffer: 1440KB    # two bandwidth-delay products for each port
+  switch: {xoff: 220KB}
+  pfc: "${pfc}"
+  recovery: "${recovery}"
+  sack: {reorder_window: 0, resend_after: 320us}
+  window: "${window}"
+  window_follows_rate: false
+  congestion: "${congestion}"
+  dcqcn: {dialect: paper}
+traffic:
+  - {pattern: poisson, sizes: web_search, load: 0.7, duration: "${duration}"}
+statistics: {warm_up: "${warm_up}"}
+expect:
+  metrics: {qp_errors: 0}
