@@ -108,8 +108,9 @@ std::optional<Scoreboard::Sequence> Scoreboard::choose_probe(sim::Time now) {
 
 std::optional<Scoreboard::Sequence> Scoreboard::take_overdue(sim::Time now, bool trusts_silence) {
   if (deadline(trusts_silence) > now) return std::nullopt;
-  const Sequence sequence =
-      deadline_of_oldest_sending(trusts_silence) <= now ? *choose_probe(now) : late_responses_.front().sequence;
+  const Sequence sequence = deadline_of_oldest_sending(trusts_silence) <= now
+                                ? *choose_probe(now)
+                                : late_responses_.front().sequence;
   time_out(sequence);
   return sequence;
 }

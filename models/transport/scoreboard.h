@@ -58,8 +58,8 @@ class Scoreboard {
 
   // When a packet is next to be given up. `trusts_silence` says that an ACK cannot be waiting behind a read.
   sim::Time deadline(bool trusts_silence) const;
-  // Picks the packet to resend after a silence, if any is in flight. The responder may have the oldest ones and
-  // just not have been asked, so it is the first that asked for an ACK. The others are timed afresh.
+  // Picks the packet to resend after a silence, if any is in flight. The responder may have the oldest ones
+  // and just not have been asked, so it is the first that asked for an ACK. The others are timed afresh.
   std::optional<Sequence> choose_probe(sim::Time now);
   // Gives up one packet whose time has come, if there is one.
   std::optional<Sequence> take_overdue(sim::Time now, bool trusts_silence);
@@ -69,7 +69,7 @@ class Scoreboard {
     Sequence sequence = 0;
     sim::Time asked_at = sim::kNever;      // when this packet, or a later one, first asked for an ACK
     sim::Time overtaken_at = sim::kNever;  // when a later one was first known to have arrived
-    bool is_probe = false;  // silence means that this very packet, or its ACK, is lost
+    bool is_probe = false;                 // silence means that this very packet, or its ACK, is lost
     bool is_open = true;
   };
 

@@ -219,6 +219,8 @@ Scenario read_scenario(const NodePtr& resolved) {
   assign_addresses(scenario, plan);
   const hca::Sending sending = plan_sending(plan, scenario.network);
   for (Host& host : scenario.hosts) host.device.sending = sending;
+  for (const WatchedFlow& flow : scenario.watch.flows)
+    scenario.hosts[flow.from].device.sending.is_watched = true;
   choose_paths(scenario, plan, *root);
   check_conformance(scenario, *root);
   watch_bounded_ports(scenario);

@@ -13,7 +13,8 @@ namespace {
 analysis::SuiteFiles library_in(CommandFiles& files) {
   std::vector<std::string> groups;
   for (const auto& group : std::filesystem::directory_iterator(RDMASIM_SOURCE_DIR "/scenarios/library")) {
-    if (group.path().filename() != "papers" && group.path().filename() != "clusters") groups.push_back(group.path());
+    if (group.path().filename() != "papers" && group.path().filename() != "clusters")
+      groups.push_back(group.path());
   }
   std::ranges::sort(groups);
   return analysis::find_suite_files(files, groups);

@@ -137,7 +137,8 @@ TEST(Dcqcn, InThePaperEachCnpCutsAtOnceAndThenRaisesAlpha) {
 }
 
 TEST(Dcqcn, InThePaperTheHyperStepGrows) {
-  const auto dcqcn = control_of("dcqcn", "dialect: paper, rate_to_set_on_first_cnp: 10Gbps, rpg_byte_reset: 1");
+  const auto dcqcn =
+      control_of("dcqcn", "dialect: paper, rate_to_set_on_first_cnp: 10Gbps, rpg_byte_reset: 1");
   dcqcn->on_cnp(0);
   // Thirty increases by bytes: five recover, and the others add 40 Mb/s each. So do five by time.
   dcqcn->on_sent(0, 30 * 64);
@@ -161,7 +162,8 @@ TEST(Dcqcn, InHpccsSimulatorAnAckCarriesTheMarkAndTheCutWaitsForThePeriodsEnd) {
 
 // One hop, with its times in the record's ticks.
 wire::Telemetry record_of(std::uint32_t time, std::uint32_t busy, std::uint16_t queue) {
-  return {.count = 1, .hops = {{{time & wire::HopRecord::kTickMask, busy & wire::HopRecord::kTickMask, queue}}}};
+  return {.count = 1,
+          .hops = {{{time & wire::HopRecord::kTickMask, busy & wire::HopRecord::kTickMask, queue}}}};
 }
 
 constexpr std::uint32_t kRoundInTicks = kBaseRtt / wire::HopRecord::kTick;
@@ -192,7 +194,9 @@ TEST(Dctcp, CutsOnceAWindowByTheMarkedShare) {
   const auto ack = [&](int count, bool is_marked) {
     for (; count > 0; --count) {
       ++acknowledged;
-      dctcp->on_feedback(0, {.bytes = kMtu, .acknowledged = acknowledged, .sent = acknowledged + 10, .is_marked = is_marked});
+      dctcp->on_feedback(
+          0,
+          {.bytes = kMtu, .acknowledged = acknowledged, .sent = acknowledged + 10, .is_marked = is_marked});
     }
     return gbps(*dctcp, 0);
   };
@@ -220,7 +224,8 @@ TEST(Nscc, AdaptsQuicklyToWhatAPeriodHasDelivered) {
   // A period is the base round trip and the target of 9 us.
   nscc->on_feedback(22 * kMicrosecond, kTrim);
   EXPECT_EQ(nscc->window(), 223'000U);
-  nscc->on_feedback(22 * kMicrosecond + 1, {.kind = Feedback::Kind::kTrimmed, .bytes = kMtu, .in_flight = 50'000});
+  nscc->on_feedback(22 * kMicrosecond + 1,
+                    {.kind = Feedback::Kind::kTrimmed, .bytes = kMtu, .in_flight = 50'000});
   EXPECT_EQ(nscc->window(), 7000U);
   nscc->on_feedback(23 * kMicrosecond, kTrim);
   EXPECT_EQ(nscc->window(), 7000U);
