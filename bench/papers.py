@@ -28,7 +28,7 @@ UET_OUTPUTS: list[tuple[str, str, Settings, float]] = [
     ("Slow links, REPS with an ACK per packet", "uet-slow-links", {"balance": "reps", "ack_every": 4000}, 206.684),
     ("Slow links, mixed", "uet-slow-links", {"balance": "mixed"}, 219.554)]
 # Each seed gives other ECMP paths, as each transfer did in the DCQCN paper.
-TESTBED_SEEDS = range(1, 10)
+TESTBED_SEEDS = range(1, 26)
 
 
 @dataclass(frozen=True)
@@ -95,20 +95,20 @@ def dcqcn(runner: Runner) -> None:
     settled: Settings = {"congestion": "dcqcn", "warm_up": "40ms", "window": "20ms"}
     rows = []
     for figure, published, settings in (("3, PFC alone", "H4 up to 20, and always above the others", {}),
-                                        ("8, DCQCN", "equal shares", {**settled, "size": "90MB"})):
+                                        ("8, DCQCN", "equal shares", {**settled, "size": "100MB"})):
         *far, near = port_rates(runner, "dcqcn-unfairness", settings)
         rows.append([figure, published, f"H4 {spread(near)}; H1 to H3 {spread(sum(far, []))}"])
-    long_flows: Settings = {**settled, "size": "90MB", "victim_size": "300MB"}
+    long_flows: Settings = {**settled, "victim_size": "300MB"}
     for figure, published, settings in (("4, PFC alone", "10, and 4.5 with two more senders", {}),
                                         ("9, DCQCN", "the same with and without them", long_flows)):
         rates = [port_rates(runner, "dcqcn-victim", {**settings, "size_under_t3": size})[0]
-                 for size in (0, settings.get("size", "20MB"))]
+                 for size in (0, "100MB")]
         rows.append([figure, published, f"{spread(rates[0])}, and {spread(rates[1])}"])
     print_table(["Figure", "Published, Gb/s", "Ours"], rows)
 
     counts = [2, 4, 8, 16, 19]
     results = runner.run_all(
-        ("dcqcn-incast", {"senders": count, "size": f"{900 // count}MB", "warm_up": "100ms", "window": "50ms"})
+        ("dcqcn-incast", {"senders": count, "size": f"{900 // count}MB"})
         for count in counts)
     ports = [result["watch"]["ports"][0] for result in results]
     print_table(["Senders", "Gb/s", "Mean queue, KB", "Longest queue, KB", "The fluid model's queue, KB"],

@@ -35,7 +35,7 @@ def test_only_a_gap_starts_a_new_flowlet(scenario, interval, used):
     path = scenario(f"""
         network: {{topology: {{leaf_spine: {{leaves: 2, spines: 4, hosts_per_leaf: 1}}}}, routing: flowlet}}
         hosts:
-          h0: {{steps: [pair: h1, repeat: {{count: 40, steps: [write: {{remote: h1.a}}, poll, sleep: {interval}]}}]}}
+          h0: {{steps: [pair: h1, repeat: {{times: 40, steps: [write: {{remote: h1.a}}, poll, sleep: {interval}]}}]}}
           h1: {{steps: [mr: {{name: a, size: 64}}, pair: h0]}}
         """)
     assert sum(share > 0 for share in uplink_shares(path)) == used

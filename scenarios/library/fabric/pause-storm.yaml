@@ -7,9 +7,13 @@ hosts:
   h0:
     scripted: true
     steps:
-      - repeat: {count: 10, steps: [send_packet: pfc, sleep: 200us]}
+      - repeat: {times: 10, steps: [send_packet: pfc, sleep: 200us]}
+  h1:
+    steps:
+      - pair: {with: h0, retry_cnt: 0, timeout: 10}
+      - send: {size: 1MB}
+      - poll: {status: RETRY_EXC_ERR}
 traffic:
-  - {from: h1, to: h0, size: 1MB, qp: {retry_cnt: 0, timeout: 8}, expect: RETRY_EXC_ERR}
   - {from: h1, to: h2, size: 1MB}
 expect:
   metrics: {pfc_storms: 1, fct_max_ns: {max: 300us}}

@@ -1,5 +1,5 @@
-description: The DCQCN paper's incast keeps its link above 39 Gb/s; it takes size=60MB, warm_up=100ms and window=50ms to settle
-params: {senders: 16, size: 1MB, warm_up: 0, window: 1ms}
+description: The DCQCN paper's incast keeps its link above 39 Gb/s, but the queue is longer than the paper says
+params: {senders: 16, size: 56MB}
 network:
   topology: {star: {hosts: 20}}
   rate: 40Gbps
@@ -10,6 +10,6 @@ network:
   congestion: dcqcn
 traffic:
   - {pattern: incast, to: h0, senders: "${senders}", size: "${size}"}
-watch: {ports: [{to: h0}], warm_up: "${warm_up}", for: "${window}"}
+watch: {ports: [{to: h0}], warm_up: 100ms, for: 50ms}
 expect:
   ports: [{to: h0, gbps: {min: 39}}]

@@ -1,5 +1,5 @@
 description: Figures 3 and 8 of the DCQCN paper - PFC alone favours the sender next to the receiver, and DCQCN does not
-params: {congestion: none, size: 20MB, warm_up: 2ms, window: 4ms}
+params: {congestion: none, size: 80MB, warm_up: 10ms, window: 20ms}
 hosts: {r: {}}
 network:
   rate: 40Gbps

@@ -1,5 +1,5 @@
 description: Figures 4 and 9 of the DCQCN paper - PFC slows a flow that shares no bottleneck with an incast
-params: {congestion: none, size: 20MB, size_under_t3: 0, victim_size: 20MB, warm_up: 4ms, window: 4ms}
+params: {congestion: none, size: 100MB, size_under_t3: 0, victim_size: 100MB, warm_up: 20ms, window: 20ms}
 hosts: {r: {}, vs: {}, vr: {}}
 network:
   rate: 40Gbps
