@@ -15,11 +15,11 @@ bool only_carries_flows(const scenarios::Host& host) {
   return !host.steps && !host.nvme_target && !host.is_outsider() && host.crashes.empty();
 }
 
-// Counting the packets of several hosts, or holding one back, would tie their zones together.
+// Counting the packets of several hosts would tie their zones together. A packet that is held back is handed
+// straight to the far end of its link, which has a clock of its own.
 bool is_local_to_sender(const fabric::PacketFault& fault) {
-  using Action = fabric::PacketFault::Action;
-  return (fault.action == Action::kDrop || fault.action == Action::kCorrupt) &&
-         (fault.nth.empty() || fault.pattern.from);
+  const bool holds_back = fault.action == fabric::PacketFault::Action::kDelay || fault.by > 0 || fault.until;
+  return !holds_back && (fault.nth.empty() || fault.pattern.from);
 }
 
 }  // namespace
@@ -27,9 +27,9 @@ bool is_local_to_sender(const fabric::PacketFault& fault) {
 sim::Division division_for(const scenarios::Scenario& scenario) {
   std::size_t flows = scenario.flows.size();
   for (const scenarios::Arrivals& arrivals : scenario.arrivals) flows += arrivals.sources.size();
-  // The rules of the CM and the search for hangs look at both ends of a connection at once.
-  const bool has_shared_judge = !scenario.storms.empty() || scenario.rules_only;
-  const bool can_be_divided = flows >= kFewestFlows && !has_shared_judge &&
+  for (const scenarios::StormShape& storm : scenario.storms) flows += storm.clients.size();
+  // With `rules_only`, the search for hangs looks at the whole network at once.
+  const bool can_be_divided = flows >= kFewestFlows && !scenario.rules_only &&
                               !scenario.network.runs_as_release_1 &&
                               std::ranges::all_of(scenario.hosts, only_carries_flows) &&
                               std::ranges::all_of(scenario.faults.packets, is_local_to_sender);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
@@ -29,6 +30,7 @@ struct Surroundings {
   const std::vector<traces::Timeline*>& timelines;
   Probe* probe;  // may be null
   sim::ZoneId zone = 0;
+  std::function<void(fabric::NodeId)> tell_other_zones_of_reset;  // may be null
 };
 
 // A simulated host with an RDMA stack of any kind. It also records what the stack does in the run's results.
@@ -93,6 +95,7 @@ class Machine : sim::Pinned {
   void note_device_reset() {
     qps_freed_ = 0;
     judge().device_reset(id_);
+    if (around_.tell_other_zones_of_reset) around_.tell_other_zones_of_reset(id_);
     for (fabric::Tap* tap : around_.fabric.taps(around_.zone)) tap->host_reset();
   }
 

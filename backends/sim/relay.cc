@@ -7,6 +7,15 @@ namespace rdmasim::backends {
 using fabric::Cargo;
 using fabric::NodeId;
 
+namespace {
+
+bool makes_copies(const fabric::PacketFault& fault) {
+  using Action = fabric::PacketFault::Action;
+  return fault.action == Action::kDuplicate || fault.action == Action::kSplit;
+}
+
+}  // namespace
+
 Cargo& Relay::Recorder::add_with_cargo(Record record) {
   if (tape.cargoes_used == tape.cargoes.size()) tape.cargoes.emplace_back();
   record.detail = tape.cargoes_used++;
@@ -67,9 +76,13 @@ void Relay::Recorder::note(sim::Time time, NodeId host, traces::Inside what, con
   tape.notes.push_back(text);
 }
 
-Relay::Relay(sim::Zones& zones, std::vector<fabric::Tap*> taps,
+Relay::Relay(sim::Zones& zones, const fabric::Faults& faults, std::vector<fabric::Tap*> taps,
              const std::vector<traces::Timeline*>& timelines, OnNumber on_number)
-    : taps_(std::move(taps)), timelines_(timelines), on_number_(std::move(on_number)), tapes_(zones.count()) {
+    : taps_(std::move(taps)),
+      timelines_(timelines),
+      on_number_(std::move(on_number)),
+      can_faults_copy_(std::ranges::any_of(faults.packets, makes_copies)),
+      tapes_(zones.count()) {
   std::ranges::copy_if(taps_, std::back_inserter(arrival_taps_), &fabric::Tap::follows_arrivals);
   for (unsigned what = 0; what <= static_cast<unsigned>(traces::Inside::kCall); ++what) {
     shown_.push_back(std::ranges::any_of(timelines, [what](const traces::Timeline* timeline) {
@@ -112,7 +125,7 @@ void Relay::show(const Record& record, Tape& tape) {
   switch (record.kind) {
     case Record::Kind::kSent: {
       const Cargo& cargo = tape.cargoes[record.detail];
-      numbers_[record.serial] = ++frames_;
+      numbers_[record.serial] = {++frames_, can_faults_copy_ && !cargo.note().empty()};
       if (on_number_) on_number_(record.serial, frames_);
       const fabric::SentPacket sent{frames_,   record.time,        record.from,
                                     record.to, record.packet_kind, cargo.packet};
@@ -120,10 +133,10 @@ void Relay::show(const Record& record, Tape& tape) {
       break;
     }
     case Record::Kind::kLost:
-      for (fabric::Tap* tap : taps_) tap->lost(numbers_.at(record.serial), tape.losses[record.detail]);
-      numbers_.erase(record.serial);
+      for (fabric::Tap* tap : taps_) tap->lost(numbers_.at(record.serial).in_run, tape.losses[record.detail]);
+      forget_number(record.serial);
       break;
-    case Record::Kind::kGone: numbers_.erase(record.serial); break;
+    case Record::Kind::kGone: forget_number(record.serial); break;
     case Record::Kind::kReset:
       for (fabric::Tap* tap : taps_) tap->host_reset();
       break;
@@ -137,8 +150,13 @@ void Relay::show(const Record& record, Tape& tape) {
   }
 }
 
+void Relay::forget_number(std::uint64_t in_zone) {
+  const auto number = numbers_.find(in_zone);
+  if (number != numbers_.end() && !number->second.may_have_copies) numbers_.erase(number);
+}
+
 void Relay::show_arrival(const Record& record, Cargo& cargo) {
-  cargo.serial = numbers_.at(cargo.serial);
+  cargo.serial = numbers_.at(cargo.serial).in_run;
   for (fabric::Tap* tap : arrival_taps_) {
     if (record.kind == Record::Kind::kCrossed) tap->crossed(cargo, record.from, record.to, record.time);
     if (record.kind == Record::Kind::kArrived) tap->arrived(cargo, record.to, record.time);

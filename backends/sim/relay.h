@@ -20,8 +20,8 @@ class Relay final : public sim::Zones::Follower, sim::Pinned {
   // It is told the number that a zone gave each frame, and the frame's true number.
   using OnNumber = std::function<void(std::uint64_t in_zone, std::uint64_t in_run)>;
 
-  Relay(sim::Zones& zones, std::vector<fabric::Tap*> taps, const std::vector<traces::Timeline*>& timelines,
-        OnNumber on_number);
+  Relay(sim::Zones& zones, const fabric::Faults& faults, std::vector<fabric::Tap*> taps,
+        const std::vector<traces::Timeline*>& timelines, OnNumber on_number);
 
   // What that zone's ports and hosts must report to.
   traces::Timeline& recorder(sim::ZoneId zone) { return recorders_[zone]; }
@@ -75,6 +75,12 @@ class Relay final : public sim::Zones::Follower, sim::Pinned {
     const sim::EventQueue& queue_;
   };
 
+  struct Number {
+    std::uint64_t in_run = 0;
+    // A fault's copies and pieces of a frame all have its number, and any of them may be the last to arrive.
+    bool may_have_copies = false;
+  };
+
   struct Place {
     sim::Time time;
     sim::ZoneId zone;
@@ -85,17 +91,19 @@ class Relay final : public sim::Zones::Follower, sim::Pinned {
   void work() override;
   void show(const Record& record, Tape& tape);
   void show_arrival(const Record& record, fabric::Cargo& cargo);
+  void forget_number(std::uint64_t in_zone);
 
   std::vector<fabric::Tap*> taps_;
   std::vector<fabric::Tap*> arrival_taps_;
   const std::vector<traces::Timeline*>& timelines_;
   std::vector<bool> shown_;  // by kind of note
   OnNumber on_number_;
+  bool can_faults_copy_;
   std::deque<Recorder> recorders_;
   std::vector<Tape> tapes_;  // those of the window before
   std::vector<Place> order_;
   std::uint64_t frames_ = 0;
-  sim::FlatLookup<std::uint64_t, std::uint64_t> numbers_;  // of the frames in flight, by their zones' numbers
+  sim::FlatLookup<std::uint64_t, Number> numbers_;  // of the frames in flight, by their zones' numbers
 };
 
 }  // namespace rdmasim::backends

@@ -140,8 +140,8 @@ class Simulation final : public scenarios::Backend {
   std::vector<std::unique_ptr<Zone>> make_zones() {
     std::vector<std::unique_ptr<Zone>> all;
     for (sim::ZoneId id = 0; id < zones_.count(); ++id) {
-      all.push_back(
-          std::make_unique<Zone>(scenario_, seed_, zones_, id, fabric_, data_checks_, observers_.probe));
+      all.push_back(std::make_unique<Zone>(scenario_, seed_, zones_, id, fabric_, records_, data_checks_,
+                                           observers_.probe));
       data_checks_.push_back(&all.back()->data_check);
     }
     return all;
@@ -199,7 +199,7 @@ class Simulation final : public scenarios::Backend {
       for (fabric::Tap* tap : taps) fabric_.add_tap(*tap);
       records_.front()->timelines = observers_.timelines;
     } else if (!taps.empty() || on_number) {
-      relay_.emplace(zones_, std::move(taps), observers_.timelines, std::move(on_number));
+      relay_.emplace(zones_, scenario_.faults, std::move(taps), observers_.timelines, std::move(on_number));
       for (sim::ZoneId zone = 0; zone < zones_.count(); ++zone) {
         fabric_.add_tap(relay_->recorder(zone), zone);
         records_[zone]->timelines = {&relay_->recorder(zone)};

@@ -103,7 +103,7 @@ void Journal::add_flow(std::size_t number, const RunResult::FlowOutcome& flow) {
   }
 }
 
-// The hosts of a divided run only carry flows, so they record nothing else.
+// The hosts of a divided run only carry flows and storms, so they record nothing else.
 void Journal::merge(Journal& other) {
   RunResult& theirs = other.result_;
   digest_.add(other.digest_.value());
@@ -114,7 +114,11 @@ void Journal::merge(Journal& other) {
   result_.unverified_bytes += theirs.unverified_bytes;
   result_.latencies.merge(theirs.latencies);
   result_.round_trips.merge(theirs.round_trips);
+  result_.setup_times.merge(theirs.setup_times);
   Metrics& metrics = result_.metrics;
+  metrics.connections += theirs.metrics.connections;
+  metrics.connect_failures += theirs.metrics.connect_failures;
+  metrics.setup_max_ns = std::max(metrics.setup_max_ns, theirs.metrics.setup_max_ns);
   metrics.bytes_delivered += theirs.metrics.bytes_delivered;
   metrics.command_timeouts += theirs.metrics.command_timeouts;
   metrics.latency_max_ns = std::max(metrics.latency_max_ns, theirs.metrics.latency_max_ns);

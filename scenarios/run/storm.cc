@@ -18,17 +18,25 @@ constexpr std::size_t kWorkers = 16;
 
 }  // namespace
 
-Storm::Side::Side(World& world, fabric::NodeId its_host)
-    : host(its_host),
+Storm::Side::Side(const World& whole, fabric::NodeId its_host)
+    : world(whole, whole.zones.of(its_host)),
+      host(its_host),
       app(world.backend.new_application(host, Owner::kBackground)),
-      workers(world.queue, kWorkers) {}
+      workers(world.queue, kWorkers),
+      tasks(world.queue) {}
 
 Storm::Storm(World& world, const StormShape& shape)
-    : world_(world), shape_(shape), progress_(world.queue), tasks_(world.queue) {
+    : world_(world), shape_(shape), sides_by_zone_(world.zones.count()), progress_(world.queue) {
   sides_.emplace_back(world, shape.to);
   for (const fabric::NodeId client : shape.clients) sides_.emplace_back(world, client);
-  for (Side& side : sides_)
+  for (Side& side : sides_) {
+    sides_by_zone_[world.zones.of(side.host)].push_back(&side);
     side.app.cm.on_event([this, &side](const verbs::CmEvent& event) { on_event(side, event); });
+  }
+}
+
+void Storm::tell_control(const Side& side, auto letter) {
+  world_.zones.tell(world_.zones.of(side.host), sim::Zones::kControl, std::move(letter));
 }
 
 sim::Task<Outcome> Storm::prepare(Side& side) {
@@ -43,12 +51,19 @@ sim::Task<Outcome> Storm::prepare(Side& side) {
       side.app.cm.listen({.first_port = shape_.port, .last_port = shape_.port, .backlog = shape_.backlog}));
 }
 
+sim::Task<> Storm::prepare_zone(sim::ZoneId zone) {
+  for (Side* side : sides_by_zone_[zone]) {
+    side->readiness = co_await prepare(*side);
+    if (!side->readiness.ok()) co_return;
+  }
+}
+
 sim::Task<> Storm::run() {
-  for (Side& side : sides_) {
-    const Outcome outcome = co_await prepare(side);
-    if (outcome.ok()) continue;
+  co_await world_.zones.run_in_each([this](sim::ZoneId zone) { return prepare_zone(zone); });
+  for (const Side& side : sides_) {
+    if (side.readiness.ok()) continue;
     world_.journal.fail(shape_.where, fmt::format("{} cannot take part in the storm: {}",
-                                                  world_.scenario.name_of(side.host), outcome.why));
+                                                  world_.scenario.name_of(side.host), side.readiness.why));
     is_over_ = true;
     co_return;
   }
@@ -61,7 +76,7 @@ sim::Task<> Storm::run() {
   }
   while (results_ < shape_.connections) co_await progress_.wait();
   for (Side& side : sides_) {
-    for (std::size_t worker = 0; worker < kWorkers; ++worker) tasks_.add(release_held(side));
+    for (std::size_t worker = 0; worker < kWorkers; ++worker) side.tasks.add(release_held(side));
   }
   while (destroyed_ < shape_.connections) co_await progress_.wait();
   is_over_ = true;
@@ -76,18 +91,19 @@ void Storm::on_event(Side& side, const verbs::CmEvent& event) {
     case CmEventType::kConnectRequest:
     case CmEventType::kRouteResolved:
       side.connections.try_emplace(event.id);
-      tasks_.add(set_up(side, event.id));
+      side.tasks.add(set_up(side, event.id));
       break;
     case CmEventType::kEstablished: note_result(side, event.id, {}); break;
     case CmEventType::kDisconnected:
-      tasks_.add(world_.transport.has_time_wait ? disconnect(side, event.id, 0) : destroy(side, event.id));
+      side.tasks.add(world_.transport.has_time_wait ? disconnect(side, event.id, 0)
+                                                    : destroy(side, event.id));
       break;
-    default: note_result(side, event.id, name); tasks_.add(destroy(side, event.id));
+    default: note_result(side, event.id, name); side.tasks.add(destroy(side, event.id));
   }
 }
 
 sim::Task<> Storm::set_up(Side& side, CmId id) {
-  co_await sim::Sleep(world_.queue, 0);
+  co_await sim::Sleep(side.world.queue, 0);
   sim::Semaphore::Turn turn(side.workers);
   co_await turn;
   // The peer may have given up meanwhile.
@@ -108,7 +124,7 @@ sim::Task<> Storm::set_up(Side& side, CmId id) {
   }
   if (outcome.ok()) co_return;
   note_result(side, id, base::name_of(verbs::kErrors, outcome.error));
-  tasks_.add(destroy(side, id));
+  side.tasks.add(destroy(side, id));
 }
 
 // `failure` is empty if the connection is established.
@@ -116,19 +132,20 @@ void Storm::note_result(Side& side, CmId id, std::string_view failure) {
   const auto connection = side.connections.find(id);
   if (!is_client(side) || connection == side.connections.end() || connection->second.has_result) return;
   connection->second.has_result = true;
-  world_.journal.add_connection_attempt(failure.empty(), connection->second.started);
-  if (!failure.empty()) {
-    ++failures_[failure];
-  } else if (shape_.hold) {
-    tasks_.add(disconnect(side, id, *shape_.hold));
-  } else {
+  side.world.journal.add_connection_attempt(failure.empty(), connection->second.started);
+  if (failure.empty() && shape_.hold) {
+    side.tasks.add(disconnect(side, id, *shape_.hold));
+  } else if (failure.empty()) {
     side.held.push(id);
   }
-  if (++results_ == shape_.connections) progress_.notify();
+  tell_control(side, [this, failure] {
+    if (!failure.empty()) ++failures_[failure];
+    if (++results_ == shape_.connections) progress_.notify();
+  });
 }
 
 sim::Task<> Storm::disconnect(Side& side, CmId id, sim::Time delay) {
-  co_await sim::Sleep(world_.queue, delay);
+  co_await sim::Sleep(side.world.queue, delay);
   sim::Semaphore::Turn turn(side.workers);
   co_await turn;
   co_await side.app.cm.disconnect(id);
@@ -139,14 +156,17 @@ sim::Task<> Storm::release_held(Side& side) {
 }
 
 sim::Task<> Storm::destroy(Side& side, CmId id) {
-  co_await sim::Sleep(world_.queue, 0);
+  co_await sim::Sleep(side.world.queue, 0);
   sim::Semaphore::Turn turn(side.workers);
   co_await turn;
   const auto connection = side.connections.extract(id);
   if (!connection) co_return;
   side.app.cm.destroy(id);
   if (connection.mapped().qpn) co_await side.app.verbs.destroy_qp(*connection.mapped().qpn);
-  if (is_client(side) && ++destroyed_ == shape_.connections) progress_.notify();
+  if (!is_client(side)) co_return;
+  tell_control(side, [this] {
+    if (++destroyed_ == shape_.connections) progress_.notify();
+  });
 }
 
 void Storm::report_failures() {

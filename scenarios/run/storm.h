@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "scenarios/run/world.h"
 #include "sim/semaphore.h"
@@ -14,6 +15,8 @@ namespace rdmasim::scenarios {
 
 // Many connections to one server, through the same rdma_cm, agents and firmware as a `connect` step. Each is
 // set up, held, disconnected, and destroyed with its QP once time-wait is over.
+//
+// Each host's part runs in its own zone. The control starts the connections, and is told how they end.
 class Storm : sim::Pinned {
  public:
   Storm(World& world, const StormShape& shape);
@@ -31,8 +34,9 @@ class Storm : sim::Pinned {
 
   // The program on one host.
   struct Side {
-    Side(World& world, fabric::NodeId its_host);
+    Side(const World& whole, fabric::NodeId its_host);
 
+    World world;
     fabric::NodeId host;
     Application app;
     verbs::QpInitAttr init;
@@ -40,10 +44,14 @@ class Storm : sim::Pinned {
     sim::Semaphore workers;
     std::unordered_map<verbs::CmId, Connection> connections;
     sim::Fifo<verbs::CmId> held;  // until all are set up
+    verbs::Outcome readiness;
+    sim::TaskGroup tasks;
   };
 
   bool is_client(const Side& side) const { return side.host != shape_.to; }
   sim::Task<verbs::Outcome> prepare(Side& side);
+  sim::Task<> prepare_zone(sim::ZoneId zone);
+  void tell_control(const Side& side, auto letter);
   void on_event(Side& side, const verbs::CmEvent& event);
   sim::Task<> set_up(Side& side, verbs::CmId id);
   void note_result(Side& side, verbs::CmId id, std::string_view failure);
@@ -55,13 +63,13 @@ class Storm : sim::Pinned {
   World& world_;
   const StormShape& shape_;
   std::deque<Side> sides_;  // the server first
+  std::vector<std::vector<Side*>> sides_by_zone_;
 
   std::uint64_t results_ = 0;
   std::uint64_t destroyed_ = 0;
   std::map<std::string_view, std::uint64_t> failures_;
   bool is_over_ = false;
   sim::Signal progress_;
-  sim::TaskGroup tasks_;
 };
 
 }  // namespace rdmasim::scenarios

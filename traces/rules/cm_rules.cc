@@ -78,9 +78,13 @@ void CmRules::end(const HostKey& key) {
 void CmRules::end_by_peer(const Sighting& sighting, CommIds ids) {
   const HostKey key(sighting.to, ids.remote);
   Connection* const connection = find(key);
+  if (const auto earlier = misaddressed_.find(key); earlier != misaddressed_.end()) {
+    if ((connection != nullptr ? connection->their_id : earlier->second) == ids.local)
+      misaddressed_.erase(earlier);
+  }
   if (connection == nullptr) return;
   connection->may_have_ended = true;
-  if (connection->their_id.value_or(ids.local) != ids.local) misaddressed_.insert(key);
+  if (connection->their_id.value_or(ids.local) != ids.local) misaddressed_[key] = connection->their_id;
   const bool awaits_rtu = !connection->active && !connection->established;
   if (!awaits_rtu || connection->their_id == ids.local) end(key);
 }
@@ -140,7 +144,7 @@ void CmRules::received_dreq(const Sighting& sighting, CommIds ids, std::uint64_t
   const bool is_open = connection != nullptr && connection->established && !connection->may_have_ended;
   ask(dreqs_, sighting, ids.local, is_open ? std::optional(transaction) : std::nullopt);
   // A side that still waits for its REP answers such a DREQ, and goes on waiting.
-  if (connection != nullptr && !connection->their_id) misaddressed_.insert({sighting.to, ids.remote});
+  if (connection != nullptr && !connection->their_id) misaddressed_.try_emplace({sighting.to, ids.remote});
   end_by_peer(sighting, ids);
 }
 
@@ -317,6 +321,7 @@ void CmRules::sent_dreq(const Sighting& sighting, const wire::Dreq& dreq) {
           {connection->theirs.frame});
   }
   dreqs_owed_.discharge(key);
+  misaddressed_.erase(key);
   rtus_owed_.discharge_if_since(key, sighting.time - kAtOnce);
   end(key);
 }
@@ -481,6 +486,7 @@ void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
 void CmRules::forget(fabric::NodeId host) {
   reset_hosts_.insert(host);
   erase_host(dreqs_, host);
+  erase_host(misaddressed_, host);
   rtus_owed_.excuse(host);
   dreqs_owed_.excuse(host);
   for (const auto& [request, id] : awaiting_rtu_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -41,6 +42,8 @@ class CmRules {
   // Drops what the host owes. Messages that it hands to a dead adapter are never seen, so it cannot be
   // blamed.
   void forget(fabric::NodeId host);
+  // A host that other rules judge has been reset, which excuses its peers from some duties.
+  void note_reset_elsewhere(fabric::NodeId host) { reset_hosts_.insert(host); }
   void finish(sim::Time overdue);
   sim::Time longest_mra_wait() const { return longest_mra_wait_; }
 
@@ -144,7 +147,8 @@ class CmRules {
   std::optional<ConnectedQp> connected_;  // by the message that is being judged
   EndedConnections ended_;
   // IDs that have received a DREQ or REJ that did not fit their connection. They may go on after a DREP.
-  std::set<HostKey> misaddressed_;
+  // Each has its peer's true ID if that is known, and is kept until either side really ends it.
+  std::map<HostKey, std::optional<std::uint32_t>> misaddressed_;
   sim::Lookup<RequestKey, Request> requests_;  // until they are answered
   RequestKey latest_request_;
   sim::Lookup<HostKey, Connection> connections_;
