@@ -77,7 +77,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Only a run that has nothing but flows may have several zones. Each has its own journal and verifier.
+  // Only a run that has nothing but flows and storms may have several zones. Each has its own journal and
+  // verifier.
   virtual sim::Zones& zones() = 0;
   sim::EventQueue& queue() { return zones().control(); }
   virtual Journal& journal(sim::ZoneId zone) = 0;

@@ -2,6 +2,7 @@
 
 `./dev races` runs these tests on a program that is built with ThreadSanitizer.
 """
+import csv
 import json
 import os
 
@@ -19,6 +20,9 @@ traffic:
   - {pattern: incast, to: h5, size: 30KB}
 """
 TRAFFIC = "traffic=[{{pattern: {}}}]"
+IWARP = "network.transport=iwarp"
+COME_AND_GO = "poisson, size: 2KB, load: 5%, duration: 40us"
+STORM = "{pattern: connection_storm, to: h100, connections: 300}"
 VARIANTS = {
     "pfc": [],
     "credits": ["network.transport=ib"],
@@ -37,6 +41,16 @@ VARIANTS = {
     "a ring": [TRAFFIC.format("ring_all_reduce, size: 64KB, hosts: 80")],
     "flows that come and go": [TRAFFIC.format("poisson, size: 2KB, load: 5%, duration: 80us")],
     "a star": ["network.topology={star: {hosts: 200}}"],
+    "copies": ["faults=[duplicate: {probability: 3%}, drop: {probability: 1%}]"],
+    "rewrites": ["faults=[rewrite: {packet: rc.WRITE, probability: 5%, set: {mig_req: false}}]"],
+    "iwarp": [IWARP],
+    "iwarp reads": [IWARP, TRAFFIC.format("permutation, op: read, size: 20KB, count: 3")],
+    "iwarp loss and pieces": [IWARP, "faults=[drop: {probability: 1%}, split: {probability: 5%}]"],
+    "iwarp flows that come and go": [IWARP, TRAFFIC.format(COME_AND_GO)],
+    "iwarp sends that come and go": [IWARP, TRAFFIC.format(COME_AND_GO + ", op: send"),
+                                     "defaults.profile=siw"],
+    "a storm": [f"traffic.1={STORM}", "faults=[drop: {probability: 1%}]"],
+    "an iwarp storm": [IWARP, f"traffic.1={STORM}"],
 }
 
 
@@ -85,6 +99,52 @@ def test_a_broken_rule_names_the_frames_that_the_capture_has(scenario, capture):
         in_capture[key] for key in ("rule", "frame", "evidence", "message")]
 
 
+@pytest.mark.parametrize("scope", [[], ["--tap=h5"], ["--link=edge1,h5"]], ids=str)
+def test_a_capture_has_the_handshake_of_every_iwarp_flow(scenario, capture, tmp_path, scope):
+    table = tmp_path / "flows.csv"
+    run(scenario(BASE), VARIANTS["iwarp flows that come and go"], "-j3", "--pcap", capture, *scope,
+        "--flows", table)
+    flows = list(csv.DictReader(table.open()))
+    assert len(flows) > 1400
+    seen = [flow for flow in flows if not scope or "h5" in (flow["from"], flow["to"])]
+    checked = json.loads(rdmasim("check", capture, "--json").stdout)
+    assert checked["counts"]["connections"] == len(seen)
+    for key in (b"MPA ID Req Frame", b"MPA ID Rep Frame"):
+        assert sum(key in frame for frame in frames(capture)) == len(seen)
+
+
+@pytest.mark.parametrize("rule, settings", [
+    ("mpa.bad-marker", [IWARP, "defaults.mpa.markers=true", "hosts.h3.quirks=[mpa.markers-drift]",
+                        "traffic=[{pattern: incast, to: h120, size: 300, count: 3, expect: any}]"]),
+    ("cm.rep-exceeds-req", [f"traffic=[{STORM}]", "hosts.h100.quirks=[cm.rep-not-clamped]",
+                            "faults=[rewrite: {packet: cm.REQ, from: h3, set: {initiator_depth: 1}}]"]),
+    ("data.not-as-sent", [IWARP, "defaults.mpa.crc=false",
+                          "traffic=[{pattern: incast, to: h120, size: 1KB, expect: any}]",
+                          "faults=[corrupt: {packet: rdmap.WRITE, from: h3, past_tcp: true}]"]),
+])
+def test_rules_hold_across_zones(scenario, rule, settings):
+    result = json.loads(run(scenario(BASE), settings, "--json", "-j3", status=1).stdout)
+    assert result["division"]["zones"] > 1
+    assert {violation["rule"] for violation in result["violations"]} == {rule}
+
+
+def test_a_terminate_for_a_bad_crc_from_another_zone_is_not_called_false(scenario):
+    settings = [IWARP, "traffic=[{pattern: incast, to: h120, size: 1KB, count: 2, expect: any}]",
+                "faults=[corrupt: {packet: rdmap.WRITE, from: h3, nth: 2, past_tcp: true}]"]
+    result = json.loads(run(scenario(BASE), settings, "--json", "-j3").stdout)
+    assert result["division"]["zones"] > 1 and result["packet_counts"]["rdmap.TERMINATE"] == 1
+
+
+def test_a_divided_storm_counts_the_connections_of_every_zone(scenario):
+    settings = [f"traffic=[{STORM}]", "traffic.0.expect=any",
+                "faults=[drop: {packet: cm.REQ, from: h3}, drop: {packet: cm.REQ, from: h127}]"]
+    result = json.loads(run(scenario(BASE), settings, "--json", "-j3").stdout)
+    assert result["division"]["zones"] > 1
+    # The 127 clients take turns, so h3 has three of the 300 connections and h127 has two.
+    keys = "connections", "connect_failures", "qps_left", "cm_ids_left"
+    assert [result["metrics"][key] for key in keys] == [295, 5, 0, 0]
+
+
 def test_expected_packets_are_sought_across_zones(scenario):
     def order(first, second):
         return [f"expect.packets=[{{packet: rc.WRITE, from: {first}}}, {{packet: rc.WRITE, from: {second}}}]",
@@ -96,6 +156,7 @@ def test_expected_packets_are_sought_across_zones(scenario):
 
 @pytest.mark.parametrize("setting", ["network.delay=0ns",
                                      "faults=[drop: {packet: rc.WRITE, nth: 5}]",
+                                     "faults=[delay: {packet: rc.WRITE, from: h3, nth: 5, by: 1us}]",
                                      "network.topology.fat_tree.k=4"])
 def test_what_cannot_be_divided_takes_the_flag_and_runs_whole(scenario, setting):
     results = [run(scenario(BASE), [setting], "--json", "-j", threads).stdout for threads in "14"]
