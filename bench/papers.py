@@ -12,6 +12,7 @@ from typing import Any
 
 Result = dict[str, Any]
 Settings = dict[str, object]
+Figure = tuple[str, str, Settings]  # Its number in the paper, what it shows, and how to play it.
 
 # The 95th percentiles of slowdown in hpcc-group.github.io's figs/fct_wb30_95pct.png and fct_wb50_95pct.png.
 HPCC_SITE = {(0.3, "hpcc"): (1.2, 3.7, 4.0), (0.3, "dctcp"): (2.6, 4.2, 3.1), (0.3, "dcqcn"): (3.0, 3.7, 3.3),
@@ -25,7 +26,8 @@ UET_OUTPUTS: list[tuple[str, str, Settings, float]] = [
     ("The same on one path each", "uet-permutation", {"entropies": 1}, 889.92),
     ("Slow links, oblivious", "uet-slow-links", {"balance": "oblivious"}, 280.775),
     ("Slow links, bitmap", "uet-slow-links", {"balance": "bitmap"}, 220.269),
-    ("Slow links, REPS with an ACK per packet", "uet-slow-links", {"balance": "reps", "ack_every": 4000}, 206.684),
+    ("Slow links, REPS with an ACK per packet", "uet-slow-links",
+     {"balance": "reps", "ack_every": 4000}, 206.684),
     ("Slow links, mixed", "uet-slow-links", {"balance": "mixed"}, 219.554)]
 # Each seed gives other ECMP paths, as each transfer did in the DCQCN paper.
 TESTBED_SEEDS = range(1, 26)
@@ -37,9 +39,9 @@ class Runner:
 
     def run(self, name: str, settings: Settings) -> Result:
         """The scenario's own bounds are for its default parameters, so they are left out."""
-        flags = [f"--set={key}={value}" for key, value in {**settings, "expect": "{}"}.items()]
-        done = subprocess.run([str(self.program), "run", f"papers/{name}", "--json", "-j1", *flags], check=True,
-                              stdout=subprocess.PIPE)
+        flags = [f"--set={key}={value}" for key, value in (*settings.items(), ("expect", "{}"))]
+        done = subprocess.run([str(self.program), "run", f"papers/{name}", "--json", "-j1", *flags],
+                              check=True, stdout=subprocess.PIPE)
         result: Result = json.loads(done.stdout)
         return result
 
@@ -75,15 +77,17 @@ def hpcc(runner: Runner) -> None:
     rows = []
     for ((load, name), figures), result in zip(HPCC_SITE.items(), results):
         ours = [size_bin["p95"] for size_bin in result["slowdown_by_size"][::2]]
-        rows.append([f"{load:.0%}", f"`{name}`", *(f"{published}; {own:.2f} ({error_text(own, published, 0.25)})"
-                                                   for published, own in zip(figures, ours))])
+        cells = [f"{published}; {own:.2f} ({error_text(own, published, 0.25)})"
+                 for published, own in zip(figures, ours)]
+        rows.append([f"{load:.0%}", f"`{name}`", *cells])
     print_table(["Load", "Control", "Up to 10 KB", "0.6 to 1 MB", "Over 6.4 MB"], rows)
 
 
 def port_rates(runner: Runner, name: str, settings: Settings) -> list[list[float]]:
     """Returns, for each watched port, its rate under each seed."""
     results = runner.run_all((name, {**settings, "seed": seed}) for seed in TESTBED_SEEDS)
-    return [list(rates) for rates in zip(*([port["gbps"] for port in result["watch"]["ports"]] for result in results))]
+    by_seed = [[port["gbps"] for port in result["watch"]["ports"]] for result in results]
+    return [list(rates) for rates in zip(*by_seed)]
 
 
 def spread(rates: list[float]) -> str:
@@ -93,14 +97,16 @@ def spread(rates: list[float]) -> str:
 def dcqcn(runner: Runner) -> None:
     # DCQCN's alpha starts at 1 and takes tens of milliseconds to settle.
     settled: Settings = {"congestion": "dcqcn", "warm_up": "40ms", "window": "20ms"}
+    unfairness: list[Figure] = [("3, PFC alone", "H4 up to 20, and always above the others", {}),
+                                ("8, DCQCN", "equal shares", {**settled, "size": "100MB"})]
+    victim: list[Figure] = [
+        ("4, PFC alone", "10, and 4.5 with two more senders", {}),
+        ("9, DCQCN", "the same with and without them", {**settled, "victim_size": "300MB"})]
     rows = []
-    for figure, published, settings in (("3, PFC alone", "H4 up to 20, and always above the others", {}),
-                                        ("8, DCQCN", "equal shares", {**settled, "size": "100MB"})):
+    for figure, published, settings in unfairness:
         *far, near = port_rates(runner, "dcqcn-unfairness", settings)
         rows.append([figure, published, f"H4 {spread(near)}; H1 to H3 {spread(sum(far, []))}"])
-    long_flows: Settings = {**settled, "victim_size": "300MB"}
-    for figure, published, settings in (("4, PFC alone", "10, and 4.5 with two more senders", {}),
-                                        ("9, DCQCN", "the same with and without them", long_flows)):
+    for figure, published, settings in victim:
         rates = [port_rates(runner, "dcqcn-victim", {**settings, "size_under_t3": size})[0]
                  for size in (0, "100MB")]
         rows.append([figure, published, f"{spread(rates[0])}, and {spread(rates[1])}"])
@@ -141,8 +147,9 @@ def fluid_queue(senders: int) -> float:
 def irn(runner: Runner) -> None:
     controls = ["none", "dcqcn", "timely"]
     roce: Settings = {"pfc": "true", "recovery": "go_back_n", "window": "none"}
+    lossy: Settings = {}
     results = runner.run_all(("irn", {**variant, "congestion": control, "duration": "30ms", "warm_up": "5ms"})
-                             for control in controls for variant in (roce, {}))
+                             for control in controls for variant in (roce, lossy))
     rows = []
     for control, with_pfc, with_irn in zip(controls, results[::2], results[1::2]):
         cells = [f"`{control}`"]

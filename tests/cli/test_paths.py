@@ -35,16 +35,21 @@ def test_only_a_gap_starts_a_new_flowlet(scenario, interval, used):
     path = scenario(f"""
         network: {{topology: {{leaf_spine: {{leaves: 2, spines: 4, hosts_per_leaf: 1}}}}, routing: flowlet}}
         hosts:
-          h0: {{steps: [pair: h1, repeat: {{times: 40, steps: [write: {{remote: h1.a}}, poll, sleep: {interval}]}}]}}
+          h0:
+            steps:
+              - pair: h1
+              - repeat: {{times: 40, steps: [write: {{remote: h1.a}}, poll, sleep: {interval}]}}
           h1: {{steps: [mr: {{name: a, size: 64}}, pair: h0]}}
         """)
     assert sum(share > 0 for share in uplink_shares(path)) == used
 
 
 def test_oblivious_spraying_uses_each_entropy_once_a_round(scenario, capture):
-    rdmasim("run", scenario(TWO_LEAVES), "--set", "network={topology: star, routing: spray, spray: {entropies: 16}}",
+    rdmasim("run", scenario(TWO_LEAVES),
+            "--set", "network={topology: star, routing: spray, spray: {entropies: 16}}",
             "--set", "traffic=[{from: h0, to: h1, size: 256KiB}]", "--pcap", capture)
-    rows = [row for row in dissect(capture, "udp.srcport", "infiniband.bth.opcode") if row["infiniband.bth.opcode"] != "17"]
+    rows = [row for row in dissect(capture, "udp.srcport", "infiniband.bth.opcode")
+            if row["infiniband.bth.opcode"] != "17"]
     ports = numbers(rows, "udp.srcport")
     assert len(ports) == 64 and min(ports) >= 0xc000
     for start in range(0, 64, 16):
@@ -77,7 +82,8 @@ def test_adaptive_routing_works_on_the_other_transports(scenario, transport):
 def test_going_back_makes_reordering_dear(scenario):
     settings = ["network.routing=spray", "traffic=[{pattern: permutation, size: 200KB}]"]
     assert run(scenario(TWO_LEAVES), *settings)["metrics"]["retransmits"] == 0
-    assert run(scenario(TWO_LEAVES), *settings, "network.recovery=go_back_n", status=None)["metrics"]["retransmits"] > 0
+    going_back = run(scenario(TWO_LEAVES), *settings, "network.recovery=go_back_n", status=None)
+    assert going_back["metrics"]["retransmits"] > 0
 
 
 def test_a_dead_link_loses_packets_only_until_routes_are_repaired(scenario):
@@ -138,7 +144,9 @@ def test_a_clos_has_three_tiers(scenario, peer, links):
     ("network={transport: ib, switch: {xoff: 1KB}}", "no PFC"),
     ("network.ecn=[{rate: 100Gbps}, {min: 1KB}]", "'rate' of its own"),
     ("network.topology={rails: {servers: 16000, gpus: 8000, spines: 1}}", "exceed the limit"),
-    ("network.topology={clos: {pods: 2, edges_per_pod: 1, aggs_per_pod: 2, cores: 3, hosts_per_edge: 1}}", "multiple"),
+    ("network.topology={clos: {pods: 2, edges_per_pod: 1, aggs_per_pod: 2, cores: 3, hosts_per_edge: 1}}",
+     "multiple"),
     ("faults=[link_slow: {host: h0, rate: 200Gbps}]", "above the link's own rate")])
 def test_what_cannot_be_is_refused(scenario, setting, words):
-    assert words in rdmasim("run", scenario("traffic: [{from: h0, to: h1, size: 1}]"), "--set", setting, status=2).stderr
+    path = scenario("traffic: [{from: h0, to: h1, size: 1}]")
+    assert words in rdmasim("run", path, "--set", setting, status=2).stderr

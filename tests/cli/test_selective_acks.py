@@ -31,7 +31,8 @@ def test_only_lost_packets_are_sent_again(scenario, op):
 
 
 def test_without_pfc_a_lost_last_packet_does_not_wait_for_the_qps_timeout(scenario):
-    metrics = metrics_of(scenario(FLOW), "network={topology: star, pfc: false, recovery: sack, switch: {queue_limit: 125KB}}",
+    metrics = metrics_of(scenario(FLOW),
+                         "network={topology: star, pfc: false, recovery: sack, switch: {queue_limit: 125KB}}",
                          "faults=[drop: {packet: rc.WRITE, nth: 64}]")
     # The data takes 22 us, the wait is 15 us and six queues of 10 us, and a round trip is under 5 us.
     assert metrics["retransmits"] == 1 and metrics["fct_max_ns"] == pytest.approx(101_500, abs=2000)
@@ -41,7 +42,8 @@ def test_a_send_that_was_held_and_then_finds_no_receive_does_not_complete(scenar
     path = scenario("""
         network: {recovery: sack}
         hosts:
-          client: {steps: [pair: {with: server, rnr_retry: 0}, send, send, poll, poll: {status: RNR_RETRY_EXC_ERR}]}
+          client:
+            steps: [pair: {with: server, rnr_retry: 0}, send, send, poll, poll: {status: RNR_RETRY_EXC_ERR}]
           server: {steps: [pair: client, recv, poll]}
         faults: [delay: {packet: rc.SEND, nth: 1, by: 10us}]
         """)
@@ -61,14 +63,17 @@ def test_an_early_write_with_a_bad_key_is_refused_in_its_turn(scenario):
     assert metrics_of(path)["bytes_delivered"] == 64
 
 
-@pytest.mark.parametrize("name", ["rc/tour", "rc/atomics", "rc/scatter-gather", "rc/rnr-recovery", "rc/fence", "nvme/tour"])
+@pytest.mark.parametrize("name", ["rc/tour", "rc/atomics", "rc/scatter-gather", "rc/rnr-recovery",
+                                  "rc/fence", "nvme/tour"])
 def test_a_search_finds_nothing(tmp_path, name):
-    rdmasim("fuzz", LIBRARY / f"{name}.yaml", "--set", "network.recovery=sack", "--runs", "2500", "--out", tmp_path / "out")
+    rdmasim("fuzz", LIBRARY / f"{name}.yaml", "--set", "network.recovery=sack", "--runs", "2500",
+            "--out", tmp_path / "out")
 
 
 @pytest.mark.parametrize("seed", range(1, 7))
 @pytest.mark.parametrize("network", ["{routing: spray}", "{routing: adaptive, congestion: hpcc}",
-                                     "{routing: spray, congestion: nscc, switch: {trimming: true}, spray: reps}"])
+                                     "{routing: spray, congestion: nscc, switch: {trimming: true}, "
+                                     "spray: reps}"])
 def test_every_operation_survives_a_bad_fabric(scenario, network, seed):
     path = scenario("""
         traffic:
@@ -100,15 +105,16 @@ def test_a_window_of_one_bdp_just_fills_the_longest_path(scenario, window, share
         traffic: [{from: h0, to: h15, size: 20MB}]
         """)
     full = metrics_of(path, *profile)["goodput_gbps"]
-    assert metrics_of(path, f"network.window={window}", *profile)["goodput_gbps"] == pytest.approx(share * full, rel=0.08)
+    limited = metrics_of(path, f"network.window={window}", *profile)
+    assert limited["goodput_gbps"] == pytest.approx(share * full, rel=0.08)
 
 
 @pytest.mark.parametrize("network, words", [
     ("{recovery: sack}", ["left=4096", "sack=0x", "answers=0x"]),
     ("{topology: star, congestion: hpcc}", ["hops=0", "hops=1 [at "])])
 def test_our_own_headers_pass_tshark_and_show_decodes_them(scenario, capture, network, words):
-    rdmasim("run", scenario(FLOW), "--set", f"network={network}", "--set", "faults=[drop: {packet: rc.WRITE, nth: 2}]",
-            "--pcap", capture)
+    rdmasim("run", scenario(FLOW), "--set", f"network={network}",
+            "--set", "faults=[drop: {packet: rc.WRITE, nth: 2}]", "--pcap", capture)
     dissect(capture)
     assert all(roce_crc_holds(frame) for frame in frames(capture))
     shown = rdmasim("show", capture).stdout

@@ -18,7 +18,8 @@ def ports_of(path, *settings):
 
 
 @pytest.mark.parametrize("switch, rates", [("{}", [50, 50]), ("{weights: {3: 4}}", [20, 80]),
-                                           ("{strict_priority: [1]}", [100, 0]), ("{strict_priority: true}", [0, 100])])
+                                           ("{strict_priority: [1]}", [100, 0]),
+                                           ("{strict_priority: true}", [0, 100])])
 def test_lanes_share_a_port_by_priority_and_weight(scenario, switch, rates):
     ports = ports_of(scenario(TWO_TO_ONE), f"network.switch={switch}", "network.switch.xoff=100KB")
     assert [port["gbps"] for port in ports[:2]] == pytest.approx(rates, abs=1.5)
@@ -30,11 +31,12 @@ def test_weights_share_bytes_and_not_packets(scenario):
     assert [port["gbps"] for port in ports[:2]] == pytest.approx([50, 50], abs=1.5)
 
 
-@pytest.mark.parametrize("more", ["{}", "{congestion: dcqcn, ecn: {min: 5MB, max: 6MB}}", "{switch: {alpha: 1}}"])
+@pytest.mark.parametrize("more", ["{}", "{congestion: dcqcn, ecn: {min: 5MB, max: 6MB}}",
+                                  "{switch: {alpha: 1}}"])
 def test_xoff_and_xon_bound_the_queue_whatever_else_is_set(scenario, more):
     path = scenario(TWO_TO_ONE)
-    port = ports_of(path, f"network={more}", "network.topology={star: {hosts: 3}}", "network.switch.xoff=200KB",
-                    "network.switch.xon=100KB")[2]
+    port = ports_of(path, f"network={more}", "network.topology={star: {hosts: 3}}",
+                    "network.switch.xoff=200KB", "network.switch.xon=100KB")[2]
     # Each of two inputs swings between the thresholds. It passes them by half of what a round trip carries.
     assert 400_000 < port["queue_max"] < 400_000 + 2 * 25_000
     assert port["queue_mean"] == pytest.approx(300_000, rel=0.1)
@@ -90,9 +92,11 @@ def test_each_trim_costs_one_retransmission():
 
 
 def test_a_trimmed_packet_keeps_its_headers_and_blames_nobody(capture):
-    rdmasim("run", "congestion/nscc-trimming", "--set", "traffic.0.size=100KB", "--pcap", capture, "--tap", "h0")
+    rdmasim("run", "congestion/nscc-trimming", "--set", "traffic.0.size=100KB", "--pcap", capture,
+            "--tap", "h0")
     dissect(capture)
     assert all(roce_crc_holds(frame) for frame in frames(capture))
     shown = rdmasim("show", capture).stdout
-    assert " size=0 " in shown and " trimmed\n" in shown.replace(" trimmed ", " trimmed\n") and " trimmed=0x" in shown
+    assert " size=0 " in shown and " trimmed\n" in shown.replace(" trimmed ", " trimmed\n")
+    assert " trimmed=0x" in shown
     assert document("check", capture, status=None)["violations"] == []
