@@ -1,6 +1,6 @@
 set(files_per_unit 8)  # Descriptions of keys are slow to compile.
 rdmasim_library(language COLD
-  SOURCES traffic_plan.cc variation.cc steps/programs.cc files/command_files.cc
+  SOURCES collective.cc traffic_plan.cc triggers.cc variation.cc steps/programs.cc files/command_files.cc
           yaml/document.cc yaml/location.cc yaml/node.cc yaml/overrides.cc yaml/params.cc yaml/source_text.cc
           yaml/writer.cc
           language/attribute_keys.cc language/congestion_keys.cc language/connection_keys.cc
@@ -14,7 +14,9 @@ rdmasim_library(language COLD
           language/step_keys.cc language/traffic_keys.cc language/traffic_patterns.cc language/transfer_keys.cc
           language/transport_checks.cc language/watch_keys.cc
           language/conformance_keys.cc language/exec_gate.cc language/output_pattern.cc language/program_keys.cc
-          language/flow_statistics_keys.cc
+          language/flow_statistics_keys.cc language/cycles.cc language/file_formats.cc language/goal_files.cc
+          language/htsim_files.cc language/line_words.cc language/traffic_jobs.cc language/traffic_ranks.cc
+          language/traffic_schedules.cc language/traffic_tables.cc
   USES rdmasim::judge rdmasim::nvme PkgConfig::yaml nlohmann_json::nlohmann_json ${csv_library}
        ICU::uc PkgConfig::re2)
 rdmasim_embed(language rping_hosts.h kRpingHosts language/rping_hosts.yaml)
@@ -34,4 +36,6 @@ rdmasim_library(scenarios HOT
           run/await_packet.cc run/conformance.cc run/connection_steps.cc run/control_steps.cc run/event_steps.cc
           run/firmware_step.cc run/memory_steps.cc run/nvme_steps.cc run/object_steps.cc run/pair_step.cc
           run/poll_step.cc run/post_step.cc run/program_steps.cc run/qp_steps.cc run/send_packet.cc
+          run/collective_run.cc run/flow_gates.cc run/goal_run.cc run/ideal_collective.cc run/jobs.cc run/tag_matcher.cc
+          run/traffic_releases.cc
   USES rdmasim::language)

@@ -161,8 +161,9 @@ struct Scenario {
   sim::Time time_limit = 0;
 
   fabric::Config network;
-  std::uint32_t path_mtu = 0;  // where the link MTUs allow it
-  verbs::AhAttr path;          // service level, GRH and hop limit of every path that sets none
+  bool has_scale_up_links = false;  // the second port of a host reaches only its own server
+  std::uint32_t path_mtu = 0;       // where the link MTUs allow it
+  verbs::AhAttr path;               // service level, GRH and hop limit of every path that sets none
 
   std::vector<Host> hosts;  // by node
   std::vector<Flow> flows;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "scenarios/run/expectations.h"
+#include "scenarios/triggers.h"
 
 namespace rdmasim::backends {
 namespace {
@@ -116,6 +117,14 @@ void check_fit_for_device(const Scenario& scenario, bool runs_one_host) {
   for (const Flow& flow : scenario.flows) {
     if (flow.follows && flow.shape->verb == PostStep::Verb::kWrite)
       refuse_on_device(flow.shape->where, "waiting for a write to land; use 'op: send'");
+  }
+  for (const Job& job : scenario.jobs) {
+    const auto waits_for_arrival = [](const Triggers::Role& role) {
+      return role.on_arrival != Triggers::kNone;
+    };
+    if (job.triggers && scenario.flows[job.first_flow].shape->verb == PostStep::Verb::kWrite &&
+        std::ranges::any_of(job.triggers->roles, waits_for_arrival))
+      refuse_on_device(job.where, "waiting for a write to land; use 'op: send'");
   }
   if (runs_one_host)
     refuse_traffic(scenario, "'traffic' needs all its hosts in one process; leave out --host");

@@ -81,6 +81,8 @@ Type<Expectations> expectation_keys() {
       .key("slowdown", &Expectations::slowdowns, expected_slowdowns(), "Bounds on slowdown by flow size")
       .key("ports", set_ports, list_of(port_bound_keys()),
            "Bounds on what ports do during the time of `watch`; they need not be listed there")
+      .key("jobs", &Expectations::jobs, expected_jobs(),
+           "Bounds on the entries of `traffic` with these names")
       .type();
 }
 

@@ -1,3 +1,4 @@
+#include "scenarios/language/file_formats.h"
 #include "scenarios/language/hpcc_files.h"
 #include "scenarios/language/keys.h"
 #include "scenarios/language/scalars.h"
@@ -32,6 +33,10 @@ FlowSizes read_points(const Node& list) {
   return sizes;
 }
 
+FlowSizes read_file_of_points(const IncludedFile& file) {
+  return read_as(FileFormat::kSizes, file, [&file] { return read_points(*hpcc_flow_sizes(file)); });
+}
+
 }  // namespace
 
 Type<FlowSizes> flow_sizes() {
@@ -39,7 +44,7 @@ Type<FlowSizes> flow_sizes() {
   const Type<IncludedFile> file = included_file();
   const ShapePtr pairs = list_of(list_of(anything())).shape;
   return {choice_of({named.shape, pairs, file.shape}), [named, file](const Node& node, const Scope& scope) {
-            if (node.is_map()) return read_points(*hpcc_flow_sizes(file.read(node, scope)));
+            if (node.is_map()) return read_file_of_points(file.read(node, scope));
             if (!node.is_scalar()) return read_points(node);
             named.read(node, scope);
             return FlowSizes{{std::begin(kWebSearch), std::end(kWebSearch)}};

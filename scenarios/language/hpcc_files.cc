@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <map>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "models/base/text.h"
+#include "scenarios/language/file_formats.h"
+#include "scenarios/language/line_words.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
 
@@ -37,6 +39,14 @@ class Words {
         std::exchange(column_, std::min(line.size(), line.find_first_of(kSeparators, column_)));
     return make_scalar(std::string(line.substr(start, column_ - start)),
                        source_.locate(line_, static_cast<int>(start)));
+  }
+
+  // Returns how many words are left in this line, and how many the next line with any has.
+  std::pair<std::size_t, std::size_t> left_in_lines() const {
+    std::size_t below = 0;
+    for (int index = line_ + 1; below == 0 && index < source_.line_count(); ++index)
+      below = words_of(source_.line(index)).size();
+    return {words_of(source_.line(line_).substr(column_)).size(), below};
   }
 
   // Extra rows get a warning and not an error. HPCC's own files end in a legend, and some leave rows out of
@@ -88,44 +98,86 @@ NodePtr node_name(char kind, std::uint64_t id, const Location& where) {
   return make_scalar(fmt::format("{}{}", kind, id), where);
 }
 
-}  // namespace
+// PowerTCP writes a rate as a bare number of bits per second.
+NodePtr link_rate(const NodePtr& word) {
+  if (word->text.find_first_not_of("0123456789.") != std::string::npos) return word;
+  return make_scalar(word->text + "e-6Mbps", word->where);
+}
 
-NodePtr hpcc_topology(const IncludedFile& file, std::vector<Remark>& warnings) {
-  Words words(file);
-  const std::uint64_t nodes = words.number("the number of nodes", kMostHosts + kMostSwitches);
-  const std::uint64_t switch_count = words.number("the number of switches", nodes);
-  const std::uint64_t link_count = words.number("the number of links", kMostLinks);
-  const std::uint64_t last_id = std::max<std::uint64_t>(nodes, 1) - 1;
-  std::set<std::uint64_t> switch_ids;
+struct TopologyHeader {
+  std::uint64_t nodes = 0;
+  std::uint64_t switches = 0;
+  std::uint64_t scale_up_switches = 0;  // they are listed first
+  std::uint64_t links = 0;
+};
+
+NodePtr read_switches_and_links(Words& words, const TopologyHeader& header, const IncludedFile& file,
+                                std::vector<Remark>& warnings) {
+  const std::uint64_t last_id = std::max<std::uint64_t>(header.nodes, 1) - 1;
+  std::map<std::uint64_t, bool> is_scale_up;  // by the ID of a switch
   std::vector<NodePtr> switches;
-  while (switches.size() < switch_count) {
+  while (switches.size() < header.switches) {
     const NodePtr word = words.next("the last switch's ID");
     const std::uint64_t id = Words::number_in(*word, "a switch's ID", last_id);
-    switch_ids.insert(id);
+    is_scale_up.emplace(id, switches.size() < header.scale_up_switches);
     switches.push_back(node_name('s', id, word->where));
   }
-  const auto next_end = [&] {
-    const NodePtr word = words.next("the last link's ends");
-    const std::uint64_t id = Words::number_in(*word, "a node's ID", last_id);
-    return node_name(switch_ids.contains(id) ? 's' : 'h', id, word->where);
-  };
   std::vector<NodePtr> links;
-  while (links.size() < link_count) {
+  std::vector<NodePtr> scale_up_links;
+  for (std::uint64_t row = 0; row < header.links; ++row) {
+    bool scales_up = false;
+    const auto next_end = [&] {
+      const NodePtr word = words.next("the last link's ends");
+      const std::uint64_t id = Words::number_in(*word, "a node's ID", last_id);
+      const auto found = is_scale_up.find(id);
+      scales_up = scales_up || (found != is_scale_up.end() && found->second);
+      return node_name(found != is_scale_up.end() ? 's' : 'h', id, word->where);
+    };
     const std::vector<NodePtr> ends{next_end(), next_end()};
-    links.push_back(map_node({{"between", list_node(ends, ends[0]->where)},
-                              {"rate", words.next("a link's rate")},
-                              {"delay", words.next("a link's delay")}}));
+    (scales_up ? scale_up_links : links)
+        .push_back(map_node({{"between", list_node(ends, ends[0]->where)},
+                             {"rate", link_rate(words.next("a link's rate"))},
+                             {"delay", words.next("a link's delay")}}));
     const NodePtr error_rate = words.next("a link's error rate");
     if (probability().read(*error_rate, {}) != 0)
       error_rate->fail(
           "links have no error rate of their own; write 0 here, and add a 'drop' fault with a probability");
   }
-  words.warn_of_further_rows(link_count, "link", warnings);
+  links.insert(links.end(), scale_up_links.begin(), scale_up_links.end());
+  words.warn_of_further_rows(header.links, "link", warnings);
   const Location whole = Location::whole(file.name);
   return map_node({{"switches", list_node(switches, whole)}, {"links", list_node(links, whole)}});
 }
 
-std::vector<NodePtr> hpcc_flows(const IncludedFile& file, std::vector<Remark>& warnings) {
+}  // namespace
+
+NodePtr hpcc_topology(const IncludedFile& file, std::vector<Remark>& warnings) {
+  return read_as(FileFormat::kHpccTopology, file, [&] {
+    Words words(file);
+    TopologyHeader header{.nodes = words.number("the number of nodes", kMostHosts + kMostSwitches)};
+    header.switches = words.number("the number of switches", header.nodes);
+    // PowerTCP's first line has a fourth number. Its second line, like HPCC's, lists all the switches.
+    if (words.left_in_lines() == std::pair<std::size_t, std::size_t>(2, header.switches))
+      words.number("the number of top-of-rack switches", header.switches);
+    header.links = words.number("the number of links", kMostLinks);
+    return read_switches_and_links(words, header, file, warnings);
+  });
+}
+
+NodePtr simai_topology(const IncludedFile& file, std::vector<Remark>& warnings) {
+  refuse_other_format(file, FileFormat::kSimaiTopology);
+  Words words(file);
+  TopologyHeader header{.nodes = words.number("the number of nodes", kMostHosts + kMostSwitches)};
+  words.number("the number of GPUs in a server", kMostHosts);
+  header.scale_up_switches = words.number("the number of NVSwitches", header.nodes);
+  header.switches = header.scale_up_switches +
+                    words.number("the number of other switches", header.nodes - header.scale_up_switches);
+  header.links = words.number("the number of links", kMostLinks);
+  words.next("the type of GPU");
+  return read_switches_and_links(words, header, file, warnings);
+}
+
+std::vector<NodePtr> hpcc_flows(const IncludedFile& file, bool has_ports, std::vector<Remark>& warnings) {
   Words words(file);
   const auto next_host = [&words] {
     const NodePtr word = words.next("the last flow's hosts");
@@ -137,7 +189,7 @@ std::vector<NodePtr> hpcc_flows(const IncludedFile& file, std::vector<Remark>& w
     const NodePtr from = next_host();
     const NodePtr to = next_host();
     const NodePtr priority = words.next("a flow's priority");
-    words.number("a flow's port", UINT16_MAX);
+    if (has_ports) words.number("a flow's port", UINT16_MAX);
     const NodePtr size = words.next("a flow's size");
     const NodePtr seconds = words.next("a flow's start");
     // A generator's floating point may have more digits than the clock has.

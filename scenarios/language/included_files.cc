@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "scenarios/language/file_formats.h"
 #include "scenarios/language/scalars.h"
 #include "scenarios/yaml/document.h"
 
@@ -27,7 +28,9 @@ NodePtr with_text_of_file(const NodePtr& path, CommandFiles& files) {
   const auto scalar = [&path](std::string text) { return make_scalar(std::move(text), path->where); };
   // The name is kept as it was written, so that it is the same on every machine.
   const NodePtr named = with_entry({.where = path->where}, scalar("file"), path);
-  return with_entry(*named, scalar("text"), scalar(SourceText(files.read(name), name, true).text()));
+  const std::string& bytes = files.read(name);
+  refuse_binary_format(bytes, name);
+  return with_entry(*named, scalar("text"), scalar(SourceText(bytes, name, true).text()));
 }
 
 Change at_key(std::string key, Change change) {
@@ -59,12 +62,13 @@ NodePtr at_files(NodePtr document, const Change& change) {
     return is_name ? value : change(value);
   };
   const Change profile = at_key("profile", unless_name);
-  for (const Change& place :
-       {at_key("defaults", profile), at_key("hosts", at_each(profile)),
-        at_key("network", at_key("topology", at_key("hpcc", change))),
-        at_key("traffic", at_each(at_key("csv", change))), at_key("traffic", at_each(at_key("hpcc", change))),
-        at_key("traffic", at_each(at_key("sizes", unless_name)))})
-    document = place(document);
+  std::vector<Change> places = {at_key("defaults", profile), at_key("hosts", at_each(profile))};
+  for (const char* key : {"hpcc", "simai"})
+    places.push_back(at_key("network", at_key("topology", at_key(key, change))));
+  for (const char* key : {"csv", "hpcc", "conweave", "htsim", "goal"})
+    places.push_back(at_key("traffic", at_each(at_key(key, change))));
+  places.push_back(at_key("traffic", at_each(at_key("sizes", unless_name))));
+  for (const Change& place : places) document = place(document);
   return document;
 }
 

@@ -12,6 +12,7 @@
 #include "scenarios/language/keys.h"
 #include "scenarios/language/network_plan.h"
 #include "scenarios/language/scalars.h"
+#include "scenarios/language/traffic_jobs.h"
 #include "scenarios/language/watch_keys.h"
 #include "scenarios/yaml/document.h"
 #include "scenarios/yaml/overrides.h"
@@ -105,8 +106,9 @@ std::vector<Name> host_names(const Node& root) {
   return names;
 }
 
-Scope scope_of(const fabric::Config& network, const Node& root, std::vector<Remark>& warnings) {
-  Scope scope{.network = &network, .warnings = &warnings};
+Scope scope_of(const Scenario& scenario, const Node& root, std::vector<Remark>& warnings) {
+  const fabric::Config& network = scenario.network;
+  Scope scope{.network = &network, .warnings = &warnings, .has_scale_up_links = scenario.has_scale_up_links};
   for (NodeId node = 0; node < network.topology.node_count(); ++node) {
     const std::string& name = network.topology.name(node);
     if (scope.nodes.emplace(name, node).second) continue;
@@ -194,7 +196,9 @@ Scenario read_scenario(const NodePtr& resolved) {
       language().network.read(network ? *network : Node{.where = root->where}, {.warnings = &warnings});
   Scenario scenario{.where = root->where, .network = lay_out_network(plan, host_names(*root), root->where)};
   scenario.network.spreads_flows = plan.topology.spreads_flows;
-  Document document = language().document.read(*root, scope_of(scenario.network, *root, warnings));
+  const Node& topology = root->at_or_self("network").at_or_self("topology");
+  scenario.has_scale_up_links = topology.find("rails") || topology.find("simai");
+  Document document = language().document.read(*root, scope_of(scenario, *root, warnings));
 
   scenario.warnings = std::move(warnings);
   scenario.description = std::move(document.description);
@@ -224,6 +228,7 @@ Scenario read_scenario(const NodePtr& resolved) {
   choose_paths(scenario, plan, *root);
   check_conformance(scenario, *root);
   watch_bounded_ports(scenario);
+  find_expected_jobs(scenario);
   check_references(scenario);
   check_transport(scenario);
   return scenario;

@@ -150,13 +150,14 @@ Type<Topology> topology_with_keys() {
            "Each joins two switches, two hosts, or a host and a switch")
       .unkept_key("hpcc", included_file(),
                   "A topology file of the HPCC simulator; node N becomes host hN or switch sN")
+      .unkept_key("simai", included_file(), "The same for SimAI; a host's link to its NVSwitch is its port 2")
       .finally([](Topology& topology, const Node& node, const Scope& /*scope*/) {
         const bool is_explicit = node.find("links") != nullptr;
         const std::size_t keys = is_explicit && node.find("switches") ? 2 : 1;
         if (node.entries.size() != keys || (!is_explicit && node.find("switches"))) {
           node.fail(
-              "a topology is one of star, fat_tree, leaf_spine, clos, rails and hpcc, or switches with "
-              "links");
+              "a topology is one of star, fat_tree, leaf_spine, clos, rails, hpcc and simai, or switches "
+              "with links");
         }
         if (is_explicit) topology.layout = Layout::kExplicit;
       })
@@ -169,8 +170,9 @@ Type<Topology> topology() {
   });
   const Type<Topology> with_keys = topology_with_keys();
   return scalar_or(plain, with_keys).then([with_keys](Topology given, const Node& node, const Scope& scope) {
-    if (const NodePtr file = node.find("hpcc")) {
-      given = with_keys.read(*hpcc_topology(included_file().read(*file, {}), *scope.warnings), {});
+    if (const NodePtr file = node.find("hpcc") ? node.find("hpcc") : node.find("simai")) {
+      const auto read = node.find("hpcc") ? hpcc_topology : simai_topology;
+      given = with_keys.read(*read(included_file().read(*file, {}), *scope.warnings), {});
       given.spreads_flows = true;
     }
     given.where = node.where;

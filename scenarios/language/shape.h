@@ -65,6 +65,7 @@ struct Scope {
   const fabric::Config* network = nullptr;
   std::map<std::string, fabric::NodeId, std::less<>> nodes;
   std::vector<Remark>* warnings = nullptr;  // collects warnings about included files
+  bool has_scale_up_links = false;
 };
 
 template <class T>

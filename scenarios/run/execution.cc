@@ -18,7 +18,8 @@ constexpr std::size_t kMostWaitersNamed = 20;
 Execution::Execution(const Scenario& scenario, Backend& backend, std::uint64_t seed)
     : world_(scenario, backend, seed),
       hosts_(scenario.hosts.size()),
-      traffic_(world_),
+      jobs_(world_),
+      traffic_(world_, jobs_),
       running_(world_.queue),
       main_(world_.queue) {
   world_.journal.result().warnings = scenario.warnings;
@@ -31,7 +32,10 @@ Execution::Execution(const Scenario& scenario, Backend& backend, std::uint64_t s
     // The host begins at once, so that its events are listed while the device comes up.
     if (!host.scripted && backend.is_local(id)) hosts_[id]->begin_life();
   }
-  for (const StormShape& storm : scenario.storms) storms_.emplace_back(world_, storm);
+  for (const StormShape& storm : scenario.storms) storms_.emplace_back(world_, jobs_, storm);
+  for (JobId job = 0; job < scenario.jobs.size(); ++job) {
+    for (const fabric::NodeId initiator : scenario.jobs[job].nvme_initiators) nvme_jobs_[initiator] = job;
+  }
   main_.add(run());
 }
 
@@ -68,7 +72,18 @@ void Execution::start_host(HostState& host, sim::Task<> life) {
 sim::Task<> Execution::run_host(HostState& host) {
   if (!host.config().steps) co_return;
   if (!host.config().scripted) host.listeners().count_answers(*host.config().steps);
+  if (const auto load = nvme_jobs_.find(host.id); load != nvme_jobs_.end()) {
+    const Jobs::Turn turn = co_await jobs_.turn_of(load->second);
+    if (!turn) co_return;
+  }
+  const sim::Time start = world_.queue.now();
   co_await run_strand(host, *host.config().steps, nullptr);
+  // A step that fails stops the queue.
+  if (const auto load = nvme_jobs_.extract(host.id); load && world_.queue.is_stopped()) {
+    jobs_.note_failure(load.mapped());
+  } else if (load) {
+    jobs_.note_success(load.mapped(), {start, world_.queue.now()});
+  }
 }
 
 sim::Task<> Execution::boot(HostState& host, sim::Time delay) {
@@ -83,6 +98,7 @@ void Execution::crash(fabric::NodeId host, sim::Time downtime) {
   HostState& state = *hosts_[host];
   if (const auto life = lives_.find(host); life != lives_.end()) life->second.cancel();
   state.end_life();
+  if (const auto load = nvme_jobs_.extract(host)) jobs_.note_failure(load.mapped());
   start_host(state, boot(state, downtime));
   if (!is_done()) return;
   for (const std::unique_ptr<HostState>& other : hosts_) {
@@ -125,6 +141,7 @@ void Execution::report_waiting(std::string_view why) {
 
 void Execution::record_final_states() {
   traffic_.close();
+  jobs_.close(traffic_.origin());
   for (const std::unique_ptr<HostState>& host : hosts_) {
     if (host) host->record_qp_states();
   }

@@ -44,6 +44,8 @@ class Execution : sim::Pinned {
 
   World world_;
   Hosts hosts_;
+  Jobs jobs_;
+  std::map<fabric::NodeId, JobId> nvme_jobs_;  // of the initiators that are not done
   Traffic traffic_;
   std::deque<Storm> storms_;
   std::map<fabric::NodeId, sim::TaskGroup> lives_;

@@ -58,6 +58,25 @@ void judge_slowdown(const Expectations::Slowdown& expected, RunResult& result) {
   }
 }
 
+void judge_job(const Expectations::JobBounds& expected, RunResult& result) {
+  const RunResult::JobOutcome& job =
+      *std::ranges::lower_bound(result.jobs, expected.job, {}, &RunResult::JobOutcome::job);
+  const auto fail = [&](std::string_view what, const std::string& wanted, const auto& got) {
+    result.failures.push_back({expected.name.where, fmt::format("{} of {}: expected {}, got {}", what,
+                                                                quoted(expected.name.text), wanted, got)});
+  };
+  if (!job.succeeded()) return fail("the outcome", "SUCCESS", job.outcome);
+  if (!expected.time.hold(job.duration)) {
+    const auto in_ns = [](std::optional<sim::Time> time) {
+      return time ? std::optional(static_cast<double>(*time) / sim::kNanosecond) : std::nullopt;
+    };
+    fail("the time in ns", describe_bounds<double>({in_ns(expected.time.min), in_ns(expected.time.max)}),
+         *in_ns(job.duration));
+  }
+  if (!expected.bus_bandwidth.hold(job.bus_bandwidth_gbps()))
+    fail("bus_bandwidth_gbps", describe_bounds(expected.bus_bandwidth), job.bus_bandwidth_gbps());
+}
+
 void judge_firmware(const Scenario& scenario, const Expectations::Firmware& expected, RunResult& result) {
   std::size_t found = 0;
   std::vector<std::string> since;
@@ -133,6 +152,7 @@ void judge_totals(const Scenario& scenario, RunResult& result) {
   for (const Expectations::Firmware& commands : expect.firmware) judge_firmware(scenario, commands, result);
   for (const Expectations::Slowdown& slowdown : expect.slowdowns) judge_slowdown(slowdown, result);
   for (const Expectations::Port& bound : expect.ports) judge_port(scenario, bound, result);
+  for (const Expectations::JobBounds& job : expect.jobs) judge_job(job, result);
   for (const Name& rule : expect.violations) {
     const auto breaks_it = [&rule](const auto& violation) {
       return rule.text == base::name_of(traces::all_rules(), violation.rule);

@@ -19,6 +19,22 @@ bool may_post(const LiveFlow& flow, std::uint64_t posted) {
   return flow.leader == nullptr || posted < flow.leader->arrived + (flow.record.flow.goes_first ? 1 : 0);
 }
 
+// Returns the size of the flow's next message, if it may be posted now.
+std::optional<std::uint32_t> take_message(const LiveFlow& flow, std::uint64_t posted) {
+  if (!may_post(flow, posted)) return std::nullopt;
+  return flow.schedule != nullptr ? flow.schedule->take_message(flow, posted) : flow.shape().size;
+}
+
+// A scheduled write has immediate data, as NCCL's do, so that it completes a receive once it is all in place.
+bool needs_receives(const LiveFlow& flow) {
+  return flow.shape().verb == Verb::kSend || flow.schedule != nullptr;
+}
+
+// A scheduled flow has receives to spare, since the responder may see a completion later than the requester.
+std::uint32_t receive_depth(const LiveFlow& flow) {
+  return flow.shape().depth * (flow.schedule != nullptr ? 2 : 1);
+}
+
 PostStep step_for(Verb verb, std::uint32_t size) {
   PostStep step;
   step.verb = verb;
@@ -71,9 +87,9 @@ sim::Task<> FlowHost::create_queues(bool at_once) {
 sim::Task<Outcome> FlowHost::create_queues(LiveFlow::End& end) {
   LiveFlow& flow = *end.flow;
   const FlowShape& shape = flow.shape();
-  const bool posts = end.requests() || shape.verb == Verb::kSend;
-  const auto depth =
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(posts ? shape.depth : 1, shape.count));
+  const bool posts = end.requests() || needs_receives(flow);
+  const std::uint32_t most_posted = end.requests() ? shape.depth : posts ? receive_depth(flow) : 1;
+  const auto depth = static_cast<std::uint32_t>(std::min<std::uint64_t>(most_posted, shape.count));
   const verbs::Result<std::uint32_t> cq = co_await verbs_.create_cq(depth);
   if (!cq.ok()) co_return Outcome(cq);
   end.cq = cq.value();
@@ -85,20 +101,19 @@ sim::Task<Outcome> FlowHost::create_queues(LiveFlow::End& end) {
   end.qp.qpn = qp.value();
   if (end.requests())
     flow.sender = {.host = id_, .qpn = qp.value(), .peer_zone = world_.zones.of(flow.responder.qp.host)};
-  if (posts) {
-    transfers_.add_qp(qp.value(), init, flow.sender);
-    co_return Outcome();
-  }
+  if (posts) transfers_.add_qp(qp.value(), init, flow.sender);
+  if (end.requests() || shape.verb == Verb::kSend) co_return Outcome();
 
   flow.region = transfers_.add_region(shape.size, shape.verb == Verb::kRead);
   const verbs::Result<std::uint32_t> key = co_await verbs_.reg_mr(
       init.pd, flow.region.address, shape.size, verbs::access::kRemote | verbs::access::kLocalWrite);
   if (!key.ok()) co_return Outcome(key);
   flow.region.key = key.value();
-  if (flow.follower != nullptr) {
+  if (flow.follower != nullptr || flow.on_all_arrived != nullptr) {
+    // Where packets are placed out of order, this counts a message once as many bytes have landed.
     flow.region.region->on_placing([this, &flow, placed = std::uint64_t{0}](std::uint64_t bytes) mutable {
       placed += bytes;
-      if (placed % flow.shape().size == 0) note_arrival(flow);
+      while (flow.arrived < placed / flow.shape().size) note_arrival(flow);
     });
   }
   co_return Outcome();
@@ -143,10 +158,10 @@ sim::Task<> FlowHost::join(LiveFlow::End& end) {
 
 void FlowHost::start(const LiveFlow::End& end, sim::Time origin) {
   LiveFlow& flow = *end.flow;
-  if (flow.record.has_ended()) return;
+  if (flow.record.has_ended() || flow.is_held) return;
   if (end.requests()) {
     tasks_.add(send(flow, origin + flow.record.flow.start));
-  } else if (flow.shape().verb == Verb::kSend) {
+  } else if (needs_receives(flow)) {
     tasks_.add(receive(flow));
   }
 }
@@ -155,28 +170,35 @@ sim::Task<> FlowHost::send(LiveFlow& flow, sim::Time start) {
   co_await sim::Sleep(world_.queue, start - world_.queue.now());
   const FlowShape& shape = flow.shape();
   flow.request = step_for(shape.verb, shape.size);
+  if (flow.schedule != nullptr && shape.verb == Verb::kWrite) flow.request.imm = 0;
   for (std::uint64_t posted = 0; flow.completed < shape.count;) {
     if (const std::optional<Finished> finished = transfers_.poll(flow.requester.cq)) {
       const verbs::WcStatus status = finished->completion.status;
-      if (!finished->completion.ok()) co_return on_end_(flow, base::name_of(verbs::kWcStatuses, status), "");
+      if (!finished->completion.ok()) co_return finish(flow, base::name_of(verbs::kWcStatuses, status));
       ++flow.completed;
-    } else if (may_post(flow, posted)) {
+      if (flow.schedule != nullptr) flow.schedule->note_completion(flow);
+    } else if (const std::optional<std::uint32_t> size = take_message(flow, posted)) {
       flow.last_post = world_.queue.now();
       if (posted++ == 0) flow.record.started = flow.last_post;
-      const Outcome outcome = post(flow);
-      if (!outcome.ok()) co_return on_end_(flow, base::name_of(verbs::kErrors, outcome.error), outcome.why);
+      const Outcome outcome = post(flow, *size);
+      if (!outcome.ok()) co_return finish(flow, base::name_of(verbs::kErrors, outcome.error), outcome.why);
     } else if (posted == flow.completed && flow.is_starved) {
-      co_return on_end_(flow, RunResult::FlowOutcome::kStarved, "");
+      co_return finish(flow, RunResult::FlowOutcome::kStarved);
     } else {
       co_await verbs_.cq_activity(flow.requester.cq).wait();
     }
   }
   flow.record.duration = world_.queue.now() - flow.record.started;
-  on_end_(flow, RunResult::FlowOutcome::kSuccess, "");
+  finish(flow, RunResult::FlowOutcome::kSuccess);
 }
 
-Outcome FlowHost::post(const LiveFlow& flow) {
-  Target target;
+void FlowHost::finish(LiveFlow& flow, std::string_view outcome, const std::string& detail) {
+  flow.record.retransmits = world_.backend.retransmits_of(id_, flow.requester.qp.qpn);
+  on_end_(flow, outcome, detail);
+}
+
+Outcome FlowHost::post(const LiveFlow& flow, std::uint32_t size) {
+  Target target{.size = size};
   if (flow.region.region) target.aim_at(flow.region);
   return transfers_.post(flow.requester.qp.qpn, flow.request, target);
 }
@@ -184,13 +206,14 @@ Outcome FlowHost::post(const LiveFlow& flow) {
 // Keeps as many receives posted as the requester may have sends outstanding.
 sim::Task<> FlowHost::receive(LiveFlow& flow) {
   const FlowShape& shape = flow.shape();
-  flow.receive = std::make_unique<PostStep>(step_for(Verb::kRecv, shape.size));
+  flow.receive =
+      std::make_unique<PostStep>(step_for(Verb::kRecv, shape.verb == Verb::kSend ? shape.size : 0));
   for (std::uint64_t posted = 0, received = 0; received < shape.count;) {
     if (const std::optional<Finished> finished = transfers_.poll(flow.responder.cq)) {
       if (!finished->completion.ok()) co_return;
       ++received;
       note_arrival(flow);
-    } else if (posted < shape.count && posted - received < shape.depth) {
+    } else if (posted < shape.count && posted - received < receive_depth(flow)) {
       if (!transfers_.post(flow.responder.qp.qpn, *flow.receive, {}).ok()) co_return;
       ++posted;
     } else {
@@ -202,6 +225,8 @@ sim::Task<> FlowHost::receive(LiveFlow& flow) {
 // A follower's requester is on this host.
 void FlowHost::note_arrival(LiveFlow& flow) {
   ++flow.arrived;
+  if (flow.schedule != nullptr) flow.schedule->note_arrival(flow);
+  if (flow.on_all_arrived != nullptr && flow.arrived == flow.shape().count) (*flow.on_all_arrived)(flow);
   if (flow.follower == nullptr) return;
   const bool is_answer = flow.follower->record.flow.goes_first && !flow.record.flow.goes_first;
   if (is_answer) world_.journal.add_round_trip(world_.queue.now() - flow.follower->last_post);

@@ -43,7 +43,9 @@ class FlowHost : sim::Pinned {
   void close_batch() { new_ends_.clear(); }
 
   // Has the requester look again at whether it may post.
-  void wake(const LiveFlow& flow) { verbs_.cq_activity(flow.requester.cq).notify(); }
+  void wake(const LiveFlow& flow) {
+    if (flow.requester.set_up.ok()) verbs_.cq_activity(flow.requester.cq).notify();
+  }
   void audit() { transfers_.audit(); }
 
  private:
@@ -52,7 +54,8 @@ class FlowHost : sim::Pinned {
   sim::Task<verbs::Outcome> create_queues(LiveFlow::End& end);
   sim::Task<> destroy_queues(LiveFlow::End& end);
   sim::Task<> send(LiveFlow& flow, sim::Time start);
-  verbs::Outcome post(const LiveFlow& flow);
+  verbs::Outcome post(const LiveFlow& flow, std::uint32_t size);
+  void finish(LiveFlow& flow, std::string_view outcome, const std::string& detail = {});
   sim::Task<> receive(LiveFlow& flow);
   void note_arrival(LiveFlow& flow);
 

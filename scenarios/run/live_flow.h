@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "scenarios/run/ideal_flows.h"
+#include "scenarios/run/message_schedule.h"
 #include "scenarios/run/qp_setup.h"
 #include "scenarios/run/transfer.h"
 
@@ -30,7 +32,10 @@ struct LiveFlow : sim::Pinned {
   std::size_t number = 0;
   LiveFlow* leader = nullptr;  // the flow whose messages its posts wait for
   LiveFlow* follower = nullptr;
-  bool is_kept = false;  // until the run ends
+  MessageSchedule* schedule = nullptr;  // null if its shape says what it sends
+  const std::function<void(const LiveFlow&)>* on_all_arrived = nullptr;  // the responder calls it
+  bool is_kept = false;                                                  // until the run ends
+  bool is_held = false;  // it has been connected, but still waits for other jobs or for a trigger
 
   // The requester's.
   End requester;
@@ -38,12 +43,12 @@ struct LiveFlow : sim::Pinned {
   PostStep request;
   std::uint64_t completed = 0;
   sim::Time last_post = 0;
-  bool is_starved = false;  // its leader has failed
+  bool is_starved = false;  // its leader, or another flow of its schedule, has failed
 
   // The responder's.
   End responder;
   HostRegion region;
-  std::unique_ptr<PostStep> receive;  // only for sends
+  std::unique_ptr<PostStep> receive;  // only for sends and scheduled flows
   std::uint64_t arrived = 0;
 
   // Flows that wait for one another share this, once one of them has succeeded.

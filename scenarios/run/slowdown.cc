@@ -12,23 +12,33 @@ void make_ideal_flows(World& world, LiveFlow& member) {
   while (start->leader != nullptr && !start->record.flow.goes_first) start = start->leader;
   const auto ideal = std::make_shared<IdealFlows>();
   for (LiveFlow* flow = start; flow != nullptr && !flow->ideal; flow = flow->follower) {
-    const QpEnd& from = flow->requester.qp;
-    const QpEnd& to = flow->responder.qp;
-    const Pairing::Ports ports = flow->requester.host->pairing().ports_of(from.qpn);
     flow->ideal = ideal;
-    flow->ideal_index =
-        ideal->add(flow->record.flow, {world, headers_between(world, from, to, ports.active, ports.passive)},
-                   {world, headers_between(world, to, from, ports.passive, ports.active)});
+    flow->ideal_index = ideal->add(flow->record.flow, {world, headers_from(world, flow->requester)},
+                                   {world, headers_from(world, flow->responder)});
   }
+}
+
+sim::Time ideal_time_of(World& world, LiveFlow& flow) {
+  if (flow.schedule != nullptr) return flow.schedule->ideal_time(flow);
+  if (!flow.ideal) make_ideal_flows(world, flow);
+  return std::exchange(flow.ideal, nullptr)->time_of(flow.ideal_index);
 }
 
 }  // namespace
 
-std::uint64_t slowdown_of(World& world, LiveFlow& flow) {
-  if (!flow.ideal) make_ideal_flows(world, flow);
-  const sim::Time ideal = std::exchange(flow.ideal, nullptr)->time_of(flow.ideal_index);
+FlowHeaders headers_from(World& world, const LiveFlow::End& end) {
+  const LiveFlow::End& requester = end.flow->requester;
+  const Pairing::Ports ports = requester.host->pairing().ports_of(requester.qp.qpn);
+  return end.requests() ? headers_between(world, end.qp, end.peer().qp, ports.active, ports.passive)
+                        : headers_between(world, end.qp, end.peer().qp, ports.passive, ports.active);
+}
+
+void measure_slowdown(World& world, LiveFlow& flow) {
+  const sim::Time ideal = ideal_time_of(world, flow);
+  if (ideal <= 0) return;
   __extension__ using Wide = __int128;
-  return ideal > 0 ? static_cast<std::uint64_t>((1000 * Wide{flow.record.duration} + ideal / 2) / ideal) : 0;
+  flow.record.ideal_duration = ideal;
+  flow.record.slowdown = static_cast<std::uint64_t>((1000 * Wide{flow.record.duration} + ideal / 2) / ideal);
 }
 
 }  // namespace rdmasim::scenarios

@@ -7,7 +7,10 @@
 
 namespace rdmasim::scenarios {
 
-// A successful flow's time over its ideal time, in thousandths; 0 if its path is not known.
-std::uint64_t slowdown_of(World& world, LiveFlow& flow);
+// The headers of what that end of a connected flow sends.
+FlowHeaders headers_from(World& world, const LiveFlow::End& end);
+
+// Records a successful flow's ideal time and its slowdown, unless its path is not known.
+void measure_slowdown(World& world, LiveFlow& flow);
 
 }  // namespace rdmasim::scenarios

@@ -25,8 +25,8 @@ Storm::Side::Side(const World& whole, fabric::NodeId its_host)
       workers(world.queue, kWorkers),
       tasks(world.queue) {}
 
-Storm::Storm(World& world, const StormShape& shape)
-    : world_(world), shape_(shape), sides_by_zone_(world.zones.count()), progress_(world.queue) {
+Storm::Storm(World& world, Jobs& jobs, const StormShape& shape)
+    : world_(world), jobs_(jobs), shape_(shape), sides_by_zone_(world.zones.count()), progress_(world.queue) {
   sides_.emplace_back(world, shape.to);
   for (const fabric::NodeId client : shape.clients) sides_.emplace_back(world, client);
   for (Side& side : sides_) {
@@ -65,9 +65,13 @@ sim::Task<> Storm::run() {
     world_.journal.fail(shape_.where, fmt::format("{} cannot take part in the storm: {}",
                                                   world_.scenario.name_of(side.host), side.readiness.why));
     is_over_ = true;
-    co_return;
+    co_return jobs_.note_failure(shape_.job);
   }
-  co_await sim::Sleep(world_.queue, std::max<sim::Time>(0, shape_.start - world_.queue.now()));
+  const Jobs::Turn turn = co_await jobs_.turn_of(shape_.job);
+  is_over_ = !turn;
+  if (is_over_) co_return;
+  co_await sim::Sleep(world_.queue, std::max<sim::Time>(0, *turn + shape_.start - world_.queue.now()));
+  const sim::Time start = world_.queue.now();
   const verbs::ResolveParam server{.address = world_.backend.address(shape_.to, 1).ip, .port = shape_.port};
   for (std::uint64_t number = 0; number < shape_.connections; ++number) {
     if (number > 0 && shape_.interval > 0) co_await sim::Sleep(world_.queue, shape_.interval);
@@ -81,6 +85,8 @@ sim::Task<> Storm::run() {
   while (destroyed_ < shape_.connections) co_await progress_.wait();
   is_over_ = true;
   report_failures();
+  if (!failures_.empty()) co_return jobs_.note_failure(shape_.job);
+  jobs_.note_success(shape_.job, {start, world_.queue.now()});
 }
 
 void Storm::on_event(Side& side, const verbs::CmEvent& event) {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "scenarios/run/world.h"
+#include "scenarios/run/jobs.h"
 #include "sim/semaphore.h"
 #include "sim/task_group.h"
 
@@ -19,7 +19,7 @@ namespace rdmasim::scenarios {
 // Each host's part runs in its own zone. The control starts the connections, and is told how they end.
 class Storm : sim::Pinned {
  public:
-  Storm(World& world, const StormShape& shape);
+  Storm(World& world, Jobs& jobs, const StormShape& shape);
 
   // Ends when the clients are done.
   sim::Task<> run();
@@ -61,6 +61,7 @@ class Storm : sim::Pinned {
   void report_failures();
 
   World& world_;
+  Jobs& jobs_;
   const StormShape& shape_;
   std::deque<Side> sides_;  // the server first
   std::vector<std::vector<Side*>> sides_by_zone_;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "scenarios/run/collective_run.h"
+#include "scenarios/run/goal_run.h"
 #include "scenarios/run/slowdown.h"
 
 namespace rdmasim::scenarios {
@@ -44,18 +46,28 @@ std::size_t first_batch_size(const World& world) {
 
 }  // namespace
 
-Traffic::Traffic(World& world)
-    : world_(world), source_(world.scenario, world.seed), spreader_(world), all_ended_(world.queue) {
+Traffic::Traffic(World& world, Jobs& jobs)
+    : world_(world),
+      jobs_(jobs),
+      gates_(world.scenario),
+      source_(world.scenario, world.seed),
+      spreader_(world),
+      alarm_(world.queue) {
   if (world.scenario.flows.empty() && world.scenario.arrivals.empty()) return;
   on_end_ = [this](LiveFlow& flow, std::string_view outcome, const std::string& detail) {
     world_.zones.tell(world_.zones.of(flow.requester.qp.host), sim::Zones::kControl,
                       [this, &flow, outcome, detail] { conclude(flow, outcome, detail); });
   };
+  listen_for_turns();
   make_hosts();
-  for (FlowSource::Numbered& flow : source_.take_first(first_batch_size(world)))
+  for (FlowSource::Numbered& flow : source_.take_first(first_batch_size(world), gates_.waiting()))
     add_to_batch(std::move(flow));
   for (LiveFlow* flow : batch_) {
     flow->is_kept = true;
+    const JobId job = flow->shape().job;
+    const bool is_listed = flow->number < world.scenario.flows.size();
+    flow->is_held = is_listed ? gates_.waiting()[flow->number] : !world.scenario.jobs[job].after.empty();
+    if (flow->is_held && !is_listed) gates_.hold_drawn(job, flow->number);
     if (!flow->record.flow.follows) continue;
     flow->leader = flows_.at(*flow->record.flow.follows).get();
     flow->leader->follower = flow;
@@ -94,19 +106,44 @@ void Traffic::add_to_batch(FlowSource::Numbered numbered) {
   flow.record.flow = std::move(numbered.flow);
   busy_host(flow.record.flow.from).add(flow, flow.requester);
   busy_host(flow.record.flow.to).add(flow, flow.responder);
+  spreader_.choose(flow.shape(), flow.requester.qp, flow.responder.qp);
+  join_job(flow);
+  enlist(flow);
+  ++in_progress_;
+}
+
+void Traffic::join_job(LiveFlow& flow) {
+  const JobId id = flow.shape().job;
+  const Job& job = world_.scenario.jobs[id];
+  if (flow.number >= world_.scenario.flows.size()) return jobs_.add_part(id);
+  if (job.triggers && job.triggers->roles[flow.number - job.first_flow].on_arrival != Triggers::kNone)
+    flow.on_all_arrived = &on_all_arrived_;
+  if (!job.collective && !job.goal) return;
+  std::unique_ptr<MessageSchedule>& schedule = scheduled_[id].schedule;
+  if (!schedule && job.goal) schedule = std::make_unique<GoalRun>(world_, jobs_, id);
+  if (!schedule) schedule = std::make_unique<CollectiveRun>(world_, job);
+  flow.schedule = schedule.get();
+  schedule->add(flow);
+}
+
+// Makes the flow one of those that start_batch() starts.
+void Traffic::enlist(LiveFlow& flow) {
   for (LiveFlow::End* end : {&flow.responder, &flow.requester})
     zones_[world_.zones.of(end->qp.host)].new_ends.push_back(end);
-  if (world_.scenario.network.spreads_flows && !flow.shape().settings.has(verbs::attr::kPort))
-    spreader_.choose(flow.shape(), flow.requester.qp, flow.responder.qp);
   batch_.push_back(&flow);
-  ++in_progress_;
 }
 
 void Traffic::add_next_batch() {
   const std::size_t fewest = std::max<std::size_t>(kFewestFlowsInBatch, 4 * zones_.size());
   const sim::Time first_start = source_.next_start();
+  // The flows of a scheduled job come one after another, and must all be in one batch.
+  const auto is_within_schedule = [this] {
+    const LiveFlow& last = *batch_.back();
+    const Job& job = world_.scenario.jobs[last.shape().job];
+    return last.schedule != nullptr && last.number + 1 < job.first_flow + job.flow_count;
+  };
   while (source_.next_start() == first_start ||
-         (source_.next_start() != sim::kNever && batch_.size() < fewest))
+         (source_.next_start() != sim::kNever && (batch_.size() < fewest || is_within_schedule())))
     add_to_batch(source_.take_next());
 }
 
@@ -129,20 +166,27 @@ std::vector<std::size_t> Traffic::retire_spent_flows() {
   return retired;
 }
 
+bool Traffic::has_work() const {
+  return in_progress_ > 0 || source_.next_start() != sim::kNever || source_.holds_any();
+}
+
 sim::Task<> Traffic::run() {
   if (hosts_.empty()) co_return;
   co_await set_up_batch(false);
-  const sim::Time origin = world_.queue.now();
-  start_batch(origin);
-  while (source_.next_start() != sim::kNever) {
-    co_await sim::Sleep(world_.queue, origin + source_.next_start() - world_.queue.now());
+  origin_ = world_.queue.now();
+  start_batch();
+  for (release_flows(); has_work(); release_flows()) {
+    const sim::Time due = source_.next_start() == sim::kNever ? sim::kNever : origin_ + source_.next_start();
+    co_await alarm_.set(due);
+    if (world_.queue.now() < due) continue;
     add_next_batch();
     const std::vector<std::size_t> spent = retire_spent_flows();
     co_await set_up_batch(true);
-    start_batch(origin);
+    start_batch();
     for (const std::size_t number : spent) flows_.erase(number);
   }
-  while (in_progress_ > 0) co_await all_ended_.wait();
+  // The ranks of a GOAL schedule may go on after its last flow.
+  for (const auto& [id, job] : scheduled_) co_await jobs_.end_of(id);
 }
 
 sim::Task<> Traffic::on_busy_hosts(sim::Task<> (FlowHost::*work)(bool), bool at_once) {
@@ -194,33 +238,50 @@ void Traffic::end_flows_that_failed_to_set_up() {
   }
 }
 
-void Traffic::start_batch(sim::Time origin) {
-  world_.zones.for_each([this, origin](sim::ZoneId id) {
+void Traffic::start_batch() {
+  world_.zones.for_each([this](sim::ZoneId id) {
     Zone& zone = zones_[id];
-    for (const LiveFlow::End* end : zone.new_ends) end->host->start(*end, origin);
+    for (const LiveFlow::End* end : zone.new_ends) end->host->start(*end, origin_);
     for (FlowHost* host : zone.busy_hosts) host->close_batch();
     zone.new_ends.clear();
     zone.busy_hosts.clear();
   });
+  for (const LiveFlow* flow : batch_) {
+    if (flow->schedule == nullptr || flow->is_held) continue;
+    if (flow->number == world_.scenario.jobs[flow->shape().job].first_flow)
+      flow->schedule->start(origin_ + flow->record.flow.start);
+  }
   batch_.clear();
+}
+
+void Traffic::trace_path(LiveFlow& flow) {
+  // With any other routing, a flow has no one path.
+  if (world_.scenario.network.routing != fabric::Routing::kEcmp) return;
+  if (!world_.journal.has_flow_listener() || !flow.requester.set_up.ok() || !flow.responder.set_up.ok())
+    return;
+  const FlowHeaders headers = headers_from(world_, flow.requester);
+  for (const fabric::Hop& hop : world_.backend.hops_for(*headers.from, headers.packet))
+    flow.record.path.push_back(hop.to);
 }
 
 void Traffic::conclude(LiveFlow& flow, std::string_view outcome, const std::string& detail) {
   flow.record.outcome = outcome;
   if (flow.record.succeeded()) {
-    flow.record.slowdown = slowdown_of(world_, flow);
+    measure_slowdown(world_, flow);
     // A failed flow may have left requests and packets behind, so it stays.
     if (!flow.is_kept) spent_.push_back(flow.number);
-  } else if (LiveFlow* const follower = flow.follower) {
-    world_.zones.tell(sim::Zones::kControl, world_.zones.of(follower->requester.qp.host), [follower] {
-      follower->is_starved = true;
-      follower->requester.host->wake(*follower);
-    });
+  } else if (flow.schedule != nullptr) {
+    abandon(flow.shape().job);
+  } else if (flow.follower != nullptr) {
+    starve(*flow.follower);
   }
+  trace_path(flow);
   world_.journal.add_flow(flow.number, flow.record);
+  tell_waiters(flow.number, flow.record);
   // A starved flow has no failure of its own.
   if (outcome != FlowOutcome::kStarved) judge_outcome(flow, detail);
-  if (--in_progress_ == 0) all_ended_.notify();
+  --in_progress_;
+  if (!has_work()) alarm_.ring();
 }
 
 std::string Traffic::name_of(const Flow& flow) const {
@@ -245,10 +306,12 @@ void Traffic::judge_outcome(const LiveFlow& flow, const std::string& detail) {
 std::size_t Traffic::list_unfinished(std::size_t most, std::vector<Waiting>& waiting) const {
   std::vector<const LiveFlow*> unfinished;
   for (const auto& [number, flow] : flows_) {
-    if (!flow->record.has_ended()) unfinished.push_back(flow.get());
+    if (!flow->record.has_ended() && !flow->is_held) unfinished.push_back(flow.get());
   }
   std::ranges::sort(unfinished, {}, &LiveFlow::number);
-  const bool has_more = source_.next_start() != sim::kNever;
+  for (const auto& [id, job] : scheduled_) job.schedule->list_waiting(most, waiting);
+  const bool has_more =
+      source_.next_start() != sim::kNever || source_.holds_any() || unfinished.size() < in_progress_;
   if (has_more) waiting.push_back({world_.scenario.where, "some flows have yet to start"});
   for (const LiveFlow* flow : std::span(unfinished).first(std::min(most, unfinished.size()))) {
     waiting.push_back(
@@ -260,7 +323,13 @@ std::size_t Traffic::list_unfinished(std::size_t most, std::vector<Waiting>& wai
 
 void Traffic::close() {
   for (const auto& [number, flow] : flows_) {
-    if (!flow->record.has_ended()) world_.journal.add_flow(number, flow->record);
+    if (flow->record.has_ended()) continue;
+    if (flow->record.started != sim::kNever) {
+      flow->record.retransmits =
+          world_.backend.retransmits_of(flow->requester.qp.host, flow->requester.qp.qpn);
+      trace_path(*flow);
+    }
+    world_.journal.add_flow(number, flow->record);
   }
   for (FlowSource::Numbered& unstarted : source_.take_listed())
     world_.journal.add_flow(unstarted.number, {std::move(unstarted.flow)});

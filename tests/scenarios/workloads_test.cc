@@ -86,7 +86,7 @@ TEST(Workloads, NvmeKeepsAsManyCommandsGoingAsItsQueueHolds) {
 
 std::vector<Flow> draw_flows(const Scenario& scenario, std::uint64_t seed) {
   FlowSource source(scenario, seed);
-  source.take_first(0);
+  source.take_first(0, std::vector<bool>(scenario.flows.size()));
   std::vector<Flow> flows;
   while (source.next_start() != sim::kNever) flows.push_back(source.take_next().flow);
   return flows;
