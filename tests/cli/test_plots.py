@@ -71,6 +71,20 @@ def test_a_mix_of_sizes_leads_with_slowdown_by_size_over_all_seeds(sweep, scenar
         [statistics.mean(run["slowdown_by_size"][index]["p95"] for run in runs) for index in range(4)], 1e-5)
 
 
+def test_a_collective_leads_with_bus_bandwidth_and_each_job_has_plots(sweep, scenario):
+    path = scenario("""
+        network: {topology: {leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 4}}}
+        traffic:
+          - {name: a, pattern: all_reduce, size: 1MB, ranks: [h0, h4, h1, h5]}
+          - {name: b, pattern: all_gather, size: 1MB, ranks: [h2, h6, h3, h7]}
+    """)
+    page, _ = sweep(path, "--vary", "network.routing=ecmp,spray")
+    assert page.titles()[0] == "Bus bandwidth" and "Goodput" not in page.titles()
+    runs = [document("run", path, "--set", f"network.routing={routing}") for routing in ("ecmp", "spray")]
+    assert column(page.unfold().curves("Bus bandwidth, b")[""], "Bus bandwidth (Gb/s)") == pytest.approx(
+        [run["jobs"][1]["bus_bandwidth_gbps"] for run in runs], rel=1e-5)
+
+
 def test_a_bounded_figure_leads_and_shows_the_runs_that_break_the_bound(sweep, scenario):
     page, _ = sweep(scenario(INCAST), "--vary", "senders=2,3,5", "--set", "expect.metrics.drops=0",
                     "--set", "expect.ports=[{to: h0, queue_max: {max: 500KB}}]", status=1)
