@@ -43,7 +43,8 @@ struct GoalSchedule {
     std::vector<Dependency> dependencies;  // sorted by `earlier`
 
     std::span<const Dependency> waiting_for(std::uint32_t operation) const {
-      return std::ranges::equal_range(dependencies, operation, {}, &Dependency::earlier);
+      return {std::ranges::lower_bound(dependencies, operation, {}, &Dependency::earlier),
+              std::ranges::upper_bound(dependencies, operation, {}, &Dependency::earlier)};
     }
   };
 
