@@ -2,7 +2,7 @@ pkg_check_modules(rdma_core IMPORTED_TARGET libibverbs librdmacm)
 add_subdirectory(programs)
 
 rdmasim_library(backends HOT
-  SOURCES sim/division.cc sim/frame_numbers.cc sim/host.cc sim/iwarp_host.cc sim/missed_faults.cc
+  SOURCES sim/division.cc sim/frame_numbers.cc sim/host.cc sim/iwarp_host.cc sim/link_notes.cc sim/missed_faults.cc
           sim/referee.cc sim/relay.cc sim/sampler.cc sim/scripted_host.cc sim/shortcut.cc sim/simulation.cc
           sim/timed_faults.cc sim/watchdog.cc
   USES rdmasim::programs rdmasim::rnic)

@@ -46,12 +46,12 @@ std::string describe(const Scenario& scenario, const RunResult::QpFailure& failu
         "too.\n";
   }
   const verbs::QpState device_state = driver::verbs_state(failure.context.state);
-  if (device_state != failure.driver_state) {
-    text += fmt::format(
-        "  The states differ: the device has the QP in {}, but the driver believes it is in {}.\n",
-        base::name_of(verbs::kQpStates, device_state), base::name_of(verbs::kQpStates, failure.driver_state));
-  }
-  return text + "\n";
+  if (device_state == failure.driver_state) return text + "\n";
+  return text + fmt::format(
+                    "  The error moved the QP to {}. As is normal, the driver keeps {}, the state that it "
+                    "last set, until it next queries or modifies the QP.\n\n",
+                    base::name_of(verbs::kQpStates, device_state),
+                    base::name_of(verbs::kQpStates, failure.driver_state));
 }
 
 std::string describe(const Scenario& scenario, const RunResult::Violation& violation) {

@@ -12,9 +12,6 @@ namespace {
 
 using fabric::NodeId;
 
-constexpr std::size_t kLongestWhole = 200;
-constexpr std::size_t kOpeningRows = 10;
-constexpr std::size_t kNotableRows = 30;
 constexpr std::size_t kMostLanes = 6;
 constexpr std::size_t kLaneWidth = 11;
 
@@ -68,39 +65,36 @@ class Lanes {
   std::size_t width_ = kLaneWidth;
 };
 
+LadderRow::Weight weight_of(wire::PacketKind kind) {
+  using enum wire::PacketKind;
+  if (kind == kRcNak || kind == kRcRnrNak || kind == kCmRej || kind == kRdmapTerminate || kind == kTcpRst)
+    return LadderRow::Weight::kTrouble;
+  const bool shakes_hands = wire::is_cm(kind) || wire::is_start_frame(kind) || kind == kTcpFin;
+  return shakes_hands ? LadderRow::Weight::kHandshake : LadderRow::Weight::kRoutine;
+}
+
+LadderRow::Weight weight_of(Inside what) {
+  if (what == Inside::kIncident) return LadderRow::Weight::kIncident;
+  if (what == Inside::kFailure) return LadderRow::Weight::kTrouble;
+  return what == Inside::kProgram ? LadderRow::Weight::kMilestone : LadderRow::Weight::kRoutine;
+}
+
 }  // namespace
 
-bool Ladder::is_abridged() const {
-  return !options_.full && row_count_ > kLongestWhole;
-}
-
-bool Ladder::keeps_next(bool notable) {
-  ++row_count_;
-  return !is_abridged() || (notable && rows_.size() < kLongestWhole + kNotableRows);
-}
-
 void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
-  using enum wire::PacketKind;
-  const bool notable = !fault_note.empty() || wire::is_cm(sent.kind) || sent.kind == kRcNak ||
-                       sent.kind == kRcRnrNak || wire::is_start_frame(sent.kind) ||
-                       sent.kind == kRdmapTerminate || sent.kind == kTcpFin || sent.kind == kTcpRst;
   describer_.note(sent);
-  if (!keeps_next(notable)) return;
-  std::string text = describer_.describe(sent);
-  if (!fault_note.empty()) text += fmt::format("  [{}]", fault_note);
-  row_of_frame_[sent.serial] = rows_.size();
-  rows_.push_back({row_count_, sent.time, sent.from, sent.to, sent.serial, std::move(text), notable});
+  LadderRow row{sent.time, sent.from, sent.to, sent.serial,
+                fault_note.empty() ? weight_of(sent.kind) : LadderRow::Weight::kTrouble};
+  if (!rows_.count(row, wire::kPacketKinds[static_cast<std::size_t>(sent.kind)].name)) return;
+  row.text = describer_.describe(sent);
+  if (!fault_note.empty()) row.text += fmt::format("  [{}]", fault_note);
+  rows_.keep(std::move(row));
 }
 
 void Ladder::lost(std::uint64_t serial, const fabric::Loss& loss) {
   ++losses_[{loss.by_receiver, loss.reason.empty() ? "dropped by a fault" : loss.reason}];
-  const auto found = row_of_frame_.find(serial);
-  if (found == row_of_frame_.end()) return;
-  Row& row = rows_[found->second];
-  row.lost = true;
-  row.notable = true;
-  if (!loss.reason.empty())
-    row.text += fmt::format("  [{}: {}]", loss.by_receiver ? "discarded" : "lost", loss.reason);
+  const std::string_view fate = loss.by_receiver ? "discarded" : "lost";
+  rows_.mark_lost(serial, loss.reason.empty() ? "" : fmt::format("  [{}: {}]", fate, loss.reason));
 }
 
 bool Ladder::shows(Inside what) const {
@@ -110,29 +104,20 @@ bool Ladder::shows(Inside what) const {
     case Inside::kEvent: return options_.events;
     case Inside::kState: return options_.states;
     case Inside::kCall: return options_.calls;
-    case Inside::kIncident: break;
+    // The CQE's own row says more.
+    case Inside::kFailure: return !options_.cqes;
+    default: return true;
   }
-  return true;
 }
 
-void Ladder::note(sim::Time time, NodeId host, Inside /*what*/, const std::string& text) {
-  if (keeps_next(false)) rows_.push_back({row_count_, time, host, host, 0, text});
+void Ladder::note(sim::Time time, NodeId host, Inside what, const std::string& text) {
+  LadderRow row{time, host, host, 0, weight_of(what), false, text};
+  if (rows_.count(row, {})) rows_.keep(std::move(row));
 }
 
 void Ladder::add(const fabric::SentPacket& sent, std::string text, bool was_lost) {
-  if (keeps_next(was_lost))
-    rows_.push_back(
-        {row_count_, sent.time, sent.from, sent.to, sent.serial, std::move(text), was_lost, was_lost});
-}
-
-std::vector<const Ladder::Row*> Ladder::rows_to_show() const {
-  std::vector<const Row*> shown;
-  for (const Row& row : rows_) {
-    const bool has_place =
-        row.number <= kOpeningRows || (row.notable && shown.size() < kOpeningRows + kNotableRows);
-    if (!is_abridged() || has_place) shown.push_back(&row);
-  }
-  return shown;
+  LadderRow row{sent.time, sent.from, sent.to, sent.serial, weight_of(sent.kind), was_lost, std::move(text)};
+  if (rows_.count(row, {})) rows_.keep(std::move(row));
 }
 
 std::string Ladder::render_losses() const {
@@ -143,10 +128,10 @@ std::string Ladder::render_losses() const {
 }
 
 std::string Ladder::render() const {
-  const std::vector<const Row*> shown = rows_to_show();
+  const std::vector<const LadderRow*> shown = rows_.to_show();
   if (shown.empty()) return "No packets were sent.\n";
   std::vector<NodeId> nodes;
-  for (const Row* row : shown) nodes.insert(nodes.end(), {row->from, row->to});
+  for (const LadderRow* row : shown) nodes.insert(nodes.end(), {row->from, row->to});
   const Lanes lanes(name_of_, std::move(nodes));
 
   std::string text = fmt::format("frame {:>16}  {}\n", "time (s)", lanes.heading());
@@ -155,14 +140,14 @@ std::string Ladder::render() const {
     if (number > last + 1) text += fmt::format("{:>22}  ({} more)\n", "...", number - last - 1);
     last = number;
   };
-  for (const Row* row : shown) {
+  for (const LadderRow* row : shown) {
     skip_to(row->number);
     text += fmt::format("{:>5} {}  {}  {}\n", row->frame == 0 ? "" : std::to_string(row->frame),
-                        clock_text(row->time), lanes.draw(row->from, row->to, row->frame == 0, row->lost),
+                        clock_text(row->time), lanes.draw(row->from, row->to, row->frame == 0, row->is_lost),
                         row->text);
   }
-  skip_to(row_count_ + 1);
-  return is_abridged() ? text + "This is a summary; --ladder full shows every row.\n" + render_losses()
+  skip_to(rows_.total() + 1);
+  return rows_.is_abridged() ? text + "This is a summary; --ladder full shows every row.\n" + render_losses()
                        : text;
 }
 

@@ -4,14 +4,14 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "traces/describe.h"
+#include "traces/ladder_rows.h"
 #include "traces/timeline.h"
 
 namespace rdmasim::traces {
 
-// A sequence diagram in text. A long run keeps only its start and its notable rows, unless `full`.
+// A sequence diagram in text. Unless `full`, that of a long run is abridged.
 class Ladder final : public Timeline {
  public:
   // What to show beside the packets.
@@ -25,7 +25,8 @@ class Ladder final : public Timeline {
   };
   using NameOf = std::function<std::string(fabric::NodeId)>;
 
-  Ladder(NameOf name_of, const Options& options) : name_of_(std::move(name_of)), options_(options) {}
+  Ladder(NameOf name_of, const Options& options)
+      : name_of_(std::move(name_of)), options_(options), rows_(options.full) {}
 
   void sent(const fabric::SentPacket& sent, std::string_view fault_note) override;
   void lost(std::uint64_t serial, const fabric::Loss& loss) override;
@@ -38,28 +39,12 @@ class Ladder final : public Timeline {
   std::string render() const;
 
  private:
-  struct Row {
-    std::uint64_t number = 0;  // among all rows, kept or not
-    sim::Time time = 0;
-    fabric::NodeId from = 0;
-    fabric::NodeId to = 0;  // equals the sender for a note
-    std::uint64_t frame = 0;
-    std::string text;
-    bool notable = false;
-    bool lost = false;
-  };
-
-  bool is_abridged() const;
-  bool keeps_next(bool notable);
-  std::vector<const Row*> rows_to_show() const;
   std::string render_losses() const;
 
   NameOf name_of_;
   Options options_;
-  std::vector<Row> rows_;
-  std::uint64_t row_count_ = 0;
+  LadderRows rows_;
   PacketDescriber describer_;
-  std::map<std::uint64_t, std::size_t> row_of_frame_;
   // Counts losses by whether the receiver refused the packet, and by the reason.
   std::map<std::pair<bool, std::string_view>, std::uint64_t> losses_;
 };

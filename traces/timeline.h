@@ -7,8 +7,17 @@
 
 namespace rdmasim::traces {
 
-// Kinds of things that happen inside a host. Incidents, such as a crash, are always shown.
-enum class Inside : std::uint8_t { kIncident, kFirmware, kCompletion, kEvent, kState, kCall };
+// Kinds of things that happen inside a node. The first three are always shown.
+enum class Inside : std::uint8_t {
+  kIncident,  // a crash, a dead link, a timeout, or the recovery from one
+  kFailure,   // a QP's first error, of which one cause can bring thousands
+  kProgram,   // a program's start or good end
+  kFirmware,
+  kCompletion,
+  kEvent,
+  kState,
+  kCall,
+};
 
 // Merges what happens inside hosts with the packets, in order of time.
 class Timeline : public fabric::Tap {

@@ -16,7 +16,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::string_view kInsideNames[] = {"incident", "firmware", "completion", "event", "state"};
+constexpr std::string_view kInsideNames[] = {"incident",   "failure", "program", "firmware",
+                                             "completion", "event",   "state",   "call"};
+static_assert(std::size(kInsideNames) == static_cast<std::size_t>(traces::Inside::kCall) + 1);
 
 std::string shown_lines(const std::string& text) {
   std::istringstream lines(text);

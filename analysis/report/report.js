@@ -6,7 +6,12 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const [FRAME, TIME, FROM, TO, TEXT, LAYOUT, VALUES] = [0, 1, 2, 3, 4, 5, 6];
 const ROW_HEIGHT = 22;
 const MOST_LANES = 6;
-const NOTE_KINDS = {firmware: "firmware", state: "states", completion: "completions", event: "events"};
+const NOTE_KINDS = {
+  firmware: "firmware", state: "states", call: "calls", completion: "completions", event: "events",
+};
+// These would bury the packets, so they are hidden at first.
+const BUSY_KINDS = ["firmware", "state", "call"];
+const MOST_STORY_ITEMS = 40;
 const ITEM_KINDS = {
   violation: "Violations", failure: "Failures", doubt: "Doubts", gap: "Not judged", warning: "Warnings",
   note: "Notes", connection: "Connections",
@@ -40,7 +45,7 @@ function clockText(nanoseconds) {
 }
 
 function toneOf(row) {
-  if (row[FRAME] === 0) return "inside";
+  if (row[FRAME] === 0) return ["incident", "failure"].includes(row[LAYOUT]) ? "trouble" : "inside";
   const name = row[TEXT].split(" ", 1)[0];
   if (/NAK|REJ|TERMINATE|RST/.test(name)) return "trouble";
   if (/^(cm|mpa)\./.test(name)) return "control";
@@ -79,10 +84,17 @@ function drawLanes(row) {
   return cell;
 }
 
+// A packet's capsule and remarks come last in its text, where a narrow window would cut them off.
+function remarksFirst(row) {
+  const parts = row[FRAME] ? row[TEXT].match(/^(\S+)(.*?) +(\[.*)$/) : null;
+  return parts ? `${parts[1]} ${parts[3]}${parts[2]}` : row[TEXT];
+}
+
 function drawRow(row, index) {
   const broken = findings.get(row[FRAME]) ?? [];
   const text = element("span", "text", ...broken.map((item) => element("span", "badge", item.title.split(" ", 1)[0])),
-    element("span", toneOf(row), row[TEXT]));
+    element("span", toneOf(row), remarksFirst(row)));
+  text.title = row[TEXT];
   const line = element("div", "row", element("span", "frame", row[FRAME] || ""),
     element("span", "time", clockText(row[TIME])), drawLanes(row), text);
   if (broken.length) line.classList.add(broken[0].kind);
@@ -184,6 +196,50 @@ function drawItem(item) {
   return element("div", `item ${item.kind}`, element("b", "", item.title), element("p", "", item.text), ...links);
 }
 
+// What went wrong in a row, in a few words that like rows share; nothing if all is well.
+function troubleIn(row) {
+  if (row[FRAME] === 0) return toneOf(row) === "trouble" ? row[TEXT] : "";
+  const name = row[TEXT].split(" ", 1)[0];
+  const fault = row[TEXT].match(/\[(fault: [^\]]*)/);
+  if (fault) return `${name}, ${fault[1]}`;
+  if (losses.has(row[FRAME])) return `${name} is lost${losses.get(row[FRAME]) ? `: ${losses.get(row[FRAME])}` : ""}`;
+  return toneOf(row) === "trouble" ? name : "";
+}
+
+// Between two incidents, rows that are alike make one entry.
+function storyEntries() {
+  const entries = [];
+  let alike = new Map();
+  for (const row of data.rows) {
+    const text = troubleIn(row);
+    if (!text) continue;
+    const isIncident = row[LAYOUT] === "incident";
+    const likeness = (isIncident ? `${row[FROM]} ${text}` : text).replace(/(0x)?\d[\da-f.]*/g, "");
+    if (isIncident && !alike.has(likeness)) alike = new Map();
+    if (!alike.has(likeness)) alike.set(likeness, entries[entries.push({row, text, count: 0}) - 1]);
+    alike.get(likeness).count += 1;
+  }
+  return entries;
+}
+
+function drawStoryEntry({row, text, count}) {
+  const link = element("button", "", `${clockText(row[TIME])} s`);
+  link.addEventListener("click", () => reveal(row));
+  const more = count > 1 ? `, and ${(count - 1).toLocaleString("en")} more like it` : "";
+  return element("div", "item story", link, element("p", "", `${hostName(row[FROM])}: ${text}${more}`));
+}
+
+// A long story keeps its beginning and its end.
+function addStory(entries) {
+  if (!entries.length) return;
+  const half = MOST_STORY_ITEMS / 2;
+  const parts = entries.length <= MOST_STORY_ITEMS ? entries.map(drawStoryEntry) : [
+    ...entries.slice(0, half).map(drawStoryEntry),
+    element("p", "quiet", `${(entries.length - MOST_STORY_ITEMS).toLocaleString("en")} more`),
+    ...entries.slice(-half).map(drawStoryEntry)];
+  byId("story").append(element("h2", "", "What went wrong, and what followed"), ...parts);
+}
+
 function addItems() {
   for (const [kind, heading] of Object.entries(ITEM_KINDS)) {
     const items = data.items.filter((item) => item.kind === kind);
@@ -199,7 +255,8 @@ function addControls() {
   const present = new Set(data.rows.map((row) => row[LAYOUT]));
   for (const [kind, label] of Object.entries(NOTE_KINDS)) {
     if (!present.has(kind)) continue;
-    const box = Object.assign(element("input"), {type: "checkbox", checked: true, name: kind});
+    if (BUSY_KINDS.includes(kind) && data.layouts.length) hiddenKinds.add(kind);
+    const box = Object.assign(element("input"), {type: "checkbox", checked: !hiddenKinds.has(kind), name: kind});
     box.addEventListener("input", () => (box.checked ? hiddenKinds.delete(kind) : hiddenKinds.add(kind)));
     byId("kinds").append(element("label", "", box, ` ${label}`));
   }
@@ -242,9 +299,13 @@ if (data.hasDiagram) {
   byId("plots").addEventListener("toggle", draw);
   addControls();
   applyFilters();
+  const story = storyEntries();
+  addStory(story);
   // The plots are drawn after this script, and take some of the diagram's height.
-  const firstFrame = findings.size ? Math.min(...findings.keys()) : 1;
-  document.addEventListener("DOMContentLoaded", () => goToFrame(firstFrame));
+  document.addEventListener("DOMContentLoaded", () => {
+    if (story.length && !findings.size) return reveal(story[0].row);
+    goToFrame(findings.size ? Math.min(...findings.keys()) : 1);
+  });
 } else {
   leaveOutDiagram();
 }

@@ -80,6 +80,11 @@ void Host::power_off() {
   note_device_reset();
 }
 
+void Host::fail_device() {
+  note(Inside::kIncident, "its adapter fails");
+  device_.crash();
+}
+
 sim::Task<> Host::power_on() {
   note(Inside::kIncident, "boots");
   is_on_ = true;
@@ -154,7 +159,9 @@ void Host::cqe_written(const hca::Entry& entry) {
   if (shows(Inside::kCompletion)) note(Inside::kCompletion, traces::describe_cqe(entry));
   if (around().probe != nullptr) around().probe->completed(status_in(entry));
   if (!hca::is_error_cqe(entry)) return;
-  watch_qp(wire::decode<hca::ErrorCqe>(entry).qpn);
+  const std::uint32_t qpn = wire::decode<hca::ErrorCqe>(entry).qpn;
+  note_failure(qpn, status_in(entry));
+  watch_qp(qpn);
   record_failure(entry);
 }
 

@@ -21,7 +21,7 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   sim::Task<> power_on() override;
   scenarios::Application new_application(scenarios::Owner owner) override;
   void set_instant_commands(bool are_instant) override { software().adapter.set_instant(are_instant); }
-  void fail_device() override { device_.crash(); }
+  void fail_device() override;
 
   void add_counters(scenarios::Metrics& metrics) override;
   void audit_leaks(bool had_raw_commands) override;

@@ -103,6 +103,7 @@ void IwarpHost::completed(const verbs::WorkCompletion& completion) {
   digest.add(std::uint64_t{completion.byte_len} << 16 | static_cast<std::uint64_t>(completion.opcode) << 8 |
              static_cast<std::uint64_t>(completion.status));
   if (around().probe != nullptr) around().probe->completed(completion.status);
+  if (!completion.ok()) note_failure(completion.qp_num, completion.status);
   if (shows(traces::Inside::kCompletion))
     note(traces::Inside::kCompletion, traces::describe_completion(completion));
 }

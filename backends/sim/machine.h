@@ -83,6 +83,12 @@ class Machine : sim::Pinned {
     return std::any_of(around_.timelines.begin(), around_.timelines.end(),
                        [what](const traces::Timeline* timeline) { return timeline->shows(what); });
   }
+  // A flush only follows from a failure, or from a QP's orderly end.
+  void note_failure(std::uint32_t qpn, verbs::WcStatus status) {
+    if (status == verbs::WcStatus::kWrFlushErr || !shows(traces::Inside::kFailure)) return;
+    note(traces::Inside::kFailure,
+         fmt::format("a request on QP {:#x} fails with {}", qpn, base::name_of(verbs::kWcStatuses, status)));
+  }
   // Notes a QP's state if that is new.
   void note_state(std::uint32_t qpn, verbs::QpState state) {
     const auto [last, is_first] = noted_states_.try_emplace(qpn, state);

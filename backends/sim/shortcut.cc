@@ -1,18 +1,6 @@
 #include "backends/sim/shortcut.h"
 
 namespace rdmasim::backends {
-namespace {
-
-// A frame gets its number, and is shown to the taps, by the medium of its zone.
-struct PortWithMedium : fabric::Port {
-  using Port::medium;
-};
-
-fabric::Medium& medium_of(const fabric::Port& port) {
-  return (port.*&PortWithMedium::medium)();
-}
-
-}  // namespace
 
 void Shortcut::attach(fabric::NodeId host, rnic::TcpHost& tcp) {
   hosts_[host] = &tcp;
@@ -20,7 +8,7 @@ void Shortcut::attach(fabric::NodeId host, rnic::TcpHost& tcp) {
 }
 
 void Shortcut::send(const fabric::HostPort& from, wire::Packet segment) {
-  fabric::Medium& medium = medium_of(from);
+  fabric::Medium& medium = from.medium();
   const fabric::EndpointId destination = medium.directory.destination_of(segment.route);
   fabric::Cargo cargo{medium.number_packet(), destination, from.node(), nullptr, std::move(segment)};
   const fabric::NodeId to = fabric::host_of(destination);
@@ -41,7 +29,7 @@ void Shortcut::send(const fabric::HostPort& from, wire::Packet segment) {
 void Shortcut::deliver(const fabric::Cargo& cargo) {
   const fabric::NodeId to = fabric::host_of(cargo.destination);
   rnic::TcpHost& host = *hosts_[to];
-  const fabric::Medium& medium = medium_of(host.link(1));
+  const fabric::Medium& medium = host.link(1).medium();
   const sim::Time now = medium.queue.now();
   for (fabric::Tap* tap : medium.arrival_taps) tap->arrived(cargo, to, now);
   const std::string_view refusal = host.receive_instantly(cargo.packet);

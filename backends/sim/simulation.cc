@@ -149,7 +149,7 @@ class Simulation final : public scenarios::Backend {
 
   // True if the run came to its natural end.
   bool play(scenarios::Execution& execution, RealPeer* peer) {
-    timed_faults_.plan(fabric_, hosts_, execution);
+    timed_faults_.plan(fabric_, hosts_, execution, records_.front()->timelines);
     const bool ran_out = peer != nullptr ? run_facing(*peer, execution) : run_events(execution);
     if (journal_.result().interrupted)
       execution.report_waiting("interrupted at " + base::format_time(queue_.now()));

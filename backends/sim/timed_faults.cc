@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/sim/link_notes.h"
 #include "backends/sim/missed_faults.h"
 
 namespace rdmasim::backends {
@@ -12,11 +13,14 @@ TimedFaults::TimedFaults(const scenarios::Scenario& scenario, sim::EventQueue& q
       timer_(queue, [this] { waiting_.extract(waiting_.begin()).mapped().strike(); }) {}
 
 void TimedFaults::plan(fabric::Fabric& fabric, const std::vector<std::unique_ptr<Machine>>& hosts,
-                       scenarios::Execution& execution) {
+                       scenarios::Execution& execution, const std::vector<traces::Timeline*>& timelines) {
   for (std::size_t i = 0; i < scenario_.faults.outages.size(); ++i) {
     const fabric::LinkOutage& outage = scenario_.faults.outages[i];
     const auto change = [&](sim::Time time, const scenarios::FaultPlace* where, bool up) {
-      add(time, where, [&fabric, &outage, up] { fabric.change_links(outage, up); });
+      add(time, where, [this, &fabric, &timelines, &outage, up] {
+        tell_of_links(scenario_, outage, up, queue_.now(), timelines);
+        fabric.change_links(outage, up);
+      });
       const std::optional<sim::Time>& repair = scenario_.network.reroute_after;
       if (!repair || outage.rate != 0) return;
       add(time + *repair, nullptr, [&fabric, &outage, up] { fabric.repair_routes(outage, up); });

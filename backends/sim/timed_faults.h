@@ -17,7 +17,7 @@ class TimedFaults : sim::Pinned {
   TimedFaults(const scenarios::Scenario& scenario, sim::EventQueue& queue);
 
   void plan(fabric::Fabric& fabric, const std::vector<std::unique_ptr<Machine>>& hosts,
-            scenarios::Execution& execution);
+            scenarios::Execution& execution, const std::vector<traces::Timeline*>& timelines);
   bool empty() const { return waiting_.empty(); }
   // kNever if none is left.
   sim::Time next() const { return empty() ? sim::kNever : waiting_.begin()->first; }

@@ -36,6 +36,8 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
  public:
   Port(Medium& medium, const sim::Agenda& agenda, LinkEnd place, Cable cable);
 
+  Medium& medium() const { return medium_; }
+
   // These set the link up.
   void plug_into(Port& peer);
   // The far end, an InfiniBand port, has this much room in each lane.
@@ -103,7 +105,6 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   void start_anticipating() { anticipates = turn_.anticipates = true; }
 
   sim::Time now() const { return out_.now(); }
-  Medium& medium() const { return medium_; }
   Transmitter& out() { return out_; }
   const Transmitter& out() const { return out_; }
   LaneSet open_lanes() const { return open_lanes_; }

@@ -8,13 +8,14 @@ from program import LIBRARY, SHOWCASE, rdmasim
 
 def test_a_run_shows_what_hosts_do_beside_the_packets(report):
     page = report("run", LIBRARY / "cm/reject.yaml")
+    assert "firmware" not in page.text("#rows .row")
+    for kind in "firmware", "state":
+        page.all(f"input[name={kind}]")[0].click()
     rows = page.text("#rows .row")
     for expected in ("firmware RST2INIT_QP", "is in INIT", "CM goes from IDLE to REQ_SENT",
                      "cm.REJ reason=28", "event REJECTED"):
         assert expected in rows
     assert page.text("#verdict") == "PASS" and page.all(".arrow.left") and page.all(".arrow.right")
-    page.all("input[name=firmware]")[0].click()
-    assert "firmware" not in page.text("#rows .row")
 
 
 def test_completions_and_losses(report):

@@ -63,7 +63,7 @@ def test_an_error_completion_is_reported_with_its_qp():
     assert "Error completion on client" in text
     assert "syndrome=0x13 (REM_ACCESS_ERR) vendor_syndrome=0x88" in text
     assert "state=ERR service=RC" in text
-    assert "the device has the QP in ERR, but the driver believes it is in RTS" in text
+    assert "The error moved the QP to ERR. As is normal, the driver keeps RTS" in text
     failure, = document("run", DENIED)["qp_failures"]
     assert (failure["device_state"], failure["driver_state"]) == ("ERR", "RTS")
     assert bytes.fromhex(failure["cqes"][0])[26:28] == b"\x88\x13"
@@ -73,7 +73,7 @@ def test_an_error_completion_is_reported_with_its_qp():
 def test_states_that_agree_get_no_remark():
     text = rdmasim("run", LIBRARY / "quirks/cqe.reads-length-on-error-fixed.yaml").stdout
     assert "Error completion" in text
-    assert "The states differ" not in text
+    assert "the driver keeps" not in text
 
 
 def test_a_fault_that_hits_nothing_is_named_and_the_run_inconclusive(scenario):

@@ -119,7 +119,7 @@ void Program::start(std::unique_ptr<Driver> driver) {
   process.name = std::filesystem::path(wanted.path).filename();
   process.files[STDOUT_FILENO] = std::make_shared<Output>(kernel, place_, &scenarios::ProgramOutcome::out);
   process.files[STDERR_FILENO] = std::make_shared<Output>(kernel, place_, &scenarios::ProgramOutcome::err);
-  kernel.note(traces::Inside::kIncident, "starts " + scenarios::command_text(step.command));
+  kernel.note(traces::Inside::kProgram, "starts " + scenarios::command_text(step.command));
   RealThread thread(process.real());
   process.start(std::make_unique<Thread>(process, thread, process.id, Thread::Start::kRunning));
 }
@@ -141,7 +141,7 @@ void Program::note_end(std::optional<int> wait_status) {
   if (wait_status && WIFEXITED(*wait_status)) result.ending.status = WEXITSTATUS(*wait_status);
   if (wait_status && WIFSIGNALED(*wait_status)) result.ending.signal = WTERMSIG(*wait_status);
   kernel.run.journal.digest().add(static_cast<std::uint64_t>(wait_status.value_or(-1)));
-  kernel.note(traces::Inside::kIncident,
+  kernel.note(wait_status == 0 ? traces::Inside::kProgram : traces::Inside::kIncident,
               fmt::format("{} {}", kernel.processes.at(first_process_)->name, result.ending.described()));
   has_ended_ = true;
   ended_.notify();
