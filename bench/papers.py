@@ -146,7 +146,7 @@ def fluid_queue(senders: int) -> float:
 
 def irn(runner: Runner) -> None:
     controls = ["none", "dcqcn", "timely"]
-    roce: Settings = {"pfc": "true", "recovery": "go_back_n", "window": "none"}
+    roce: Settings = {"pfc": "true", "recovery": "go_back_n"}
     lossy: Settings = {}
     results = runner.run_all(("irn", {**variant, "congestion": control, "duration": "30ms", "warm_up": "5ms"})
                              for control in controls for variant in (roce, lossy))

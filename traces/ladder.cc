@@ -84,8 +84,9 @@ LadderRow::Weight weight_of(Inside what) {
 void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
   describer_.note(sent);
   LadderRow row{sent.time, sent.from, sent.to, sent.serial,
-                fault_note.empty() ? weight_of(sent.kind) : LadderRow::Weight::kTrouble};
-  if (!rows_.count(row, wire::kPacketKinds[static_cast<std::size_t>(sent.kind)].name)) return;
+                fault_note.empty() ? weight_of(sent.kind) : LadderRow::Weight::kTrouble,
+                wire::kPacketKinds[static_cast<std::size_t>(sent.kind)].name};
+  if (!rows_.count(row)) return;
   row.text = describer_.describe(sent);
   if (!fault_note.empty()) row.text += fmt::format("  [{}]", fault_note);
   rows_.keep(std::move(row));
@@ -111,13 +112,13 @@ bool Ladder::shows(Inside what) const {
 }
 
 void Ladder::note(sim::Time time, NodeId host, Inside what, const std::string& text) {
-  LadderRow row{time, host, host, 0, weight_of(what), false, text};
-  if (rows_.count(row, {})) rows_.keep(std::move(row));
+  LadderRow row{time, host, host, 0, weight_of(what), {}, text};
+  if (rows_.count(row)) rows_.keep(std::move(row));
 }
 
 void Ladder::add(const fabric::SentPacket& sent, std::string text, bool was_lost) {
-  LadderRow row{sent.time, sent.from, sent.to, sent.serial, weight_of(sent.kind), was_lost, std::move(text)};
-  if (rows_.count(row, {})) rows_.keep(std::move(row));
+  LadderRow row{sent.time, sent.from, sent.to, sent.serial, weight_of(sent.kind), {}, std::move(text), was_lost};
+  if (rows_.count(row)) rows_.keep(std::move(row));
 }
 
 std::string Ladder::render_losses() const {

@@ -16,15 +16,14 @@ constexpr unsigned kMostIncidents = 30;
 constexpr std::size_t kLastIncidents = 5;
 constexpr unsigned kMostPackets = 50;
 constexpr unsigned kRowsOfSequel = 2;
-constexpr unsigned kHandshakesOfSequel = 4;
 constexpr std::size_t kPassedFrames = 4096;
 
-// Rows are alike if they have the same first word and remark, or for notes the same words apart from numbers.
+// Rows are alike if they have the same kind and remark, or for notes the same words apart from numbers.
 std::string likeness_of(const LadderRow& row) {
   const std::string& text = row.text;
   std::string likeness = text;
   if (row.frame != 0)
-    likeness = text.substr(0, text.find(' ')) + text.substr(std::min(text.size(), text.find("  [")));
+    likeness = std::string(row.kind) + text.substr(std::min(text.size(), text.find("  [")));
   std::erase_if(likeness, [](unsigned char letter) { return std::isxdigit(letter) != 0 || letter == '.'; });
   return likeness;
 }
@@ -35,7 +34,7 @@ bool LadderRows::is_abridged() const {
   return !keeps_all_ && total_ > kLongestWhole;
 }
 
-bool LadderRows::count(LadderRow& row, std::string_view name) {
+bool LadderRows::count(LadderRow& row) {
   row.number = ++total_;
   if (!is_abridged() || row.weight == Weight::kIncident || row.weight == Weight::kMilestone) return true;
   if (packets_told_ < kMostPackets) {
@@ -44,7 +43,7 @@ bool LadderRows::count(LadderRow& row, std::string_view name) {
   }
   if (row.frame == 0) return false;
   if (passed_.empty()) passed_.resize(kPassedFrames);
-  passed_[row.frame % kPassedFrames] = {row.frame, row.number, row.time, row.from, row.to, name};
+  passed_[row.frame % kPassedFrames] = {row.frame, row.number, row.time, row.from, row.to, row.kind};
   return false;
 }
 
@@ -65,13 +64,14 @@ void LadderRows::mark_lost(std::uint64_t frame, const std::string& remark) {
   } else if (!passed_.empty() && packets_told_ < kMostPackets) {
     const Passed& passed = passed_[frame % kPassedFrames];
     if (passed.frame != frame) return;
-    keep({passed.time, passed.from, passed.to, frame, Weight::kTrouble, true,
-          std::string(passed.name) + remark, passed.number});
+    keep({passed.time, passed.from, passed.to, frame, Weight::kTrouble, passed.kind,
+          std::string(passed.kind) + remark, true, passed.number});
   }
 }
 
 bool LadderRows::is_sequel(const LadderRow& row) const {
-  if (sequel_.rows == 0 && (sequel_.handshakes == 0 || row.weight != Weight::kHandshake)) return false;
+  if (row.weight == Weight::kHandshake ? sequel_.handshakes_told.contains(row.kind) : sequel_.rows == 0)
+    return false;
   const auto touches = [&row](fabric::NodeId node) { return row.from == node || row.to == node; };
   return touches(sequel_.one) && touches(sequel_.other);
 }
@@ -80,7 +80,11 @@ bool LadderRows::joins_story(const LadderRow& row) {
   if (row.weight == Weight::kIncident || row.weight == Weight::kMilestone) return joins_as_incident(row);
   if (row.weight == Weight::kTrouble) return joins_as_trouble(row);
   if (packets_told_ == kMostPackets || !is_sequel(row)) return false;
-  --(row.weight == Weight::kHandshake && sequel_.handshakes > 0 ? sequel_.handshakes : sequel_.rows);
+  if (row.weight == Weight::kHandshake) {
+    sequel_.handshakes_told.insert(row.kind);
+  } else {
+    --sequel_.rows;
+  }
   ++packets_told_;
   return true;
 }
@@ -98,7 +102,7 @@ bool LadderRows::joins_as_incident(const LadderRow& row) {
   ++incidents_told_;
   if (!is_trouble) return true;
   troubles_seen_.clear();
-  sequel_ = {row.from, row.from, kRowsOfSequel, kHandshakesOfSequel};
+  sequel_ = {row.from, row.from, kRowsOfSequel};
   return true;
 }
 
@@ -108,7 +112,7 @@ bool LadderRows::joins_as_trouble(const LadderRow& row) {
   const unsigned seen = ++troubles_seen_[likeness_of(row)];
   if (seen > kMostAlike) return false;
   ++packets_told_;
-  if (seen == 1) sequel_ = {row.from, row.to, row.frame == 0 ? 0 : kRowsOfSequel, kHandshakesOfSequel};
+  if (seen == 1) sequel_ = {row.from, row.to, 0};
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,8 +26,9 @@ struct LadderRow {
   fabric::NodeId to = 0;    // equals the sender for a note
   std::uint64_t frame = 0;  // 0 for a note
   Weight weight = Weight::kRoutine;
-  bool is_lost = false;
+  std::string_view kind;  // of a packet
   std::string text;
+  bool is_lost = false;
   std::uint64_t number = 0;  // among all rows, kept or not
 };
 
@@ -37,7 +39,7 @@ class LadderRows {
   explicit LadderRows(bool keeps_all) : keeps_all_(keeps_all) {}
 
   // Counts a row that has no text yet. If this returns true, pass it to keep() with its text.
-  bool count(LadderRow& row, std::string_view name);
+  bool count(LadderRow& row);
   void keep(LadderRow row);
   // `remark` goes after the row's text.
   void mark_lost(std::uint64_t frame, const std::string& remark);
@@ -54,14 +56,14 @@ class LadderRows {
     sim::Time time = 0;
     fabric::NodeId from = 0;
     fabric::NodeId to = 0;
-    std::string_view name;
+    std::string_view kind;
   };
   // The rows that are still wanted as the sequel of the latest trouble.
   struct Sequel {
     fabric::NodeId one = fabric::kNoNode;
     fabric::NodeId other = fabric::kNoNode;
     unsigned rows = 0;
-    unsigned handshakes = 0;
+    std::set<std::string_view> handshakes_told;  // one of each kind is wanted
   };
 
   bool is_sequel(const LadderRow& row) const;

@@ -253,9 +253,10 @@ function addItems() {
 
 function addControls() {
   const present = new Set(data.rows.map((row) => row[LAYOUT]));
+  const isRunWithPackets = data.metrics.length > 0 && data.layouts.length > 0;
   for (const [kind, label] of Object.entries(NOTE_KINDS)) {
     if (!present.has(kind)) continue;
-    if (BUSY_KINDS.includes(kind) && data.layouts.length) hiddenKinds.add(kind);
+    if (BUSY_KINDS.includes(kind) && isRunWithPackets) hiddenKinds.add(kind);
     const box = Object.assign(element("input"), {type: "checkbox", checked: !hiddenKinds.has(kind), name: kind});
     box.addEventListener("input", () => (box.checked ? hiddenKinds.delete(kind) : hiddenKinds.add(kind)));
     byId("kinds").append(element("label", "", box, ` ${label}`));
@@ -301,9 +302,13 @@ if (data.hasDiagram) {
   applyFilters();
   const story = storyEntries();
   addStory(story);
+  // After a crash or the like, the story matters more than the plots.
+  if (story.some(({row}) => row[LAYOUT] === "incident")) byId("plots").open = false;
   // The plots are drawn after this script, and take some of the diagram's height.
   document.addEventListener("DOMContentLoaded", () => {
-    if (story.length && !findings.size) return reveal(story[0].row);
+    // Packets that an incident destroyed were sent before it.
+    const start = story.find(({row}) => row[LAYOUT] === "incident" && row[TIME] - story[0].row[TIME] < 1e6) ?? story[0];
+    if (start && !findings.size) return reveal(start.row);
     goToFrame(findings.size ? Math.min(...findings.keys()) : 1);
   });
 } else {

@@ -24,6 +24,7 @@ inline constexpr std::uint32_t kSelectiveWindow = 4096;
 struct SackSettings {
   std::uint32_t ack_every = 0;  // bytes
   // A packet is lost if it is still missing this long after a later one was known to have arrived.
+  std::uint32_t span = kSelectiveWindow;  // in packets, from the oldest that is not acknowledged
   sim::Time reorder_window = 0;
   bool allows_for_round_trips = false;  // that wait grows by twice the longest round trip so far
   // It is also lost this long after an ACK was asked for. The time doubles with each try.

@@ -33,7 +33,7 @@ bool SackRequester::may_repair() const {
 bool SackRequester::has_packet() const {
   if (!may_send()) return false;
   return may_repair() ||
-         (is_window_open() && next_ - unacknowledged_ < kSelectiveWindow && has_next_in_order());
+         (is_window_open() && next_ - unacknowledged_ < parameters_.sack->span && has_next_in_order());
 }
 
 bool SackRequester::next_packet(sim::Time now, wire::Packet& packet) {
@@ -64,7 +64,8 @@ bool SackRequester::next_new(sim::Time now, wire::Packet& packet) {
   // A slow QP would otherwise wait so long for its ACKs that a late packet would look lost.
   const bool is_sparse = now - last_sent_at_ > parameters_.sack->resend_after / 16 ||
                          now - last_sent_at_ > parameters_.sack->base_rtt;
-  const bool fills_window = parameters_.window != 0 && board_->in_flight() >= parameters_.window;
+  const bool fills_window = (parameters_.window != 0 && board_->in_flight() >= parameters_.window) ||
+                            next_ - unacknowledged_ >= parameters_.sack->span;
   packet.bth.ack_req = packet.bth.ack_req || is_sparse || fills_window;
   board_->note_sent(now, sequence, packet.bth.ack_req);
   if (packet.bth.ack_req) await_answer(now, next_);

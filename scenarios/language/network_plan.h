@@ -67,6 +67,7 @@ struct NetworkPlan {
 
   struct Sack {
     std::optional<std::uint32_t> ack_every;
+    std::uint32_t span = transport::kSelectiveWindow;
     std::optional<sim::Time> reorder_window;
     std::optional<sim::Time> resend_after;
   };

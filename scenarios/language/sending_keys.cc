@@ -59,6 +59,8 @@ Type<NetworkPlan::Sack> sack_keys() {
   return Record<Sack>("sack")
       .key("ack_every", &Sack::ack_every, size(1, 1 << 20),
            "The responder reports after so many bytes; by default 16KiB")
+      .key("span", &Sack::span, integer(1, transport::kSelectiveWindow),
+           "The most packets from the oldest unacknowledged one to the newest, which is how IRN caps a flow")
       .key("reorder_window", &Sack::reorder_window, duration(sim::kMinute),
            "A packet is lost if it is this much later than one sent after it; by default what the network "
            "can cause")
@@ -127,6 +129,7 @@ std::vector<fabric::Marking> usual_markings(const congestion::Marks& marks, sim:
 transport::SackSettings sack_settings(const NetworkPlan& plan, const fabric::Config& network) {
   transport::SackSettings sack{.ack_every = plan.sack.ack_every.value_or(16 << 10),
                                .base_rtt = network.base_rtt};
+  sack.span = plan.sack.span;
   if (network.is_infiniband() || network.pfc != 0 || network.buffers.empty()) {
     // Flow control can hold a packet for any time, and losses are rare.
     sack.reorder_window = 2 * sim::kMillisecond;

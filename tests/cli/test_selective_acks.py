@@ -121,3 +121,13 @@ def test_our_own_headers_pass_tshark_and_show_decodes_them(scenario, capture, ne
     assert [word for word in words if word not in shown] == []
     assert " size=4096 " in shown and " size=4116 " not in shown
     assert document("check", capture, status=None)["violations"] == []
+
+
+def test_a_span_stops_the_requester_behind_a_gap(scenario, capture):
+    rdmasim("run", scenario(FLOW), "--set", "network={recovery: sack, sack: {span: 10}}",
+            "--set", "faults=[drop: {packet: rc.WRITE, nth: 3}]", "--pcap", capture)
+    rows = [row for row in dissect(capture, "infiniband.bth.psn", "infiniband.bth.opcode")
+            if row["infiniband.bth.opcode"] != "17"]
+    psns = [int(row["infiniband.bth.psn"]) for row in rows]
+    # The lost packet and the nine after it go out, and then nothing until its repair.
+    assert [psn - psns[0] for psn in psns[:14]] == [*range(12), 2, 12]

@@ -45,7 +45,8 @@ def test_a_long_ladder_becomes_a_summary_that_keeps_the_trouble():
     ("all", {"firmware", "CQE", "EQE", "event", "QP"}),
 ])
 def test_show_adds_only_what_was_asked_for(show, kinds):
-    assert {row["text"].split()[0] for row in ladder(DENIED, "--show", show) if not row["frame"]} == kinds
+    notes = [row["text"] for row in ladder(DENIED, "--show", show) if not row["frame"]]
+    assert {text.split()[0] for text in notes if "fails with" not in text} == kinds
 
 
 def test_what_happens_inside_hosts_is_in_order_with_the_packets():
