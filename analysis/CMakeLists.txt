@@ -34,4 +34,8 @@ rdmasim_library(campaigns COLD
           sweep/axis.cc sweep/results.cc sweep/sweep.cc sweep/sweep_charts.cc sweep/sweep_outputs.cc
           sweep/sweep_tables.cc sweep/flow_files.cc sweep/grid_layout.cc sweep/leading_plots.cc
           sweep/run_figures.cc sweep/shown_metrics.cc
-  USES rdmasim::search)
+  USES rdmasim::search PkgConfig::re2)
+
+rdmasim_library(explain COLD
+  SOURCES explain/cqe_dump.cc explain/explain.cc explain/glossary.cc explain/log_line.cc explain/symptoms.cc
+  USES rdmasim::analysis PkgConfig::re2)

@@ -111,19 +111,26 @@ Exit report_campaign(const analysis::CampaignOutcome& outcome, bool json) {
 
 Exit run_by_slurm(const analysis::Plan& plan, const analysis::OutputFolder& folder,
                   const CampaignArguments& arguments) {
+  for (const std::string& flag : arguments.sbatch_flags) {
+    if (flag.starts_with("--array") || flag.starts_with("-a"))
+      refuse_flag("--sbatch", "the array follows from --shards, and --throttle limits how many run at once");
+  }
+  // The number of shards changes no result.
+  const std::uint32_t shards = std::min(arguments.shards, analysis::largest_slurm_array());
+  if (shards < arguments.shards)
+    print_diagnostic(fmt::format(
+        "warning: this cluster's job arrays hold {} tasks, so {} shards share the work", shards, shards));
   const analysis::SlurmJobs jobs = analysis::submit_to_slurm(
       plan, folder,
-      {arguments.run.file, arguments.axes, arguments.delays, arguments.time, arguments.threads,
-       arguments.shards, arguments.sbatch_flags, arguments.keeps_flows});
+      {arguments.run.file, arguments.axes, arguments.delays, arguments.time, arguments.threads, shards,
+       arguments.sbatch_flags, arguments.keeps_flows, arguments.throttle});
   if (arguments.run.json) {
-    print_json({{"format", kJsonFormat},
-                {"array_job", jobs.array},
-                {"merge_job", jobs.merge},
-                {"shards", arguments.shards}});
+    print_json(
+        {{"format", kJsonFormat}, {"array_job", jobs.array}, {"merge_job", jobs.merge}, {"shards", shards}});
   } else {
     print(fmt::format("Job {} runs {}, and job {} then merges them into {}\nTheir logs are in {}\n",
-                      jobs.array, base::counted(arguments.shards, "shard"), jobs.merge,
-                      base::printable(arguments.out), base::printable(jobs.logs.string())));
+                      jobs.array, base::counted(shards, "shard"), jobs.merge, base::printable(arguments.out),
+                      base::printable(jobs.logs.string())));
   }
   return Exit::kHeld;
 }

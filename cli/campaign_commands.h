@@ -32,6 +32,7 @@ struct CampaignArguments {
 
   bool uses_slurm = false;
   std::uint32_t shards = 8;
+  std::uint32_t throttle = 0;
   std::vector<std::string> sbatch_flags;
 };
 

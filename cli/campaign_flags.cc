@@ -32,6 +32,12 @@ void add_campaign_options(CLI::App& command, CampaignArguments& given) {
       "How many to submit; by default 8")
       ->needs(slurm)
       ->group(kClusterGroup);
+  add_number(
+      command, "--throttle",
+      [&given](std::uint64_t most) { given.throttle = static_cast<std::uint32_t>(most); }, 1, 4096,
+      "How many shards may run at once; by default all")
+      ->needs(slurm)
+      ->group(kClusterGroup);
   add_repeated(command, "--sbatch", given.sbatch_flags, "A flag for sbatch, as in --sbatch=--cpus-per-task=4")
       ->type_name("FLAG")
       ->needs(slurm)

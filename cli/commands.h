@@ -81,7 +81,7 @@ Exit schema(bool markdown);
 std::vector<std::string> list_subjects();
 Exit list(const std::string& subject, bool json);
 Exit print_tables_page();
-Exit explain(const std::string& name, bool json);
+Exit explain(const std::vector<std::string>& words, bool json);
 
 // Says what went wrong on standard error and, with `json`, as a document on standard output.
 Exit report_error(const std::exception& error, bool json);

@@ -216,6 +216,7 @@ void add_scenario_commands(CommandLine& line) {
 void add_catalogue_commands(CommandLine& line) {
   struct Given {
     std::string name;
+    std::vector<std::string> words;
     bool markdown = false;
   };
   const auto given = std::make_shared<Given>();
@@ -229,10 +230,11 @@ void add_catalogue_commands(CommandLine& line) {
   listing.add_flag("--markdown", given->markdown, "Print the page of quirks, rules and CM states")
       ->excludes(subject)
       ->excludes("--json");
-  line.add_command("explain", "Say what a quirk, rule, status, event or reject code means",
-                   "RNR_RETRY_EXC_ERR", [given](bool json) { return explain(given->name, json); })
-      .add_option("NAME", given->name, "Any name that `list` shows")
-      ->required();
+  line.add_command("explain", "Say what a name, a code or the lines of a log mean, and their usual causes",
+                   "transport retry counter exceeded",
+                   [given](bool json) { return explain(given->words, json); })
+      .add_option("TEXT", given->words,
+                  "A name that `list` shows, a number, or pasted lines; with none, a log on standard input");
 }
 
 }  // namespace rdmasim::cli

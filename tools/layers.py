@@ -19,6 +19,7 @@ USERS_OF_MLX4 = {
     "analysis/fuzz/generator.cc", "analysis/fuzz/schedule.h",
     # These record, judge or print its commands and CQEs.
     "analysis/fuzz/coverage.cc", "analysis/fuzz/coverage.h", "analysis/fuzz/history.cc",
+    "analysis/explain/cqe_dump.cc",
     "backends/sim/probe.h", "cli/json_report.cc", "cli/text_report.cc", "scenarios/result.h",
     "traces/describe_device.cc", "traces/describe_device.h", "traces/rules/cqe_rules.h",
 }

@@ -83,7 +83,10 @@ LadderRow::Weight weight_of(Inside what) {
 
 void Ladder::sent(const fabric::SentPacket& sent, std::string_view fault_note) {
   describer_.note(sent);
-  LadderRow row{sent.time, sent.from, sent.to, sent.serial,
+  LadderRow row{sent.time,
+                sent.from,
+                sent.to,
+                sent.serial,
                 fault_note.empty() ? weight_of(sent.kind) : LadderRow::Weight::kTrouble,
                 wire::kPacketKinds[static_cast<std::size_t>(sent.kind)].name};
   if (!rows_.count(row)) return;
@@ -117,7 +120,8 @@ void Ladder::note(sim::Time time, NodeId host, Inside what, const std::string& t
 }
 
 void Ladder::add(const fabric::SentPacket& sent, std::string text, bool was_lost) {
-  LadderRow row{sent.time, sent.from, sent.to, sent.serial, weight_of(sent.kind), {}, std::move(text), was_lost};
+  LadderRow row{sent.time, sent.from,       sent.to, sent.serial, weight_of(sent.kind),
+                {},        std::move(text), was_lost};
   if (rows_.count(row)) rows_.keep(std::move(row));
 }
 
@@ -149,7 +153,7 @@ std::string Ladder::render() const {
   }
   skip_to(rows_.total() + 1);
   return rows_.is_abridged() ? text + "This is a summary; --ladder full shows every row.\n" + render_losses()
-                       : text;
+                             : text;
 }
 
 }  // namespace rdmasim::traces

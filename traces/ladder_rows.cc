@@ -22,8 +22,7 @@ constexpr std::size_t kPassedFrames = 4096;
 std::string likeness_of(const LadderRow& row) {
   const std::string& text = row.text;
   std::string likeness = text;
-  if (row.frame != 0)
-    likeness = std::string(row.kind) + text.substr(std::min(text.size(), text.find("  [")));
+  if (row.frame != 0) likeness = std::string(row.kind) + text.substr(std::min(text.size(), text.find("  [")));
   std::erase_if(likeness, [](unsigned char letter) { return std::isxdigit(letter) != 0 || letter == '.'; });
   return likeness;
 }

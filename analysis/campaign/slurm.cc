@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -132,6 +133,24 @@ void write_scripts(const OutputFolder& folder, const Plan& plan, const SlurmRequ
 
 }  // namespace
 
+std::uint32_t largest_slurm_array() {
+  constexpr std::uint32_t kSlurmsDefault = 1001;
+  std::string configuration;
+  try {
+    configuration = output_of({"scontrol", "show", "config"}).value_or("");
+  } catch (const base::EnvironmentError&) {
+    // Some sites give their users sbatch alone.
+    return kSlurmsDefault;
+  }
+  std::uint32_t largest = kSlurmsDefault;
+  std::uint32_t most_tasks = UINT32_MAX;
+  RE2::PartialMatch(configuration, R"(MaxArraySize\s*=\s*(\d+))", &largest);
+  RE2::PartialMatch(configuration, R"(max_array_tasks=(\d+))", &most_tasks);
+  if (largest == 0)
+    throw base::EnvironmentError("this cluster has no job arrays, since its MaxArraySize is 0");
+  return std::min(largest, most_tasks);
+}
+
 SlurmJobs submit_to_slurm(const Plan& plan, const OutputFolder& folder, const SlurmRequest& request) {
   const std::filesystem::path work = std::filesystem::absolute(folder.path) / "slurm";
   if (work.string().find('\\') != std::string::npos)
@@ -141,9 +160,11 @@ SlurmJobs submit_to_slurm(const Plan& plan, const OutputFolder& folder, const Sl
     const CampaignFolder claimed(folder, plan);
     write_scripts({work, folder.files, folder.on_warning}, plan, request);
   }
-  const std::string array = submit(
-      work / "shard.sh", {fmt::format("--array=0-{}", request.shards - 1), log_flag(work, "shard-%a.log")},
-      request.sbatch_flags, "");
+  const std::string throttle = request.throttle == 0 ? "" : fmt::format("%{}", request.throttle);
+  const std::string array =
+      submit(work / "shard.sh",
+             {fmt::format("--array=0-{}{}", request.shards - 1, throttle), log_flag(work, "shard-%a.log")},
+             request.sbatch_flags, "");
   // The merge runs however the shards end, so that it can name a shard that did not finish.
   const std::string merge =
       submit(work / "merge.sh", {"--dependency=afterany:" + array, log_flag(work, "merge.log")},

@@ -18,6 +18,7 @@ struct SlurmRequest {
   std::uint32_t shards = 0;
   std::vector<std::string> sbatch_flags;
   bool keeps_flows = false;
+  std::uint32_t throttle = 0;  // how many shards may run at once; 0 for any number
 };
 
 struct SlurmJobs {
@@ -25,6 +26,9 @@ struct SlurmJobs {
   std::string merge;
   std::filesystem::path logs;
 };
+
+// How many tasks the cluster allows in one array.
+std::uint32_t largest_slurm_array();
 
 // Submits a job array with a task for each shard, and a job that merges them. It does not wait for either.
 SlurmJobs submit_to_slurm(const Plan& plan, const OutputFolder& folder, const SlurmRequest& request);

@@ -25,7 +25,8 @@ void tell_of_links(const scenarios::Scenario& scenario, const fabric::LinkOutage
     const std::string port = near.port > 1 && topology.is_host(near.node) ? " from its second port" : "";
     const std::string text =
         fmt::format("its link{} to {} {}", port, topology.name(far.node), change_text(outage, is_over));
-    for (traces::Timeline* timeline : timelines) timeline->note(now, near.node, traces::Inside::kIncident, text);
+    for (traces::Timeline* timeline : timelines)
+      timeline->note(now, near.node, traces::Inside::kIncident, text);
   }
 }
 

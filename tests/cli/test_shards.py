@@ -155,3 +155,26 @@ def test_slurm_is_not_given_a_folder_that_it_would_misread(tmp_path, with_sbatch
     done = rdmasim(*FUZZ, "--slurm", "--shards", "2", "--out", tmp_path / "a\\b", status=2,
                    env=with_sbatch(""))
     assert "backslash" in done.stderr
+
+
+@pytest.mark.parametrize("configuration, shards", [
+    ("MaxArraySize            = 5", 5), ("MaxArraySize = 4001", 2000), (None, 1001),
+    ("MaxArraySize = 4001\nSchedulerParameters     = defer,max_array_tasks=70", 70)])
+def test_an_array_keeps_within_the_clusters_limit(tmp_path, with_sbatch, configuration, shards):
+    calls = tmp_path / "calls"
+    environment = with_sbatch(f"echo \"$@\" >>'{calls}'; echo 41")
+    if configuration:
+        (tmp_path / "bin/scontrol").write_text(f"#!/bin/sh\necho '{configuration}'\n")
+        (tmp_path / "bin/scontrol").chmod(0o755)
+    done = rdmasim("fuzz", "rc/tour", "--lanes=2000", "--slurm", "--shards=2000", "--throttle=3",
+                   "--out", tmp_path / "out", env=environment)
+    array, merge = calls.read_text().splitlines()
+    assert f"--array=0-{shards - 1}%3 " in array and "--array" not in merge
+    assert f'/{shards}"' in (tmp_path / "out/slurm/shard.sh").read_text()
+    assert ("warning" in done.stderr) == (shards < 2000)
+
+
+def test_an_array_of_ones_own_is_refused(tmp_path, with_sbatch):
+    done = rdmasim(*FUZZ, "--slurm", "--shards=2", "--sbatch=--array=0-1%1", "--out", tmp_path / "out", status=2,
+                   env=with_sbatch("echo 41"))
+    assert "--throttle" in done.stderr
