@@ -62,8 +62,10 @@ std::string summary_body(const analysis::Summary& summary, std::string_view inde
                         base::counted(side.packets, "packet"), base::counted(side.bytes, "byte"),
                         base::counted(side.retransmissions, "retransmission"));
     std::string parameters;
-    for (const analysis::Parameter& parameter : side.parameters)
-      parameters += fmt::format(" {}={}", parameter.name, parameter.value);
+    for (const analysis::Parameter& parameter : side.parameters) {
+      parameters += parameter.name == "service_id" ? fmt::format(" service_id={:#x}", parameter.value)
+                                                   : fmt::format(" {}={}", parameter.name, parameter.value);
+    }
     if (!parameters.empty()) text += fmt::format("{} {}\n", indent, parameters);
   }
   if (summary.is_nvme) {

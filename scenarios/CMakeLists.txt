@@ -10,7 +10,7 @@ rdmasim_library(language COLD
           language/iwarp_keys.cc language/loader.cc language/network_keys.cc language/network_plan.cc
           language/nvme_keys.cc language/object_keys.cc language/pattern_keys.cc language/profile_keys.cc language/quantity.cc
           language/record.cc language/reference.cc language/scalars.cc language/schema.cc language/script_keys.cc
-          language/sending_keys.cc language/switch_keys.cc
+          language/sending_keys.cc language/service_keys.cc language/switch_keys.cc
           language/step_keys.cc language/traffic_keys.cc language/traffic_patterns.cc language/transfer_keys.cc
           language/transport_checks.cc language/watch_keys.cc
           language/conformance_keys.cc language/exec_gate.cc language/output_pattern.cc language/program_keys.cc
@@ -37,5 +37,5 @@ rdmasim_library(scenarios HOT
           run/firmware_step.cc run/memory_steps.cc run/nvme_steps.cc run/object_steps.cc run/pair_step.cc
           run/poll_step.cc run/post_step.cc run/program_steps.cc run/qp_steps.cc run/send_packet.cc
           run/collective_run.cc run/flow_gates.cc run/goal_run.cc run/ideal_collective.cc run/jobs.cc run/tag_matcher.cc
-          run/traffic_releases.cc
+          run/service_steps.cc run/traffic_releases.cc
   USES rdmasim::language)

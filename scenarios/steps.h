@@ -42,9 +42,10 @@ struct Step {
   std::variant<SleepStep, MrStep, DeregMrStep, CheckMrStep, QpStep, ModifyQpStep, QueryQpStep, PairStep,
                ArmCqStep, ArmSrqStep, DestroyQpStep, DestroyStep, CqStep, ResizeCqStep, AhStep, AckEventsStep,
                QueryDeviceStep, QueryPortStep, KeyStep, FwStep, PostStep, PollStep, ConnectStep, AnswerStep,
-               ListenStep, SidrListenStep, DisconnectStep, AbortStep, AltPathStep, WaitStep, AwaitPacketStep,
-               SendPacketStep, ProvokeStep, NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep, CrashStep,
-               RepeatStep, ParallelStep, ExecStep, KillStep, WaitExitStep>
+               RegisterServiceStep, FindServiceStep, ListenStep, SidrListenStep, DisconnectStep, AbortStep,
+               AltPathStep, WaitStep, AwaitPacketStep, SendPacketStep, ProvokeStep, NvmeConnectStep,
+               NvmeIoStep, NvmeDisconnectStep, CrashStep, RepeatStep, ParallelStep, ExecStep, KillStep,
+               WaitExitStep>
       action;
 };
 

@@ -1,6 +1,6 @@
 rdmasim_library(traces HOT
   SOURCES capture.cc describe.cc describe_device.cc describe_stream.cc field_text.cc ladder.cc ladder_rows.cc
-          output_file.cc describe_capsule.cc pcapng_writer.cc
+          output_file.cc describe_administration.cc describe_capsule.cc pcapng_writer.cc
           rules/cqe_rules.cc rules/iwarp_rules.cc rules/packet_rules.cc rules/rdmap_rules.cc rules/rules.cc
           rules/stream_watcher.cc
   USES rdmasim::driver rdmasim::iwarp)

@@ -13,6 +13,7 @@
 #include "models/wire/memory_placement.h"
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/nvme_cm.h"
+#include "traces/describe_administration.h"
 #include "traces/describe_stream.h"
 #include "traces/field_text.h"
 
@@ -50,8 +51,8 @@ constexpr base::Named<Style> kCmFields[] = {
 std::string describe_service(const wire::Packet& packet, PacketKind kind) {
   if (kind != PacketKind::kCmReq && kind != PacketKind::kCmSidrReq) return {};
   const std::uint64_t service = *wire::find_field("service_id")->get(packet, kind);
-  return service >> 32 == 0 ? fmt::format(" port={}", service & 0xffff)
-                            : fmt::format(" service_id={:#x}", service);
+  return wire::is_ip_service(service) ? fmt::format(" port={}", service & 0xffff)
+                                      : fmt::format(" service_id={:#x}", service);
 }
 
 std::string explain_rej(const wire::Rej& rej) {
@@ -143,6 +144,7 @@ std::string describe_packet(const wire::Packet& packet, PacketKind kind) {
   const std::optional<wire::PlacementRequest> placement = wire::placement_request_in(packet);
   std::string text(placement ? placement->name : base::name_of(wire::kPacketKinds, kind));
   if (wire::is_stream(kind)) return text + describe_segment(packet, kind);
+  if (wire::is_sa(kind)) return text + describe_administration(packet, kind);
   if (wire::is_cm(kind))
     return text + describe_service(packet, kind) + describe_fields(kCmFields, packet, kind) +
            explain_cm_message(packet, kind);

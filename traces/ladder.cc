@@ -69,7 +69,7 @@ LadderRow::Weight weight_of(wire::PacketKind kind) {
   using enum wire::PacketKind;
   if (kind == kRcNak || kind == kRcRnrNak || kind == kCmRej || kind == kRdmapTerminate || kind == kTcpRst)
     return LadderRow::Weight::kTrouble;
-  const bool shakes_hands = wire::is_cm(kind) || wire::is_start_frame(kind) || kind == kTcpFin;
+  const bool shakes_hands = wire::is_mad(kind) || wire::is_start_frame(kind) || kind == kTcpFin;
   return shakes_hands ? LadderRow::Weight::kHandshake : LadderRow::Weight::kRoutine;
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t kTellingTries = 3;
 
 std::uint64_t content_of(const traces::Captured& item) {
   const wire::Packet& packet = *item.packet;
-  const bool is_mad = wire::is_cm(item.kind);
+  const bool is_mad = wire::is_mad(item.kind);
   std::uint64_t hash = 0;
   for (const std::uint64_t part :
        {std::uint64_t{item.from}, std::uint64_t{item.to}, std::uint64_t{packet.bth.dest_qp},

@@ -25,7 +25,7 @@ std::string name_of_captured(const traces::Captured& item) {
 }
 
 std::string describe_captured(const traces::Captured& item, const traces::Place& place) {
-  const bool is_cut_open = wire::is_cm(item.kind) && item.bytes_cut > 0;
+  const bool is_cut_open = wire::is_mad(item.kind) && item.bytes_cut > 0;
   std::string text = is_cut_open ? std::string(base::name_of(wire::kPacketKinds, item.kind))
                                  : traces::describe_packet(*item.packet, item.kind);
   if (item.is_xrc) text.insert(0, "x");

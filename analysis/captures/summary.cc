@@ -31,6 +31,7 @@ base::ByteView request_data(const Connection& connection) {
 void add_parameters(const Connection& connection, Summary& summary) {
   std::vector<Parameter>& asked = summary.sides[0].parameters;
   std::vector<Parameter>& agreed = summary.sides[1].parameters;
+  if (connection.service_id) asked.push_back({"service_id", *connection.service_id});
   if (connection.mtu != 0) asked.push_back({"path_mtu", connection.mtu});
   if (const auto& req = connection.req) {
     asked.insert(asked.end(), {{"initiator_depth", req->initiator_depth},

@@ -97,6 +97,7 @@ std::vector<CoverageTable> coverage_tables(const scenarios::Scenario& scenario) 
   }
   tables.push_back({"packets"});
   for (const auto& row : wire::kPacketKinds) {
+    if (wire::is_sa(row.value) && !scenario.network.subnet_administrator) continue;
     if (wire::is_stream(row.value) == scenario.network.iwarp)
       tables.back().entries.push_back({packet_feature(row.value), std::string(row.name)});
   }

@@ -30,7 +30,9 @@ ConversationWriter::ConversationWriter(DraftContext& context, const Conversation
       conversation_(conversation),
       hosts_(hosts),
       plans_{TransferPlan(conversation, 0), TransferPlan(conversation, 1)},
-      qp_name_(context.has_many_qps ? fmt::format("qp{}", conversation.number) : "") {}
+      qp_name_(context.has_many_qps ? fmt::format("qp{}", conversation.number) : "") {
+  note_drep_data();
+}
 
 const Event* ConversationWriter::first_of(std::size_t side, PacketKind kind) const {
   const std::vector<Event>& events = conversation_.sides[side][Lane::kControl];

@@ -17,7 +17,9 @@ struct DraftContext {
   bool has_many_qps = false;
   // How many of each CM message each host has sent in the conversations so far.
   std::map<Draft::Victim, std::uint64_t> messages_sent;
-  std::set<std::pair<std::size_t, std::uint16_t>> listening;  // a host and a port
+  std::set<std::pair<std::size_t, std::string>> listening;  // a host, and the key of a port or a service ID
+  // The hosts that give a DREP private data, and so must answer each DREQ with a step.
+  std::set<std::size_t> answer_dreqs_by_step;
   // By client and server, the name of the QPs that SIDR has joined.
   std::map<std::pair<std::size_t, std::size_t>, std::string> datagram_qps;
   std::uint64_t regions = 0;
@@ -41,6 +43,7 @@ class ConversationWriter {
                          std::uint64_t before_frame = UINT64_MAX) const;
   bool is_terminated() const;
   std::uint16_t port() const;
+  std::string service_key() const;
   void add(std::size_t side, DraftStep step);
 
   // In handshake_writer.cc.
@@ -56,6 +59,8 @@ class ConversationWriter {
   void add_cm_keys(Keys& keys, const Event& message);
   void drop_first(std::size_t side, wire::PacketKind kind, std::uint64_t count);
   void add_handshake_losses();
+  void note_drep_data();
+  void add_disconnect(std::size_t side, wire::PacketKind message);
   void close(std::size_t side);
   void add_closing_losses(std::size_t side);
 

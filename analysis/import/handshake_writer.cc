@@ -77,6 +77,11 @@ std::uint16_t ConversationWriter::port() const {
   return given == 0 ? kUsualPort : given;
 }
 
+std::string ConversationWriter::service_key() const {
+  if (conversation_.service_id) return fmt::format("service_id: {:#x}", *conversation_.service_id);
+  return fmt::format("port: {}", port());
+}
+
 void ConversationWriter::open() {
   if (const Event* const req = first_of(0, PacketKind::kCmReq)) return open_by_cm(*req);
   if (const Event* const request = first_of(0, PacketKind::kMpaReq)) return open_by_mpa(*request);
@@ -112,7 +117,7 @@ void ConversationWriter::add_cm_keys(Keys& keys, const Event& message) {
 }
 
 void ConversationWriter::answer(const std::string& keyword, Keys keys, const Event& message) {
-  keys.insert(keys.begin(), fmt::format("port: {}", port()));
+  keys.insert(keys.begin(), service_key());
   if (conversation_.type == Type::kUc) keys.emplace_back("type: uc");
   add_private_data(keys, message);
   if (keyword == "accept") {
@@ -120,7 +125,7 @@ void ConversationWriter::answer(const std::string& keyword, Keys keys, const Eve
     add_recv_key(1, keys);
   }
   // A host that is busy with another connection must be listening already.
-  if (context_.has_many_qps && context_.listening.emplace(hosts_[1], port()).second)
+  if (context_.has_many_qps && context_.listening.emplace(hosts_[1], service_key()).second)
     host(1).preparations.push_back(
         {"listen", {keys.front(), conversation_.type == Type::kUc ? "type: uc" : "type: rc"}});
   host(1).add({keyword, std::move(keys)});
@@ -134,7 +139,7 @@ void ConversationWriter::open_by_cm(const Event& req) {
   add_number(settings, "max_retries", req.number("max_cm_retries"), kUsualCmRetries);
   set_map(host(0), "cm", settings);
 
-  Keys keys = {"to: " + host(1).name, fmt::format("port: {}", port())};
+  Keys keys = {"to: " + host(1).name, service_key()};
   if (conversation_.type == Type::kUc) keys.emplace_back("type: uc");
   if (conversation_.mtu != 0) add_number(keys, "path_mtu", conversation_.mtu, wire::kLargestPathMtu);
   const bool is_infiniband = conversation_.transport == traces::Transport::kInfiniband;
@@ -142,6 +147,8 @@ void ConversationWriter::open_by_cm(const Event& req) {
   if (req.number("alt_path") != 0) keys.emplace_back("alt_path: true");
   add_cm_keys(keys, req);
   add_private_data(keys, req);
+  if (!conversation_.raw_request_data.empty())
+    keys.push_back("private_data: " + yaml_bytes(conversation_.raw_request_data));
   add_qp_keys(0, keys);
   if (plans_[1].rnr_timer) add_number(keys, "min_rnr_timer", *plans_[1].rnr_timer, kUsualRnrTimerByCm);
   add_recv_key(0, keys);
@@ -202,14 +209,14 @@ void ConversationWriter::open_by_sidr(const Event& request) {
   };
   const bool succeeds = is_answered_with(wire::SidrStatus::kSuccess);
   const bool has_listener = reply != nullptr && !is_answered_with(wire::SidrStatus::kUnsupported);
-  Keys answers = {fmt::format("port: {}", port())};
+  Keys answers = {service_key()};
   if (!qp_name_.empty()) answers.push_back("name: " + qp_name_);
   Keys keys = answers;
   keys.insert(keys.begin(), "to: " + host(1).name);
   add_private_data(keys, request);
   if (!succeeds) keys.emplace_back("expect: UNREACHABLE");
   host(0).add({"sidr_query", std::move(keys)});
-  if (has_listener && context_.listening.emplace(hosts_[1], port()).second) {
+  if (has_listener && context_.listening.emplace(hosts_[1], service_key()).second) {
     add_private_data(answers, *reply);
     if (!succeeds) answers.emplace_back("reject: true");
     host(1).preparations.push_back({"sidr_listen", std::move(answers)});
@@ -281,6 +288,23 @@ void ConversationWriter::add_handshake_losses() {
   host(0).add({"sleep", {yaml_time(last_rep->time - rtu->time + sim::kSecond)}});
 }
 
+void ConversationWriter::note_drep_data() {
+  for (const std::size_t side : {0U, 1U}) {
+    const Event* const drep = first_of(side, PacketKind::kCmDrep);
+    const bool crosses = first_of(side, PacketKind::kCmDreq) != nullptr;
+    if (drep == nullptr || drep->find("private_data") == nullptr || crosses) continue;
+    context_.answer_dreqs_by_step.insert(hosts_[side]);
+    host(side).settings.try_emplace("auto_disconnect", "false");
+  }
+}
+
+// The step has the private data of that message of the side's.
+void ConversationWriter::add_disconnect(std::size_t side, PacketKind message) {
+  Keys keys;
+  if (const Event* const sent = first_of(side, message)) add_private_data(keys, *sent);
+  add(side, {"disconnect", std::move(keys)});
+}
+
 void ConversationWriter::close(std::size_t side) {
   is_open_ = false;
   poll_sends(0);
@@ -297,12 +321,18 @@ void ConversationWriter::close(std::size_t side) {
   const sim::Time settling = sim::kMillisecond + (resends == 0 ? 0 : 2 * (resends + 1) * timeout) +
                              static_cast<sim::Time>(inbound.bytes / kBytesPerMicrosecond) * sim::kMicrosecond;
   if (!inbound.requests.empty()) host(side).add({"sleep", {yaml_time(settling)}});
-  add(side, {"disconnect", {}});
+  add_disconnect(side, PacketKind::kCmDreq);
   if (count_of(1 - side, PacketKind::kCmDreq) == 0) {
     host(1 - side).add({"wait", {"DISCONNECTED"}});
+    if (context_.answer_dreqs_by_step.contains(hosts_[1 - side]))
+      add_disconnect(1 - side, PacketKind::kCmDrep);
   } else {
     if (!plans_[side].requests.empty()) host(1 - side).add({"sleep", {yaml_time(settling)}});
-    add(1 - side, {"disconnect", {}});
+    add_disconnect(1 - side, PacketKind::kCmDreq);
+    // Where DREQs cross, a second call sends the DREP.
+    for (const std::size_t each : {side, 1 - side}) {
+      if (context_.answer_dreqs_by_step.contains(hosts_[each])) add_disconnect(each, PacketKind::kCmDrep);
+    }
   }
   if (req != nullptr) add_closing_losses(side);
 }

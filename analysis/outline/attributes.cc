@@ -24,14 +24,17 @@ constexpr std::string_view kManagementFields[] = {"initiator_depth",
                                                   "reason",
                                                   "service_timeout",
                                                   "status"};
+// Addresses are left out, as they are of other packets.
+constexpr std::string_view kRecordFields[] = {"path_sl", "mtu_code", "packet_lifetime"};
 constexpr std::string_view kStartFields[] = {"revision", "crc",       "markers", "rejected",
                                              "enhanced", "ird",       "ord",     "peer_to_peer",
                                              "rtr_send", "rtr_write", "rtr_read"};
 constexpr std::string_view kCommandFields[] = {"qid", "sqsize", "property", "slba", "nlb"};
 constexpr std::string_view kOtherAttributes[] = {
-    "uc",      "path_mtu", "timeout",  "alt_path",    "private_data", "size",        "packets",
-    "partial", "key",      "offset",   "invalidates", "imm",          "solicited",   "compare",
-    "swap",    "add",      "syndrome", "psn",         "cause",        "nvme_opcode", "nvme_status"};
+    "uc",         "path_mtu",   "timeout",      "alt_path",    "private_data", "size",        "packets",
+    "partial",    "key",        "offset",       "invalidates", "imm",          "solicited",   "compare",
+    "swap",       "add",        "syndrome",     "psn",         "cause",        "nvme_opcode", "nvme_status",
+    "mad_status", "service_id", "service_name", "service_data"};
 constexpr std::string_view kAdminWords[] = {"cdw10", "cdw11", "cdw12"};
 
 class Gatherer {
@@ -39,6 +42,8 @@ class Gatherer {
   Gatherer(const traces::Captured& item, const traces::Place& place) : item_(item), packet_(*item.packet) {
     if (wire::is_cm(item.kind)) {
       management(*place.connection);
+    } else if (wire::is_sa(item.kind)) {
+      administration();
     } else if (wire::is_start_frame(item.kind)) {
       start_frame();
     } else if (wire::is_rdmap(item.kind)) {
@@ -83,6 +88,19 @@ class Gatherer {
     // The private data of a REQ without an IP CM header is left out, since it holds the application's own
     // addresses.
     if (item_.kind != PacketKind::kCmReq || connection.sides[1].port) add_private_data(std::move(data));
+  }
+
+  void administration() {
+    if (const std::uint16_t status = wire::mad_header_of(packet_).status; status != 0)
+      return add("mad_status", status);
+    if (item_.kind == PacketKind::kSaPathResponse) add_fields(kRecordFields);
+    if (item_.kind == PacketKind::kSaPathGet || item_.kind == PacketKind::kSaPathResponse) return;
+    if (const std::uint64_t id = *wire::find_field("service_id")->get(packet_, item_.kind); id != 0)
+      add("service_id", id);
+    for (const std::string_view name : {"service_name", "service_data"}) {
+      base::Bytes bytes = *wire::get_bytes(packet_, item_.kind, name);
+      if (!bytes.empty()) attributes.push_back({name, 0, std::move(bytes)});
+    }
   }
 
   void start_frame() {
@@ -168,8 +186,8 @@ void name_admin_arguments(Outline& outline) {
 
 std::vector<std::string> attribute_names() {
   std::vector<std::string> all;
-  for (const Names names : {Names(kManagementFields), Names(kStartFields), Names(kCommandFields),
-                            Names(kOtherAttributes), Names(kAdminWords)})
+  for (const Names names : {Names(kManagementFields), Names(kRecordFields), Names(kStartFields),
+                            Names(kCommandFields), Names(kOtherAttributes), Names(kAdminWords)})
     all.insert(all.end(), names.begin(), names.end());
   return all;
 }

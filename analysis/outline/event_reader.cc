@@ -31,9 +31,9 @@ std::optional<Lane> lane_of(const traces::Captured& item, const traces::Connecti
   if (kind == PacketKind::kRcNak || kind == PacketKind::kRcRnrNak) return Lane::kRefusals;
   if (kind == PacketKind::kRcAck) return Lane::kAcks;
   if (kind == PacketKind::kRcReadResponse || kind == PacketKind::kRcAtomicAck ||
-      kind == PacketKind::kRdmapReadResponse)
+      kind == PacketKind::kRdmapReadResponse || wire::is_sa_response(kind))
     return Lane::kResponses;
-  return kind < PacketKind::kTcpSyn ? std::optional(Lane::kRequests) : std::nullopt;
+  return wire::is_plain_tcp(kind) ? std::nullopt : std::optional(Lane::kRequests);
 }
 
 bool carries_messages(Lane lane) {
@@ -147,8 +147,9 @@ void EventReader::release(const traces::Connection& connection, std::size_t side
       event.attributes.insert(event.attributes.end(), piece->event.attributes.begin(),
                               piece->event.attributes.end());
     }
-    const bool is_atomic = event.is(PacketKind::kRcAtomic) || event.is(PacketKind::kRcAtomicAck);
-    if (carries_messages(lane) && event.find("size") == nullptr && !is_atomic)
+    const bool has_one_size = event.is(PacketKind::kRcAtomic) || event.is(PacketKind::kRcAtomicAck) ||
+                              event.name.starts_with("sa.");
+    if (carries_messages(lane) && event.find("size") == nullptr && !has_one_size)
       event.attributes.insert(event.attributes.begin(), {"size", static_cast<std::int64_t>(whole.bytes)});
     // On iWARP the number of segments follows from TCP's MSS, and may change at any time.
     if (has_psns && event.packets > 1) event.attributes.push_back({"packets", event.packets});

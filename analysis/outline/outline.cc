@@ -10,9 +10,10 @@ namespace rdmasim::analysis {
 
 std::string Attribute::text() const {
   if (bytes) return base::to_hex(*bytes);
-  const bool reads_best_in_hex =
-      name == "syndrome" || name == "imm" || name == "cause" || name.starts_with("nvme_");
-  return reads_best_in_hex ? fmt::format("{:#x}", number) : std::to_string(number);
+  const bool reads_best_in_hex = name == "syndrome" || name == "imm" || name == "cause" ||
+                                 name.starts_with("nvme_") || name == "mad_status" || name == "service_id";
+  return reads_best_in_hex ? fmt::format("{:#x}", static_cast<std::uint64_t>(number))
+                           : std::to_string(number);
 }
 
 const Attribute* Event::find(std::string_view attribute) const {

@@ -65,6 +65,10 @@ struct Conversation {
   traces::Transport transport{};
   std::uint32_t mtu = 0;
   std::array<Side, 2> sides;
+  // These are of a request that names no port. They are not compared, since they often hold addresses: IPoIB
+  // has a QPN in each.
+  std::optional<std::uint64_t> service_id;
+  base::Bytes raw_request_data;
 };
 
 struct Outline {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "models/wire/payload_fields.h"
+
 namespace rdmasim::analysis {
 
 void Outliner::end(const traces::Connection& connection) {
@@ -11,6 +13,11 @@ void Outliner::end(const traces::Connection& connection) {
   conversation.type = connection.type;
   conversation.transport = connection.transport;
   conversation.mtu = connection.mtu;
+  conversation.service_id = connection.service_id;
+  if (connection.service_id && connection.req) {
+    const auto& data = connection.req->private_data;
+    conversation.raw_request_data = wire::without_padding({data.begin(), data.end()});
+  }
   for (std::size_t i = 0; i < conversation.sides.size(); ++i) {
     conversation.sides[i].host = connection.sides[i].host;
     conversation.sides[i].qpn = connection.sides[i].qpn;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "scenarios/language/cross_checks.h"
 #include "scenarios/run/expectations.h"
 #include "scenarios/triggers.h"
 
@@ -79,6 +80,8 @@ void check_host_on_device(const Host& host) {
   for (const TimedFault& fault : host.crashes) refuse_on_device(fault.where, "a crash fault");
   if (!host.steps) return;
   for_each_step(*host.steps, [](const Step& step) {
+    if (const std::string_view call = call_below_rdma_cm(step); !call.empty())
+      refuse_on_device(step.where, fmt::format("librdmacm has no {}", call));
     const std::string_view lack = std::visit(DeviceLack(), step.action);
     if (!lack.empty()) refuse_on_device(step.where, lack);
   });
@@ -109,6 +112,8 @@ std::string_view needs_from_peer(const Step& step, fabric::NodeId model) {
 
 void check_fit_for_device(const Scenario& scenario, bool runs_one_host) {
   if (scenario.rules_only) refuse_on_device(scenario.where, "judging with 'rules_only'");
+  if (scenario.network.subnet_administrator)
+    refuse_on_device(scenario.where, "'subnet_administrator'; a real fabric has its own");
   for (std::size_t i = 0; i < scenario.faults.packets.size(); ++i)
     refuse_on_device(scenario.packet_fault_places[i], "a packet fault; --backend wire has them");
   for (const Location& place : scenario.outage_places) refuse_on_device(place, "a fault of a link");

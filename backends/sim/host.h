@@ -22,6 +22,9 @@ class Host final : public Machine, private hca::Monitor, private driver::Monitor
   scenarios::Application new_application(scenarios::Owner owner) override;
   void set_instant_commands(bool are_instant) override { software().adapter.set_instant(are_instant); }
   void fail_device() override;
+  void administrator_restarted() override {
+    if (is_on_) software().cm.subnet()->administrator_restarted();
+  }
 
   void add_counters(scenarios::Metrics& metrics) override;
   void audit_leaks(bool had_raw_commands) override;

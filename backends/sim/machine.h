@@ -44,6 +44,8 @@ class Machine : sim::Pinned {
   virtual sim::Task<> power_on() = 0;
   // The adapter fails, and its driver resets it.
   virtual void fail_device() = 0;
+  // The subnet administrator has booted, and has lost what the host had registered.
+  virtual void administrator_restarted() {}
   // See scenarios::InstantCommands.
   virtual void set_instant_commands(bool /*are_instant*/) {}
   void note_qp_freed() { ++qps_freed_; }

@@ -124,7 +124,13 @@ class Simulation final : public scenarios::Backend {
     if (supervisor_) supervisor_->power_off(host);
     hosts_[host]->power_off();
   }
-  sim::Task<> power_on(NodeId host) override { return hosts_[host]->power_on(); }
+  sim::Task<> power_on(NodeId host) override {
+    co_await hosts_[host]->power_on();
+    if (host != scenario_.network.subnet_administrator) co_return;
+    for (const std::unique_ptr<Machine>& machine : hosts_) {
+      if (machine) machine->administrator_restarted();
+    }
+  }
 
   sim::Task<> start() override {
     return zones_.run_in_each([this](sim::ZoneId zone) -> sim::Task<> {

@@ -35,7 +35,7 @@ std::optional<std::uint64_t> identity_of(const fabric::SentPacket& sent) {
     default:
       if (wire::is_stream(sent.kind)) {
         hash.add(std::uint64_t{packet.tcp.source_port} << 32 | packet.tcp.sequence);
-      } else if (const std::optional<wire::Mad> mad = wire::mad_of(packet); mad && wire::is_cm(sent.kind)) {
+      } else if (const std::optional<wire::Mad> mad = wire::mad_of(packet); mad && wire::is_mad(sent.kind)) {
         hash.add(*mad);
       } else {
         return std::nullopt;

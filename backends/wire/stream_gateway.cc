@@ -28,7 +28,7 @@ std::set<std::uint16_t> listening_ports(const scenarios::Host& host) {
   if (!host.steps) return ports;
   scenarios::for_each_step(*host.steps, [&ports](const scenarios::Step& step) {
     if (const auto* const answer = std::get_if<scenarios::AnswerStep>(&step.action))
-      ports.insert(answer->port);
+      ports.insert(answer->service.port);
     if (const auto* const listen = std::get_if<scenarios::ListenStep>(&step.action)) {
       for (unsigned port = listen->param.first_port; port <= listen->param.last_port; ++port)
         ports.insert(static_cast<std::uint16_t>(port));

@@ -1,5 +1,7 @@
 #include "models/cm/agent.h"
 
+#include <algorithm>
+
 #include "models/cm/state_table.h"
 
 namespace rdmasim::cm {
@@ -38,6 +40,11 @@ Agent::Connection* Agent::find(Id id) {
 State Agent::state(Id id) const {
   const auto found = connections_.find(id);
   return found == connections_.end() ? State::kIdle : found->second.state;
+}
+
+State Agent::state_of_qp(Id id, std::uint32_t qpn) const {
+  const auto found = connections_.find(id);
+  return found == connections_.end() || found->second.local_qpn != qpn ? State::kIdle : found->second.state;
 }
 
 State Agent::alternate_path_state(Id id) const {
@@ -129,13 +136,16 @@ void Agent::act(sim::Time now, Connection& connection, Action action, Input inpu
       break;
     case Action::kSendRtu: emit(make_mad(wire::Rtu{connection.ids}, connection.transaction_id)); break;
     case Action::kSendDreq:
-      send_until_answered(now, connection, new_dreq(now, connection),
+      send_until_answered(now, connection, new_dreq(now, connection, wire::message_in<wire::Dreq>(mad)),
                           timing_.for_dreq(connection.response_time, connection.path, connection.active));
       break;
-    case Action::kSendDreqOnce: emit(new_dreq(now, connection)); break;
-    case Action::kSendDrep:
-      emit(make_mad(wire::Drep{connection.ids}, connection.answer_transaction_id));
+    case Action::kSendDreqOnce: emit(new_dreq(now, connection, {})); break;
+    case Action::kSendDrep: {
+      wire::Drep drep{connection.ids};
+      std::ranges::copy(connection.drep_data, drep.private_data.begin());
+      emit(make_mad(drep, connection.answer_transaction_id));
       break;
+    }
     case Action::kSendTimeoutRej: emit(rej_from(connection, timeout)); break;
     case Action::kSendConsumerRej: emit(rej_from(connection, {})); break;
     case Action::kRefuseSidr: emit(sidr_rep_from(connection, {.status = wire::SidrStatus::kRejected})); break;
@@ -163,10 +173,12 @@ std::uint64_t Agent::new_transaction(sim::Time now, Id id, wire::CmAttribute mes
   return uptime << 36 | kind << 32 | id;
 }
 
-wire::Mad Agent::new_dreq(sim::Time now, Connection& connection) const {
+wire::Mad Agent::new_dreq(sim::Time now, Connection& connection, wire::Dreq dreq) const {
   const std::uint64_t transaction = new_transaction(now, connection.ids.local, wire::CmAttribute::kDreq);
   connection.dreq_transaction_id = transaction;
-  return make_mad(wire::Dreq{connection.ids, connection.remote_qpn}, transaction);
+  dreq.ids = connection.ids;
+  dreq.remote_qpn = connection.remote_qpn;
+  return make_mad(dreq, transaction);
 }
 
 wire::Mad Agent::rej_from(const Connection& connection, wire::Rej rej) const {
@@ -201,10 +213,11 @@ void Agent::unlist(Connection& connection) {
     if (entry != table.end() && entry->second == connection.ids.local) table.erase(entry);
   };
   erase_own(sidr_requests_, sidr_key(connection.peer, connection.ids.remote));
+  if (connection.state != State::kTimeWait || !dialect_.knows_peers_qp_in_time_wait)
+    erase_own(by_remote_qp_, RemoteKey(connection.remote_guid, connection.remote_qpn));
   if (!connection.listed) return;
   connection.listed = false;
   erase_own(by_remote_id_, RemoteKey(connection.remote_guid, connection.ids.remote));
-  erase_own(by_remote_qp_, RemoteKey(connection.remote_guid, connection.remote_qpn));
 }
 
 void Agent::set_timer(Connection& connection, sim::Time deadline) {

@@ -88,7 +88,9 @@ class Agent {
   bool send_sidr_rep(sim::Time now, Id id, wire::SidrRep rep);
   bool send_lap(sim::Time now, Id id, wire::Lap lap);
   bool send_apr(sim::Time now, Id id, wire::Apr apr);
-  // Makes a call that needs no data from the consumer: sending a DREQ or DREP, deferring, notifying or
+  bool send_dreq(sim::Time now, Id id, const wire::Dreq& dreq);
+  bool send_drep(sim::Time now, Id id, base::ByteView private_data);
+  // Makes a call that needs no data from the consumer: sending an empty DREQ or DREP, deferring, notifying or
   // discarding.
   bool call(sim::Time now, Id id, Input input);
   void destroy(sim::Time now, Id id);
@@ -106,6 +108,8 @@ class Agent {
   sim::Fifo<Report>& reports() { return reports_; }
 
   State state(Id id) const;
+  // Returns kIdle unless the ID is of a connection of that QP.
+  State state_of_qp(Id id, std::uint32_t qpn) const;
   State alternate_path_state(Id id) const;
   const Peer& peer(Id id) const { return connections_.at(id).peer; }
   std::size_t connection_count() const { return connections_.size(); }
@@ -144,6 +148,7 @@ class Agent {
     sim::Time retry_interval = 0;
     sim::Time deadline = sim::kNever;
     std::unique_ptr<wire::Mad> kept;  // the message that may have to be resent
+    base::Bytes drep_data;            // the private data of each DREP that this side sends
   };
 
   // agent.cc
@@ -159,7 +164,7 @@ class Agent {
   void list(Connection& connection);
   void unlist(Connection& connection);
   std::uint64_t new_transaction(sim::Time now, Id id, wire::CmAttribute message) const;
-  wire::Mad new_dreq(sim::Time now, Connection& connection) const;
+  wire::Mad new_dreq(sim::Time now, Connection& connection, wire::Dreq dreq) const;
   wire::Mad rej_from(const Connection& connection, wire::Rej rej) const;
   static wire::Mad sidr_rep_from(const Connection& connection, wire::SidrRep rep);
   static SidrKey sidr_key(const Peer& peer, Id request_id) {

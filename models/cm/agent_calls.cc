@@ -94,6 +94,19 @@ bool Agent::send_apr(sim::Time now, Id id, wire::Apr apr) {
   return step(now, *connection, Input::kSendApr, make_mad(apr, connection->answer_transaction_id));
 }
 
+bool Agent::send_dreq(sim::Time now, Id id, const wire::Dreq& dreq) {
+  Connection* const connection = find(id);
+  return connection != nullptr && step(now, *connection, Input::kSendDreq, make_mad(dreq, 0));
+}
+
+bool Agent::send_drep(sim::Time now, Id id, base::ByteView private_data) {
+  Connection* const connection = find(id);
+  if (connection == nullptr || transition_for(*connection, Input::kSendDrep) == nullptr) return false;
+  sim::invariant(private_data.size() <= sizeof(wire::Drep::private_data), "too much data for a DREP");
+  connection->drep_data.assign(private_data.begin(), private_data.end());
+  return step(now, *connection, Input::kSendDrep);
+}
+
 bool Agent::call(sim::Time now, Id id, Input input) {
   Connection* const connection = find(id);
   return connection != nullptr && step(now, *connection, input);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -27,6 +28,10 @@ struct Dialect {
   bool gives_class_port_info = false;
   bool fails_qp_on_dreq = false;  // if false, the QP fails when the application disconnects
   bool always_flow_control = false;
+  bool knows_peers_qp_in_time_wait = false;  // so a new connection from that QP is stale
+  bool recycles_qp_after_time_wait = false;  // if false, a QP can be reset and used again at once
+  std::size_t most_cached_paths = SIZE_MAX;
+  sim::Time path_cache_interval = sim::kNever;  // at which the cache is emptied
 };
 
 inline constexpr Dialect kLinuxDialect = {
@@ -53,6 +58,10 @@ inline constexpr Dialect kIllumosDialect = {
     .gives_class_port_info = true,
     .fails_qp_on_dreq = true,
     .always_flow_control = true,
+    .knows_peers_qp_in_time_wait = true,
+    .recycles_qp_after_time_wait = true,
+    .most_cached_paths = 16,
+    .path_cache_interval = sim::kMinute,
 };
 
 // The ways in which a CM may differ from its dialect. The defaults are the correct behaviour.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace rdmasim::driver {
@@ -19,6 +20,14 @@ std::optional<wire::Gid> redirect_in(const wire::Rej& rej) {
   wire::Gid gid;
   std::copy_n(rej.info.begin(), gid.size(), gid.begin());
   return gid;
+}
+
+// rdma_cm's DISCONNECTED has no private data, so the event has some only if a client below rdma_cm has sent
+// it.
+template <class Message>
+base::Bytes parting_data_in(const wire::Mad& mad) {
+  const auto data = wire::message_in<Message>(mad).private_data;
+  return data == decltype(data){} ? base::Bytes() : base::Bytes(data.begin(), data.end());
 }
 
 }  // namespace
@@ -85,12 +94,15 @@ void CmChannel::claim(CmId request) {
 void CmChannel::on_request(const CmConnectionPtr& listener, const cm::Report& report) {
   const CmConnectionPtr connection = create(listener->type);
   connection->agent_id = report.id;
+  // Both kinds of request have their service ID at the same place.
+  const auto sidr_req = wire::message_in<wire::SidrReq>(report.mad);
+  if (listener->raw_service_id) connection->raw_service_id = sidr_req.service_id;
   service_.track(connection);
   CmEvent event{.type = CmEventType::kConnectRequest, .listener = listener->id};
   const bool fits = report.input == Input::kNewReq
                         ? take_req(*connection, wire::message_in<wire::Req>(report.mad), event)
                         : listener->type == QpType::kUd &&
-                              take_sidr_req(wire::message_in<wire::SidrReq>(report.mad), event);
+                              read_request(*connection, sidr_req.service_id, sidr_req.private_data, event);
   if (!fits) {
     destroy(connection->id);
     return;
@@ -114,13 +126,28 @@ void CmChannel::start_resolving(const CmConnectionPtr& connection, const Resolve
       connection->attributes.port_num = service_.link(peer->port).peer() != nullptr ? peer->port : 1;
     tell(*connection, std::move(event));
   };
-  background_.add(service_.resolver().resolve(param, first, on_answer));
+  Resolver::RouteQuery query;
+  if (service_.subnet() != nullptr) query = std::bind_front(&CmChannel::query_path, this, connection);
+  background_.add(service_.resolver().resolve(param, first, on_answer, std::move(query)));
+}
+
+sim::Task<Outcome> CmChannel::query_path(CmConnectionPtr connection, const fabric::PortAddress& peer,
+                                         sim::Time timeout) {
+  const std::uint8_t port = connection->attributes.port_num;
+  const wire::Mad query = sa::path_query(service_asked_for(*connection), service_.link(port).address().gid,
+                                         peer.gid, service_.first_pkey());
+  const sa::Client::IsWanted is_wanted = [&connection] { return !connection->destroyed; };
+  const Result<wire::PathRecord> path =
+      co_await service_.subnet()->client().find_path(port, query, timeout, is_wanted);
+  if (path.ok()) connection->path = path.value();
+  co_return Outcome(path);
 }
 
 void CmChannel::resolve_address(CmId id, const ResolveParam& param) {
   const CmConnectionPtr connection = find(id);
   if (!connection) return;
   connection->peer_port = param.port;
+  connection->raw_service_id = param.service_id;
   start_resolving(connection, param, ResolutionStage::kAddress);
 }
 
@@ -189,13 +216,17 @@ void CmChannel::on_report(const CmConnectionPtr& connection, const cm::Report& r
       break;
     case Input::kRetriesOut:
       if (report.previous == cm::State::kDreqSent) {
-        background_.add(on_disconnected(connection, -ETIMEDOUT));
+        background_.add(on_disconnected(connection, -ETIMEDOUT, {}));
       } else {
         tell(*connection, {.type = CmEventType::kUnreachable, .status = -ETIMEDOUT});
       }
       break;
     case Input::kDreq:
-    case Input::kDrep: background_.add(on_disconnected(connection, 0)); break;
+      background_.add(on_disconnected(connection, 0, parting_data_in<wire::Dreq>(report.mad)));
+      break;
+    case Input::kDrep:
+      background_.add(on_disconnected(connection, 0, parting_data_in<wire::Drep>(report.mad)));
+      break;
     case Input::kWaitOver: tell(*connection, {.type = CmEventType::kTimewaitExit}); break;
     case Input::kSidrRep: on_sidr_rep(*connection, wire::message_in<wire::SidrRep>(report.mad)); break;
     case Input::kLap: background_.add(on_lap(connection, wire::message_in<wire::Lap>(report.mad))); break;
@@ -212,13 +243,14 @@ sim::Task<> CmChannel::on_reject(CmConnectionPtr connection, wire::Rej rej) {
                      .redirect = redirect_in(rej)});
 }
 
-sim::Task<> CmChannel::on_disconnected(CmConnectionPtr connection, int status) {
+sim::Task<> CmChannel::on_disconnected(CmConnectionPtr connection, int status, base::Bytes private_data) {
   connection->disconnected = true;
   if (service_.config().agent.dialect->fails_qp_on_dreq && !connection->closed) {
     connection->closed = true;
     co_await move_qp(connection, QpState::kErr, 0);
   }
-  tell(*connection, {.type = CmEventType::kDisconnected, .status = status});
+  tell(*connection,
+       {.type = CmEventType::kDisconnected, .status = status, .private_data = std::move(private_data)});
 }
 
 wire::ClassPortInfo CmChannel::redirect_to(const wire::Gid& address) const {
@@ -261,23 +293,32 @@ Outcome CmChannel::reject(CmId id, const RejectParam& param) {
   return {};
 }
 
-sim::Task<Outcome> CmChannel::disconnect(CmId id) {
+sim::Task<Outcome> CmChannel::disconnect_with(CmId id, base::Bytes private_data) {
   const CmConnectionPtr connection = find(id);
   if (!connection) co_return no_such_id();
   const cm::State state = agent().state(connection->agent_id);
   const bool was_established = state >= cm::State::kEstablished && state <= cm::State::kTimeWait;
   if (!was_established && !connection->disconnected) co_return wrong_state("disconnect", *connection);
+  const std::size_t room =
+      state == cm::State::kEstablished ? verbs::kDreqPrivateData : verbs::kDrepPrivateData;
+  if (Outcome outcome = check({.private_data = private_data}, room); !outcome.ok()) co_return outcome;
   // The peer is told even if the device has lost the QP. A second call answers a DREQ that crossed ours.
   if (!connection->closed) {
     connection->closed = true;
     co_await move_qp(connection, QpState::kErr, 0);
   }
   if (connection->destroyed) co_return no_such_id();
-  if (!agent().call(now(), connection->agent_id, Input::kSendDreq))
-    agent().call(now(), connection->agent_id, Input::kSendDrep);
+  wire::Dreq dreq;
+  std::copy_n(private_data.begin(), std::min(private_data.size(), dreq.private_data.size()),
+              dreq.private_data.begin());
+  const bool is_sent = agent().send_dreq(now(), connection->agent_id, dreq) ||
+                       agent().send_drep(now(), connection->agent_id, private_data);
   changed_.notify();
   service_.pump();
-  co_return Outcome();
+  if (is_sent || private_data.empty()) co_return Outcome();
+  co_return invalid(
+      "this side has no DREQ or DREP left to send, so the private data is not sent; a host answers a DREQ by "
+      "itself unless it has 'auto_disconnect: false'");
 }
 
 void CmChannel::destroy(CmId id) {

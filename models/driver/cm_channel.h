@@ -6,6 +6,7 @@
 
 #include "models/driver/cm_service.h"
 #include "models/driver/vocabulary.h"
+#include "models/verbs/ib_cm.h"
 #include "models/wire/ip_cm.h"
 #include "sim/signal.h"
 #include "sim/task_group.h"
@@ -14,8 +15,8 @@ namespace rdmasim::driver {
 
 // One application's rdma_cm on the simulated device. It moves QPs through their states as the messages say.
 // cm_channel.cc has an ID's beginning and end, cm_handshake.cc the connection's set-up, cm_datagram.cc SIDR,
-// and cm_alternate_path.cc LAP and APR.
-class CmChannel final : public KernelCm, sim::Pinned {
+// cm_alternate_path.cc LAP and APR, and cm_kernel_calls.cc most of IbCm.
+class CmChannel final : public KernelCm, private verbs::IbCm, sim::Pinned {
  public:
   CmChannel(CmService& service, Verbs& verbs);
 
@@ -35,9 +36,10 @@ class CmChannel final : public KernelCm, sim::Pinned {
   Outcome connect(CmId id, const ConnParam& param) override;
   sim::Task<Outcome> accept(CmId id, const ConnParam& param) override;
   Outcome reject(CmId id, const RejectParam& param) override;
-  sim::Task<Outcome> disconnect(CmId id) override;
+  sim::Task<Outcome> disconnect(CmId id) override { return disconnect_with(id, {}); }
   sim::Task<Result<wire::AprStatus>> load_alternate_path(CmId id, AlternatePorts ports) override;
   void destroy(CmId id) override;
+  verbs::IbCm* ib_cm() override { return this; }
 
   // CmService calls these.
   void send_request(const CmConnectionPtr& connection);
@@ -55,13 +57,16 @@ class CmChannel final : public KernelCm, sim::Pinned {
   CmConnectionPtr create(QpType type);
   CmConnectionPtr find(CmId id) const;
   void start_resolving(const CmConnectionPtr& connection, const ResolveParam& param, ResolutionStage first);
+  sim::Task<Outcome> query_path(CmConnectionPtr connection, const fabric::PortAddress& peer,
+                                sim::Time timeout);
+  sim::Task<Outcome> disconnect_with(CmId id, base::Bytes private_data) override;
   sim::Task<> tell_of_removal(std::vector<CmId> ids);
   Outcome wrong_state(std::string_view call, const CmConnection& connection);
   void tell(const CmConnection& connection, CmEvent event);
 
   sim::Task<Outcome> move_qp(CmConnectionPtr connection, QpState state, AttrMask mask);
   sim::Task<> on_reject(CmConnectionPtr connection, wire::Rej rej);
-  sim::Task<> on_disconnected(CmConnectionPtr connection, int status);
+  sim::Task<> on_disconnected(CmConnectionPtr connection, int status, base::Bytes private_data);
   wire::ClassPortInfo redirect_to(const wire::Gid& address) const;
 
   // cm_handshake.cc
@@ -70,7 +75,12 @@ class CmChannel final : public KernelCm, sim::Pinned {
   void take_own_qp(const CmConnectionPtr& connection, const ConnParam& param);
   static QpChange change_towards(const CmConnection& connection, QpState state);
   std::uint8_t ack_timeout_of(const CmConnection& connection) const;
-  wire::IpCmHeader ip_header_of(CmConnection& connection);
+  static std::uint64_t service_asked_for(const CmConnection& connection);
+  static std::size_t room_in_request(const CmConnection& connection);
+  static void follow_path_record(CmConnection& connection);
+  void fill_request(CmConnection& connection, base::ByteSpan private_data);
+  static bool read_request(const CmConnection& connection, std::uint64_t service_id,
+                           base::ByteView private_data, CmEvent& event);
   cm::Id send_req(CmConnection& connection);
   bool take_req(CmConnection& connection, const wire::Req& req, CmEvent& event);
   sim::Task<> on_reply(CmConnectionPtr connection, wire::Rep rep);
@@ -79,7 +89,6 @@ class CmChannel final : public KernelCm, sim::Pinned {
   // cm_datagram.cc
   sim::Task<Outcome> make_datagram_qp_ready(CmConnectionPtr connection);
   cm::Id send_sidr_req(CmConnection& connection);
-  static bool take_sidr_req(const wire::SidrReq& req, CmEvent& event);
   Outcome answer_sidr(const CmConnection& connection, wire::SidrRep rep, const base::Bytes& private_data);
   void on_sidr_rep(const CmConnection& connection, const wire::SidrRep& rep);
 
@@ -90,6 +99,15 @@ class CmChannel final : public KernelCm, sim::Pinned {
   sim::Task<Outcome> arm(CmConnectionPtr connection, const QpAttr& attributes);
   wire::AprStatus judge(const CmConnection& connection, const wire::Lap& lap);
   sim::Task<> on_lap(CmConnectionPtr connection, wire::Lap lap);
+
+  // cm_kernel_calls.cc
+  Outcome listen_for_services(CmId id, verbs::ServiceRange services, std::uint32_t backlog) override;
+  sim::Task<Outcome> recycle_qp(std::uint32_t qpn) override;
+  Outcome check_can_ask(std::uint8_t port);
+  sim::Task<Result<verbs::ServiceAnswer>> register_service(std::uint8_t port, wire::ServiceRecord record,
+                                                           sim::Time timeout) override;
+  sim::Task<Result<verbs::ServiceAnswer>> find_service(std::uint8_t port, wire::ServiceRecord wanted,
+                                                       std::uint64_t components, sim::Time timeout) override;
 
   CmService& service_;
   Verbs& verbs_;

@@ -7,6 +7,7 @@
 #include "models/cm/agent.h"
 #include "models/driver/vocabulary.h"
 #include "models/fabric/directory.h"
+#include "models/wire/sa_messages.h"
 
 namespace rdmasim::driver {
 
@@ -22,8 +23,11 @@ struct CmConnection {
   std::optional<BindParam> bound;
   std::uint16_t own_port = 0;
   std::uint16_t peer_port = 0;
+  // If this is set, the ID has no ports and its request no IP CM header.
+  std::optional<std::uint64_t> raw_service_id;
   const fabric::PortAddress* found = nullptr;  // the peer, once it is resolved or has sent a request
   const fabric::PortAddress* peer = nullptr;   // once the route is resolved
+  std::optional<wire::PathRecord> path;        // if a subnet administrator has given the route
   std::optional<std::uint32_t> qpn;
   bool uses_srq = false;
   bool moves_qp = false;  // a QP is attached; if false, the application moves the QP itself

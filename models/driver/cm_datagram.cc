@@ -20,21 +20,9 @@ sim::Task<Outcome> CmChannel::make_datagram_qp_ready(CmConnectionPtr connection)
 
 cm::Id CmChannel::send_sidr_req(CmConnection& connection) {
   const cm::Peer peer = service_.peer_at(connection.attributes.ah_attr, connection.attributes.port_num, 0);
-  wire::SidrReq req{.pkey = peer.pkey,
-                    .service_id = service_id_of(wire::PortSpace::kUdp, connection.peer_port)};
-  wire::encode(ip_header_of(connection), req.private_data);
-  const base::Bytes& data = connection.param.private_data;
-  std::copy(data.begin(), data.end(), req.private_data.begin() + wire::IpCmHeader::kSize);
+  wire::SidrReq req{.pkey = peer.pkey, .service_id = service_asked_for(connection)};
+  fill_request(connection, req.private_data);
   return agent().send_sidr_req(now(), peer, req);
-}
-
-bool CmChannel::take_sidr_req(const wire::SidrReq& req, CmEvent& event) {
-  const auto header = wire::decode<wire::IpCmHeader>(req.private_data);
-  event.private_data.assign(req.private_data.begin() + wire::IpCmHeader::kSize, req.private_data.end());
-  event.peer_ip = header.source_ip();
-  event.peer_port = header.source_port;
-  event.own_port = static_cast<std::uint16_t>(req.service_id);
-  return header.is_sound();
 }
 
 Outcome CmChannel::answer_sidr(const CmConnection& connection, wire::SidrRep rep,

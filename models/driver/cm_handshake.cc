@@ -9,9 +9,8 @@
 namespace rdmasim::driver {
 namespace {
 
-// What Linux assumes on RoCE, and what OpenSM hands out.
-constexpr std::uint8_t kRocePacketLifetime = 16;
-constexpr std::uint8_t kInfinibandPacketLifetime = 18;
+// A path record has six bits for it, but the ack timeout that is one more must fit into five.
+constexpr std::uint8_t kLongestPacketLifetime = 30;
 
 }  // namespace
 
@@ -47,6 +46,26 @@ std::uint8_t CmChannel::ack_timeout_of(const CmConnection& connection) const {
   return cm::ack_timeout_for(service_.adapter().caps().ack_delay, connection.packet_lifetime);
 }
 
+std::uint64_t CmChannel::service_asked_for(const CmConnection& connection) {
+  return connection.raw_service_id.value_or(
+      service_id_of(port_space_of(connection.type), connection.peer_port));
+}
+
+std::size_t CmChannel::room_in_request(const CmConnection& connection) {
+  const std::size_t room = connection.type == QpType::kUd ? kSidrRequestPrivateData : kRequestPrivateData;
+  return connection.raw_service_id ? room + wire::IpCmHeader::kSize : room;
+}
+
+// A smaller MTU or a service level that the application has chosen goes before the record's.
+void CmChannel::follow_path_record(CmConnection& connection) {
+  const wire::PathRecord& path = *connection.path;
+  QpAttr& attributes = connection.attributes;
+  attributes.ah_attr.dlid = path.dlid;
+  if (attributes.ah_attr.sl == 0) attributes.ah_attr.sl = path.sl;
+  attributes.path_mtu = std::min(attributes.path_mtu, wire::mtu_bytes(path.mtu));
+  connection.packet_lifetime = std::min(path.packet_lifetime, kLongestPacketLifetime);
+}
+
 Outcome CmChannel::connect(CmId id, const ConnParam& param) {
   const CmConnectionPtr connection = find(id);
   if (!connection) return no_such_id();
@@ -54,18 +73,18 @@ Outcome CmChannel::connect(CmId id, const ConnParam& param) {
   if (connection->peer == nullptr || (!connection->qpn && connection->type != QpType::kUd))
     return invalid("the ID has no route or no QP");
   if (connection->agent_id != 0) return wrong_state("connect", *connection);
-  Outcome outcome =
-      check(param, connection->type == QpType::kUd ? kSidrRequestPrivateData : kRequestPrivateData);
+  Outcome outcome = check(param, room_in_request(*connection));
   if (!outcome.ok()) return outcome;
 
   const bool infiniband = platform().infiniband;
-  connection->packet_lifetime = infiniband ? kInfinibandPacketLifetime : kRocePacketLifetime;
+  connection->packet_lifetime = infiniband ? verbs::kInfinibandPacketLifetime : verbs::kRocePacketLifetime;
   if (!infiniband && param.ack_timeout.value_or(0) > 0) connection->packet_lifetime = *param.ack_timeout - 1;
   connection->param = param;
   QpAttr& attributes = connection->attributes;
   attributes.ah_attr = address_towards(*connection->peer, param.path);
   attributes.path_mtu = param.path_mtu;
   attributes.retry_cnt = param.retry_count;
+  if (connection->path) follow_path_record(*connection);
   if (param.with_alternate_path) outcome = choose_alternate_path(*connection, {}, attributes);
   if (!outcome.ok()) return outcome;
   connection->has_alternate_path = param.with_alternate_path;
@@ -83,31 +102,53 @@ void CmChannel::send_request(const CmConnectionPtr& connection) {
   tell(*connection, {.type = CmEventType::kConnectError, .status = -ENOMEM});
 }
 
-wire::IpCmHeader CmChannel::ip_header_of(CmConnection& connection) {
-  if (!connection.bound)
-    connection.own_port = static_cast<std::uint16_t>(wire::kFirstEphemeralPort +
-                                                     service_.random().below(wire::kEphemeralPorts));
-  return wire::IpCmHeader::between(service_.link(connection.attributes.port_num).address().ip,
-                                   connection.own_port, connection.peer->ip);
+// Writes the private data of a REQ or SIDR_REQ.
+void CmChannel::fill_request(CmConnection& connection, base::ByteSpan private_data) {
+  if (!connection.raw_service_id) {
+    if (!connection.bound)
+      connection.own_port = static_cast<std::uint16_t>(wire::kFirstEphemeralPort +
+                                                       service_.random().below(wire::kEphemeralPorts));
+    wire::encode(wire::IpCmHeader::between(service_.link(connection.attributes.port_num).address().ip,
+                                           connection.own_port, connection.peer->ip),
+                 private_data);
+    private_data = private_data.subspan(wire::IpCmHeader::kSize);
+  }
+  std::ranges::copy(connection.param.private_data, private_data.begin());
+}
+
+// Returns false if the request should have an IP CM header, and that is not sound.
+bool CmChannel::read_request(const CmConnection& connection, std::uint64_t service_id,
+                             base::ByteView private_data, CmEvent& event) {
+  if (!connection.raw_service_id) {
+    const auto header = wire::decode<wire::IpCmHeader>(private_data);
+    if (!header.is_sound()) return false;
+    event.peer_ip = header.source_ip();
+    event.peer_port = header.source_port;
+    event.own_port = static_cast<std::uint16_t>(service_id);
+    private_data = private_data.subspan(wire::IpCmHeader::kSize);
+  }
+  event.private_data.assign(private_data.begin(), private_data.end());
+  return true;
 }
 
 cm::Id CmChannel::send_req(CmConnection& connection) {
   const ConnParam& param = connection.param;
   QpAttr& attributes = connection.attributes;
-  const wire::IpCmHeader header = ip_header_of(connection);
+  decltype(wire::Req::private_data) private_data{};
+  fill_request(connection, private_data);
   // Linux derives a RoCE connection's flow label, and so its UDP port, from the two port numbers.
   if (!platform().infiniband)
-    attributes.ah_attr.flow_label = (header.source_port * 31U + connection.peer_port) & 0xfffff;
+    attributes.ah_attr.flow_label = (connection.own_port * 31U + connection.peer_port) & 0xfffff;
   choose_psn(connection);
   const cm::Peer peer = service_.peer_at(attributes.ah_attr, attributes.port_num, 0);
 
-  wire::Req req{.service_id = service_id_of(port_space_of(connection.type), connection.peer_port),
+  wire::Req req{.service_id = service_asked_for(connection),
                 .local_qpn = *connection.qpn,
                 .transport_type = wire::Req::kUc,
                 .flow_control = param.flow_control,
                 .starting_psn = attributes.rq_psn,
                 .pkey = peer.pkey,
-                .path_mtu = wire::mtu_code(param.path_mtu),
+                .path_mtu = wire::mtu_code(attributes.path_mtu),
                 .primary = path_from(service_.link(attributes.port_num), attributes.ah_attr,
                                      ack_timeout_of(connection), platform().infiniband)};
   if (connection.type == QpType::kRc) {
@@ -119,17 +160,17 @@ cm::Id CmChannel::send_req(CmConnection& connection) {
     req.srq = connection.uses_srq;
   }
   if (connection.has_alternate_path) req.alternate = alternate_path_of(attributes);
-  wire::encode(header, req.private_data);
-  std::copy(param.private_data.begin(), param.private_data.end(),
-            req.private_data.begin() + wire::IpCmHeader::kSize);
+  req.private_data = private_data;
   return agent().send_req(now(), peer, req, connection.packet_lifetime);
 }
 
 // False if rdma_cm cannot hand the REQ to this listener.
 bool CmChannel::take_req(CmConnection& connection, const wire::Req& req, CmEvent& event) {
-  const auto header = wire::decode<wire::IpCmHeader>(req.private_data);
   const std::uint8_t transport = connection.type == QpType::kRc ? wire::Req::kRc : wire::Req::kUc;
-  if (!header.is_sound() || connection.type == QpType::kUd || req.transport_type != transport) return false;
+  if (connection.type == QpType::kUd || req.transport_type != transport) return false;
+  // Without an IP CM header, the path says who asks.
+  event.peer_ip = req.primary.local_gid;
+  if (!read_request(connection, req.service_id, req.private_data, event)) return false;
   // The depths are swapped: the peer's responder resources limit this side's initiator depth, and vice versa.
   connection.attributes = {.path_mtu = wire::mtu_bytes(req.path_mtu),
                            .sq_psn = req.starting_psn,
@@ -145,15 +186,11 @@ bool CmChannel::take_req(CmConnection& connection, const wire::Req& req, CmEvent
   connection.packet_lifetime = std::max<std::uint8_t>(req.primary.ack_timeout, 1) - 1;
   connection.has_alternate_path = req.has_alternate();
   if (connection.has_alternate_path) take_alternate_path(req.alternate, connection.attributes);
-  event.private_data.assign(req.private_data.begin() + wire::IpCmHeader::kSize, req.private_data.end());
   event.responder_resources = req.initiator_depth;
   event.initiator_depth = req.responder_resources;
   event.peer_qpn = req.local_qpn;
   event.retry_count = req.retry_count;
   event.rnr_retry_count = req.rnr_retry_count;
-  event.peer_ip = header.source_ip();
-  event.peer_port = header.source_port;
-  event.own_port = static_cast<std::uint16_t>(req.service_id);
   return true;
 }
 

@@ -23,6 +23,8 @@ CmService::CmService(Adapter& adapter, const CmConfig& config, sim::Random rando
                pump();
              }),
       background_(queue_) {
+  const fabric::Config& network = adapter.device().board().network;
+  if (network.subnet_administrator) subnet_ = std::make_unique<CmSubnet>(*this, network);
   adapter_.add_client(*this);
   adapter_.on_management_datagram(
       [this](std::uint8_t port, const wire::Packet& packet) { return receive(port, packet); });
@@ -54,6 +56,10 @@ cm::Peer CmService::peer_at(const AhAttr& address, std::uint8_t port, std::uint1
   return {port, pkeys_[pkey_index], adapter_.device().port(port).route_for(path, entropy)};
 }
 
+void CmService::send_mad(const cm::Peer& peer, const wire::Mad& mad) {
+  if (powered_) adapter_.device().port(peer.port).send_mad(peer.route, peer.pkey, mad);
+}
+
 bool CmService::listen(const CmConnectionPtr& listener, std::uint64_t first_service_id,
                        std::uint64_t last_service_id) {
   if (!agent_.listen(first_service_id, last_service_id)) return false;
@@ -79,7 +85,19 @@ void CmService::track(const CmConnectionPtr& connection) {
     // The agent has given an idle connection's ID to another.
     if (previous && previous != connection) previous->agent_id = 0;
   }
-  if (connection->qpn) by_qp_[*connection->qpn] = connection;
+  if (!connection->qpn) return;
+  by_qp_[*connection->qpn] = connection;
+  if (config_.agent.dialect->recycles_qp_after_time_wait)
+    latest_ids_[*connection->qpn] = connection->agent_id;
+}
+
+void CmService::release_qp(std::uint32_t qpn) {
+  if (const auto owner = by_qp_.extract(qpn)) owner.mapped()->moves_qp = false;
+}
+
+cm::State CmService::state_of_qp(std::uint32_t qpn) const {
+  const auto latest = latest_ids_.find(qpn);
+  return latest == latest_ids_.end() ? cm::State::kIdle : agent_.state_of_qp(latest->second, qpn);
 }
 
 void CmService::forget(CmConnection& connection) {
@@ -89,7 +107,9 @@ void CmService::forget(CmConnection& connection) {
     listeners_.erase(*connection.first_service_id);
   }
   if (connection.bound) ports_.release(connection.type, *connection.bound);
-  if (connection.qpn) by_qp_.erase(*connection.qpn);
+  // The QP may have gone on to another connection.
+  const auto owner = connection.qpn ? by_qp_.find(*connection.qpn) : by_qp_.end();
+  if (owner != by_qp_.end() && owner->second.get() == &connection) by_qp_.erase(owner);
   by_agent_id_.erase(connection.agent_id);
   agent_.destroy(now(), connection.agent_id);
   pump();
@@ -101,7 +121,9 @@ std::string_view CmService::receive(std::uint8_t port, const wire::Packet& packe
   const std::optional<std::uint16_t> pkey_index = pkey_index_for(packet.bth.pkey);
   if (!pkey_index) return "wrong P_Key";
   adapter_.monitor().mad_received();
-  refusal_ = agent_.receive(now(), peer_at(way_back(packet.route), port, *pkey_index), *mad);
+  const cm::Peer sender = peer_at(way_back(packet.route), port, *pkey_index);
+  if (const auto verdict = subnet_ ? subnet_->receive(sender, *mad) : std::nullopt) return *verdict;
+  refusal_ = agent_.receive(now(), sender, *mad);
   pump();
   return refusal_;
 }
@@ -110,7 +132,7 @@ void CmService::pump() {
   while (powered_) {
     if (!agent_.outgoing().empty()) {
       const cm::Outgoing message = agent_.outgoing().pop();
-      adapter_.device().port(message.peer.port).send_mad(message.peer.route, message.peer.pkey, message.mad);
+      send_mad(message.peer, message.mad);
     } else if (!agent_.reports().empty()) {
       dispatch(agent_.reports().pop());
     } else if (!queued_opens_.empty() && opens_ < config_.most_concurrent_opens.value_or(UINT32_MAX)) {
@@ -127,6 +149,7 @@ void CmService::pump() {
 }
 
 void CmService::dispatch(const cm::Report& report) {
+  if (report.input == Input::kWaitOver) time_wait_over_.notify(report.id);
   if (report.input == Input::kNewReq || report.input == Input::kNewSidrReq) {
     admit(report);
   } else if (const auto entry = by_agent_id_.find(report.id); entry != by_agent_id_.end()) {
@@ -153,6 +176,8 @@ void CmService::admit(const cm::Report& report) {
 }
 
 void CmService::on_eqe(const hca::Eqe& event) {
+  if (event.type == hca::EventType::kPortChange && subnet_)
+    subnet_->port_changed(event.port, event.subtype == hca::Eqe::kPortActive);
   if (event.type == hca::EventType::kCommunicationEstablished ||
       event.type == hca::EventType::kPathMigrated) {
     background_.add(on_qp_event(event.type, event.object));
@@ -180,12 +205,14 @@ sim::Task<> CmService::on_qp_event(hca::EventType type, std::uint32_t qpn) {
 }
 
 void CmService::on_device_lost() {
+  if (subnet_) subnet_->client().forget_paths();
   for (CmChannel* channel : channels_) channel->on_device_lost();
 }
 
 void CmService::power_off() {
   powered_ = false;
   timer_.stop();
+  if (subnet_) subnet_->client().power_off();
 }
 
 }  // namespace rdmasim::driver

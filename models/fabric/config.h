@@ -97,6 +97,7 @@ struct Config {
   // come, and selective repeat goes back after a timeout.
   bool runs_as_release_1 = false;
   std::optional<std::uint16_t> vlan;
+  std::optional<NodeId> subnet_administrator;  // without one, hosts know every path
   SlToVl sl_to_vl = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
 
   // The marking for the nearest rate, with its thresholds scaled to this one. There must be one.

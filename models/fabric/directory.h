@@ -21,7 +21,7 @@ struct PortAddress {
 
 wire::Mac mac_of(NodeId node, std::uint32_t port);
 
-// Maps addresses to ports. It stands in for ARP and the subnet administrator, whose traffic is not simulated.
+// Maps addresses to ports. It stands in for ARP and the subnet manager, whose traffic is not simulated.
 class Directory {
  public:
   explicit Directory(const Config& config);

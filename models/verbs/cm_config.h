@@ -26,10 +26,11 @@ struct CmConfig {
   bool accepts_alternate_paths = true;
   sim::Time alternate_path_delay = 0;
   // Each stage takes a round trip of the host's link by default. A RoCE route needs no query, so it takes no
-  // time.
+  // time. With a subnet administrator, the route's time passes before the query, and is 0 by default.
   std::optional<sim::Time> address_time;
   std::optional<sim::Time> route_time;
   std::vector<ResolutionFault> resolution_faults;
+  bool caches_paths = true;
 };
 
 }  // namespace rdmasim::verbs

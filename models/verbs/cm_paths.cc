@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::uint16_t kPermissiveLid = 0xffff;
 
-// The code of the fastest standard rate that a link reaches.
+}  // namespace
+
 std::uint8_t rate_code(std::uint64_t bits_per_second) {
   constexpr std::pair<std::uint64_t, std::uint8_t> kCodes[] = {
       {400, 21}, {200, 17}, {100, 16}, {54, 12}, {50, 20}, {32, 7}, {25, 15}, {16, 6}, {8, 3}, {4, 5}};
@@ -17,8 +18,6 @@ std::uint8_t rate_code(std::uint64_t bits_per_second) {
   }
   return 2;
 }
-
-}  // namespace
 
 wire::PortSpace port_space_of(QpType type) {
   if (type == QpType::kRc) return wire::PortSpace::kTcp;

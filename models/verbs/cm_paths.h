@@ -10,12 +10,18 @@
 
 namespace rdmasim::verbs {
 
+// What Linux assumes on RoCE, and what OpenSM hands out.
+inline constexpr std::uint8_t kRocePacketLifetime = 16;
+inline constexpr std::uint8_t kInfinibandPacketLifetime = 18;
+
 // The ack timeout that a Linux host puts in its REQ by default.
 constexpr std::uint8_t usual_ack_timeout(bool infiniband) {
   return infiniband ? 19 : 17;
 }
 
 wire::PortSpace port_space_of(QpType type);
+// The code of the fastest standard rate that a link reaches.
+std::uint8_t rate_code(std::uint64_t bits_per_second);
 
 // Returns `usual` with `peer` as its destination.
 AhAttr address_towards(const fabric::PortAddress& peer, AhAttr usual);

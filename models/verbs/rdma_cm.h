@@ -39,7 +39,8 @@ inline constexpr base::Named<CmEventType> kCmEvents[] = {
     {CmEventType::kAddrError, "ADDR_ERROR",
      "Nobody answered for the IP address; the status is -110 (ETIMEDOUT)"},
     {CmEventType::kRouteResolved, "ROUTE_RESOLVED", "A path to the peer is known"},
-    {CmEventType::kRouteError, "ROUTE_ERROR", "No path was found in time; the status is -110 (ETIMEDOUT)"},
+    {CmEventType::kRouteError, "ROUTE_ERROR",
+     "No path was found in time (status -110), or the subnet administrator gave none (-22)"},
     {CmEventType::kConnectRequest, "CONNECT_REQUEST",
      "A REQ, SIDR_REQ or MPA Request reached a listening port"},
     {CmEventType::kConnectResponse, "CONNECT_RESPONSE", "A REP came for a program that moves its QP itself"},
@@ -104,12 +105,19 @@ struct BindParam {
   bool takes_any_port = false;
 };
 
+// Raw service IDs, which stand in for ports below rdma_cm.
+struct ServiceRange {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
 // The QP type picks the port space: TCP for RC, UDP for UD and IB for UC.
 struct ListenParam {
   QpType type = QpType::kRc;
   std::uint16_t first_port = 0;
   std::uint16_t last_port = 0;
   std::uint32_t backlog = 1024;
+  std::optional<ServiceRange> services;  // in place of the ports; only if there is an IbCm
 };
 
 struct ResolveParam {
@@ -118,6 +126,7 @@ struct ResolveParam {
   std::uint16_t port = 0;
   sim::Time timeout = 2 * sim::kSecond;  // of each of the two stages
   bool goes_on_to_route = true;
+  std::optional<std::uint64_t> service_id;  // in place of the port; only if there is an IbCm
 };
 
 // rdma_conn_param, and the options that rdma_set_option would set.
@@ -159,6 +168,8 @@ struct AlternatePorts {
   std::optional<std::uint8_t> remote;
 };
 
+class IbCm;
+
 // Connection management for one application, after librdmacm.
 //
 // The passive side calls listen, and for each CONNECT_REQUEST attach_qp and accept, or reject. The active
@@ -195,6 +206,9 @@ class RdmaCm {
   virtual sim::Task<Result<wire::AprStatus>> load_alternate_path(CmId id, AlternatePorts ports) = 0;
   // An ID can be destroyed in any state. It gets no more events, and its QP is left as it is.
   virtual void destroy(CmId id) = 0;
+
+  // Only the simulated InfiniBand CM has one.
+  virtual IbCm* ib_cm() { return nullptr; }
 };
 
 struct QpChange {

@@ -70,7 +70,7 @@ class Catalogue {
         {with_data, [](const Packet& packet) { return static_cast<std::uint64_t>(packet.info().part); }});
     add("size", kLargestPathMtu, {with_data, [](const Packet& packet) { return packet.payload.size(); }});
     add("pad", 3, {with_data, [](const Packet& packet) { return packet.pad_count(); }});
-    add_header(&Packet::deth, kDeth, cm_kinds() | only({kUdSend}));
+    add_header(&Packet::deth, kDeth, mad_kinds() | only({kUdSend}));
     add_header(&Packet::reth, kReth, writes | only({kRcReadRequest}));
     add_header(&Packet::atomic, kAtomicEth, only({kRcAtomic}));
     add_header(&Packet::aeth, kAeth, only({kRcAck, kRcNak, kRcRnrNak, kRcAtomicAck, kRcReadResponse}));
@@ -135,8 +135,8 @@ PacketKinds only(std::initializer_list<PacketKind> members) {
   return kinds;
 }
 
-PacketKinds cm_kinds() {
-  return kinds_where(is_cm);
+PacketKinds mad_kinds() {
+  return kinds_where(is_mad);
 }
 
 PacketKinds stream_kinds() {

@@ -21,7 +21,7 @@ inline constexpr base::Named<Part> kParts[] = {
 using PacketKinds = std::bitset<kPacketKindCount>;
 
 PacketKinds only(std::initializer_list<PacketKind> members);
-PacketKinds cm_kinds();
+PacketKinds mad_kinds();
 PacketKinds stream_kinds();
 
 // A decoded field by its public name, for patterns, rewrites and display.

@@ -15,6 +15,14 @@ constexpr std::uint64_t service_id_of(PortSpace space, std::uint16_t port) {
   return std::uint64_t{static_cast<std::uint16_t>(space)} << 16 | port;
 }
 
+// Whether requests for that service ID start with an IP CM header. The specification gives the IP protocols
+// the IDs 0x01xxxxxx, and Linux has a further port space 2.
+constexpr bool is_ip_service(std::uint64_t service_id) {
+  return service_id >> 24 == 1 || service_id >> 16 == 2;
+}
+
+// The service ID is at the same place in a REQ and a SIDR_REQ.
+inline constexpr Bits kServiceId = whole(8, 8);
 // The port, in a REQ's or a SIDR_REQ's service ID.
 inline constexpr Bits kServicePort = whole(14, 2);
 inline constexpr std::uint32_t kUdpSpaceQkey = 0x01234567;

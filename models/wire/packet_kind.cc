@@ -1,11 +1,24 @@
 #include "models/wire/packet_kind.h"
 
+#include "models/wire/sa_messages.h"
+
 namespace rdmasim::wire {
 namespace {
+
+PacketKind administration_kind(const MadHeader& header) {
+  const bool is_service = header.attribute == ServiceRecord::kAttribute;
+  if (!is_service && header.attribute != PathRecord::kAttribute) return PacketKind::kUdSend;
+  if (header.method == MadHeader::kGet)
+    return is_service ? PacketKind::kSaServiceGet : PacketKind::kSaPathGet;
+  if (header.method == MadHeader::kGetResponse)
+    return is_service ? PacketKind::kSaServiceResponse : PacketKind::kSaPathResponse;
+  return is_service && header.method == MadHeader::kSet ? PacketKind::kSaServiceSet : PacketKind::kUdSend;
+}
 
 [[gnu::noinline]] PacketKind datagram_kind(const Packet& packet) {
   if (!holds_mad(packet)) return PacketKind::kUdSend;
   const MadHeader header = mad_header_of(packet);
+  if (header.management_class == kSaClass) return administration_kind(header);
   return header.management_class == MadHeader::kCmClass ? kind_of(header.attribute) : PacketKind::kUdSend;
 }
 

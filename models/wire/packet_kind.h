@@ -10,7 +10,8 @@
 
 namespace rdmasim::wire {
 
-// What users call a packet. The eleven CM messages are in the order of their attribute IDs.
+// What users call a packet. The eleven CM messages are in the order of their attribute IDs. Stored
+// campaigns hold these numbers, so a new kind goes at the end.
 enum class PacketKind : std::uint8_t {
   kCmReq,
   kCmMra,
@@ -51,6 +52,11 @@ enum class PacketKind : std::uint8_t {
   kTcpRst,
   kTcpAck,
   kTcpData,
+  kSaPathGet,
+  kSaPathResponse,
+  kSaServiceSet,
+  kSaServiceGet,
+  kSaServiceResponse,
 };
 
 inline constexpr base::Named<PacketKind> kPacketKinds[] = {
@@ -79,7 +85,7 @@ inline constexpr base::Named<PacketKind> kPacketKinds[] = {
     {PacketKind::kRcRnrNak, "rc.RNR_NAK", "Receiver not ready: syndrome 0x20 plus the code of the wait"},
     {PacketKind::kUcSend, "uc.SEND", "Any packet of an unreliable Send"},
     {PacketKind::kUcWrite, "uc.WRITE", "Any packet of an unreliable RDMA Write"},
-    {PacketKind::kUdSend, "ud.SEND", "A datagram, other than a CM message"},
+    {PacketKind::kUdSend, "ud.SEND", "A datagram, other than the cm and sa packets"},
     {PacketKind::kCnp, "cnp", "Congestion notification"},
     {PacketKind::kPfc, "pfc", "Priority flow control: a pause, or a resume if its time is 0"},
     {PacketKind::kUnknown, "unknown", "A packet with a reserved opcode"},
@@ -95,6 +101,11 @@ inline constexpr base::Named<PacketKind> kPacketKinds[] = {
     {PacketKind::kTcpRst, "tcp.RST", "The abrupt end of a TCP connection, or its refusal"},
     {PacketKind::kTcpAck, "tcp.ACK", "A TCP segment that only acknowledges, or probes a window"},
     {PacketKind::kTcpData, "tcp.DATA", "TCP data that starts no known MPA frame"},
+    {PacketKind::kSaPathGet, "sa.PATH_GET", "Asks the subnet administrator for a path record"},
+    {PacketKind::kSaPathResponse, "sa.PATH_RESP", "The path record, or a status that says why there is none"},
+    {PacketKind::kSaServiceSet, "sa.SERVICE_SET", "Registers a service record with the subnet administrator"},
+    {PacketKind::kSaServiceGet, "sa.SERVICE_GET", "Asks the subnet administrator for a service record"},
+    {PacketKind::kSaServiceResponse, "sa.SERVICE_RESP", "The answer to an sa.SERVICE_SET or sa.SERVICE_GET"},
 };
 
 inline constexpr std::size_t kPacketKindCount = std::size(kPacketKinds);
@@ -107,9 +118,27 @@ constexpr bool is_cm(PacketKind kind) {
   return kind <= PacketKind::kCmClassPortInfo;
 }
 
+constexpr bool is_sa(PacketKind kind) {
+  return kind >= PacketKind::kSaPathGet;
+}
+
+constexpr bool is_sa_response(PacketKind kind) {
+  return kind == PacketKind::kSaPathResponse || kind == PacketKind::kSaServiceResponse;
+}
+
+// The management datagrams that have names of their own.
+constexpr bool is_mad(PacketKind kind) {
+  return is_cm(kind) || is_sa(kind);
+}
+
 // Whatever travels in TCP.
 constexpr bool is_stream(PacketKind kind) {
-  return kind >= PacketKind::kMpaReq;
+  return kind >= PacketKind::kMpaReq && kind <= PacketKind::kTcpData;
+}
+
+// A TCP segment that starts no MPA frame.
+constexpr bool is_plain_tcp(PacketKind kind) {
+  return kind >= PacketKind::kTcpSyn && kind <= PacketKind::kTcpData;
 }
 
 constexpr bool is_start_frame(PacketKind kind) {

@@ -7,6 +7,7 @@
 #include "models/wire/mpa.h"
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/nvme_cm.h"
+#include "models/wire/sa_messages.h"
 #include "models/wire/stream_fields.h"
 
 namespace rdmasim::wire {
@@ -16,6 +17,10 @@ using Condition = bool (*)(const Packet&);
 
 bool always(const Packet& /*packet*/) {
   return true;
+}
+
+bool has_ip_header(const Packet& request) {
+  return is_ip_service(read_bits(request.payload, MadHeader::kSize, kServiceId));
 }
 
 bool has_command(const Packet& packet) {
@@ -83,10 +88,12 @@ std::vector<BytesField> all_bytes_fields() {
   for_each_cm_message([&fields]<class Message>(const Message& /*blank*/) {
     const PacketKind kind = kind_of(Message::kAttribute);
     collect_bytes_fields<Message>(kind, MadHeader::kSize, "", fields);
-    if (kind != PacketKind::kCmReq && kind != PacketKind::kCmSidrReq) return;
-    fields.back().offset += IpCmHeader::kSize;
-    fields.back().size -= IpCmHeader::kSize;
   });
+  for (const PacketKind kind : {PacketKind::kSaPathGet, PacketKind::kSaPathResponse})
+    collect_bytes_fields<PathRecord>(kind, kSaRecordOffset, "", fields);
+  for (const PacketKind kind :
+       {PacketKind::kSaServiceSet, PacketKind::kSaServiceGet, PacketKind::kSaServiceResponse})
+    collect_bytes_fields<ServiceRecord>(kind, kSaRecordOffset, "", fields);
   for (const PacketKind kind : {PacketKind::kMpaReq, PacketKind::kMpaRep}) {
     fields.push_back({"mpa_key", kind, 0, sizeof(MpaKey)});
     fields.push_back({"private_data", kind, MpaHeader::kSize, kMostMpaPrivateData});
@@ -104,6 +111,9 @@ void collect_capsule_fields(std::size_t start, Condition holds, std::vector<Caps
 
 // A start frame's private data has no fixed size: it runs to the end of the payload.
 base::Range extent_of(const BytesField& field, const Packet& packet) {
+  const bool is_request = field.kind == PacketKind::kCmReq || field.kind == PacketKind::kCmSidrReq;
+  if (is_request && field.name == "private_data" && has_ip_header(packet))
+    return {field.offset + IpCmHeader::kSize, field.offset + field.size};
   if (!is_start_frame(field.kind) || field.offset < MpaHeader::kSize)
     return {field.offset, field.offset + field.size};
   return {private_data_offset(packet), packet.payload.size()};
@@ -114,20 +124,26 @@ base::Range extent_of(const BytesField& field, const Packet& packet) {
 std::vector<PayloadField> payload_fields() {
   using enum PacketKind;
   Collector all;
-  all.add<MadHeader>(0, cm_kinds());
-  all.add({"port", kServicePort}, MadHeader::kSize, only({kCmReq, kCmSidrReq}));
+  all.add<MadHeader>(0, mad_kinds());
+  all.add({"port", kServicePort}, MadHeader::kSize, only({kCmReq, kCmSidrReq}), has_ip_header);
   for_each_cm_message([&all]<class Message>(const Message& /*blank*/) {
     all.add<Message>(MadHeader::kSize, only({kind_of(Message::kAttribute)}));
   });
 
   const auto private_data = [](PacketKind kind) { return find_bytes_field("private_data", kind)->offset; };
   for (const PacketKind kind : {kCmReq, kCmSidrReq})
-    all.add<IpCmHeader>(private_data(kind) - IpCmHeader::kSize, only({kind}));
-  all.add<NvmeRequest>(private_data(kCmReq), only({kCmReq}));
+    all.add<IpCmHeader>(private_data(kind), only({kind}), has_ip_header);
+  all.add<NvmeRequest>(private_data(kCmReq) + IpCmHeader::kSize, only({kCmReq}));
   all.add<NvmeReply>(private_data(kCmRep), only({kCmRep}));
   all.add<NvmeReject>(private_data(kCmRej), only({kCmRej}));
 
   for (const CapsuleField& field : capsule_fields()) all.add(field.field, 0, only({kRcSend}), field.is_in);
+
+  const PacketKinds paths = only({kSaPathGet, kSaPathResponse});
+  const PacketKinds services = only({kSaServiceSet, kSaServiceGet, kSaServiceResponse});
+  all.add<SaHeader>(SaHeader::kOffset, paths | services);
+  all.add<PathRecord>(kSaRecordOffset, paths);
+  all.add<ServiceRecord>(kSaRecordOffset, services);
   return all.fields;
 }
 

@@ -1,4 +1,4 @@
-// The fields that lie in a packet's payload: those of CM messages and of NVMe capsules.
+// The fields that lie in a packet's payload: those of MADs and of NVMe capsules.
 #pragma once
 
 #include <cstddef>
@@ -27,7 +27,7 @@ struct CapsuleField {
 
 std::vector<CapsuleField> capsule_fields();
 
-// A field of one CM message or start frame that is an address or a string of bytes.
+// A field of one MAD or start frame that is an address or a string of bytes.
 struct BytesField {
   std::string name;
   PacketKind kind = PacketKind::kUnknown;
@@ -36,8 +36,8 @@ struct BytesField {
   bool is_address = false;
 };
 
-// In a REQ or SIDR_REQ, `private_data` is what follows the IP CM header. In a start frame, it is what follows
-// the enhanced word.
+// In a REQ or SIDR_REQ, `private_data` is what follows the IP CM header, if the service ID calls for one.
+// In a start frame, it is what follows the enhanced word.
 const std::vector<BytesField>& bytes_fields();
 const BytesField* find_bytes_field(std::string_view name, PacketKind kind);
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "models/base/text.h"
+#include "models/verbs/ib_cm.h"
 #include "models/wire/mpa.h"
 #include "scenarios/language/step_parts.h"
 
@@ -48,19 +49,20 @@ Record<T>& with_cm_outcome(Record<T>& record, CmEventType usual) {
       .by_default(std::string(usual_name));
 }
 
-// A host's name, or else an IP address.
-Type<Address> address() {
-  const Type<Address> plain{host().shape, [](const Node& node, const Scope& scope) {
-                              const std::optional<wire::Gid> ip = wire::parse_ip(node.text);
-                              if (ip && !scope.nodes.contains(node.text)) return Address{.ip = *ip};
-                              return Address{.host = host().read(node, scope)};
-                            }};
-  return scalar_or(plain, Record<Address>("address")
-                              .key("host", &Address::host, host(), "The host")
-                              .required()
-                              .key("adapter_port", &Address::port, integer(1, 2), "Which port of its adapter")
-                              .by_default("1")
-                              .type());
+void check_port_or_service_id(const Node& node) {
+  if (node.find("port") && node.find("service_id"))
+    node.at_or_self("service_id").fail("give 'port' or 'service_id', not both");
+  if (!node.find("port") && !node.find("service_id")) node.fail("this step needs 'port' or 'service_id'");
+}
+
+Record<Service> service_keys(std::string_view port_meaning) {
+  return Record<Service>("service")
+      .key("port", &Service::port, port_number(), port_meaning)
+      .key("service_id", &Service::id, bits(64),
+           "In place of `port`: a raw service ID, whose requests have no IP CM header")
+      .finally([](const Service& /*service*/, const Node& node, const Scope& /*scope*/) {
+        check_port_or_service_id(node);
+      });
 }
 
 Record<ConnParam> conn_param_keys() {
@@ -97,20 +99,27 @@ void add_type(Record<T>& record) {
       .by_default("rc");
 }
 
+void check_room(std::size_t size, std::size_t room, const Expected& expect, const Node& node) {
+  if (size <= room || expect.is_any() || expect.name == "EINVAL") return;
+  node.at_or_self("private_data")
+      .fail(fmt::format("private_data: this is {} bytes, but there is room for {}", size, room));
+}
+
+// `raw_room` applies with a raw service ID.
 template <class T>
-void add_private_data(Record<T>& record, std::size_t cm_room) {
+void add_private_data(Record<T>& record, std::size_t cm_room, std::size_t raw_room) {
+  const std::string with_service_id =
+      raw_room == cm_room ? "" : fmt::format(" ({} with `service_id`)", raw_room);
   const auto set = [](T& step, const base::Bytes& bytes) { step.param.private_data = bytes; };
   record
       .key("private_data", set, data(UINT16_MAX),
            fmt::format(
-               "At most {} bytes, or on iWARP 508, and 512 in revision 1; with more, the call gives EINVAL",
-               cm_room))
-      .finally([cm_room](const T& step, const Node& node, const Scope& scope) {
-        const std::size_t room = scope.network->iwarp ? wire::kMostMpaPrivateData : cm_room;
-        const std::size_t size = step.param.private_data.size();
-        if (size <= room || step.expect.is_any() || step.expect.name == "EINVAL") return;
-        node.at_or_self("private_data")
-            .fail(fmt::format("private_data: this is {} bytes, but there is room for {}", size, room));
+               "At most {} bytes{}, or on iWARP 508, and 512 in revision 1; with more, the call gives EINVAL",
+               cm_room, with_service_id))
+      .finally([cm_room, raw_room](const T& step, const Node& node, const Scope& scope) {
+        const std::size_t room = step.service.id ? raw_room : cm_room;
+        check_room(step.param.private_data.size(), scope.network->iwarp ? wire::kMostMpaPrivateData : room,
+                   step.expect, node);
       });
 }
 
@@ -121,19 +130,34 @@ void add_qp(Record<T>& record) {
 }
 
 template <class T>
+void add_reuse(Record<T>& record) {
+  record
+      .key("qp", &T::reused_qp, name(),
+           "Reset this QP and connect it, in place of a new one; illumos first waits for the end of its "
+           "time-wait")
+      .finally(
+          [shape = qp_shape_keys().reader().shape](const T& step, const Node& node, const Scope& /*scope*/) {
+            for (const Key& key : shape.keys) {
+              if (!step.reused_qp.empty() && node.find(key.name))
+                node.at_or_self(key.name).fail(
+                    fmt::format("'{}' is for a new QP, but 'qp' names one that exists", key.name));
+            }
+          });
+}
+
+template <class T>
 void add_abort(Record<T>& record, std::string_view since) {
   record.key("abort_after", &T::abort_after, duration(),
              "Destroy the ID if it has not ended this long after " + std::string(since) +
                  "; the outcome is ECANCELED");
 }
 
-Record<ConnectStep> request_keys(const std::string& keyword, std::size_t room) {
+Record<ConnectStep> request_keys(const std::string& keyword, std::size_t room, std::size_t raw_room) {
   Record<ConnectStep> record(keyword);
-  record.key("to", &ConnectStep::to, address(), "The server, or an IP address")
+  record.key("to", &ConnectStep::to, host_or_address(), "The server, or an IP address")
       .required()
-      .key("port", &ConnectStep::port, port_number(), "The server's port")
-      .required();
-  add_private_data(record, room);
+      .include(service_keys("The server's port"), &ConnectStep::service);
+  add_private_data(record, room, raw_room);
   record.key("sl", &ConnectStep::sl, bits(4), "The service level; with a VLAN, the priority")
       .key("resolve_timeout", &ConnectStep::resolve_timeout, duration(),
            "For the address, and again for the route")
@@ -148,9 +172,9 @@ Record<ConnectStep> request_keys(const std::string& keyword, std::size_t room) {
 
 Record<AnswerStep> answer_keys(const std::string& keyword, std::size_t room, const std::string& message) {
   Record<AnswerStep> record(keyword);
-  record.key("port", &AnswerStep::port, port_number(), "The server's port").required();
+  record.include(service_keys("The server's port"), &AnswerStep::service);
   add_type(record);
-  add_private_data(record, room);
+  add_private_data(record, room, room);
   record.key("after", &AnswerStep::after, duration(), "How long it thinks before the " + message)
       .by_default("0")
       .include(conn_param_keys(), &AnswerStep::param, true);
@@ -159,6 +183,21 @@ Record<AnswerStep> answer_keys(const std::string& keyword, std::size_t room, con
 }
 
 }  // namespace
+
+// A host's name, or else an IP address.
+Type<Address> host_or_address() {
+  const Type<Address> plain{host().shape, [](const Node& node, const Scope& scope) {
+                              const std::optional<wire::Gid> ip = wire::parse_ip(node.text);
+                              if (ip && !scope.nodes.contains(node.text)) return Address{.ip = *ip};
+                              return Address{.host = host().read(node, scope)};
+                            }};
+  return scalar_or(plain, Record<Address>("address")
+                              .key("host", &Address::host, host(), "The host")
+                              .required()
+                              .key("adapter_port", &Address::port, integer(1, 2), "Which port of its adapter")
+                              .by_default("1")
+                              .type());
+}
 
 Record<QpShape> qp_shape_keys() {
   const Type<Name> srq = {choice_of({name().shape, boolean().shape}),
@@ -190,7 +229,9 @@ Record<QpShape> qp_shape_keys() {
 Type<ConnectStep> connect_step() {
   const auto set_after = [](ConnectStep& step, sim::Time time) { step.param.delay_before_rtu = time; };
   const auto set_alternate = [](ConnectStep& step, bool wanted) { step.param.with_alternate_path = wanted; };
-  Record<ConnectStep> record = request_keys("connect", verbs::kRequestPrivateData);
+  Record<ConnectStep> record =
+      request_keys("connect", verbs::kRequestPrivateData, verbs::kRawRequestPrivateData);
+  add_reuse(record);
   add_type(record);
   return record.key("after", set_after, duration(), "How long it thinks between the REP and its RTU or RTR")
       .by_default("0")
@@ -202,11 +243,13 @@ Type<ConnectStep> connect_step() {
 }
 
 Type<ConnectStep> sidr_query_step() {
-  return request_keys("sidr_query", verbs::kSidrRequestPrivateData).type({.shape = {.type = QpType::kUd}});
+  return request_keys("sidr_query", verbs::kSidrRequestPrivateData, verbs::kRawSidrRequestPrivateData)
+      .type({.shape = {.type = QpType::kUd}});
 }
 
 Type<AnswerStep> accept_step() {
   Record<AnswerStep> record = answer_keys("accept", verbs::kReplyPrivateData, "REP");
+  add_reuse(record);
   add_qp(record);
   return with_cm_outcome(record, CmEventType::kEstablished).type();
 }
@@ -220,7 +263,7 @@ Type<AnswerStep> reject_step() {
     step.refusal->reason = static_cast<RejectReason>(reason);
   };
   Record<AnswerStep> record = answer_keys("reject", verbs::kRejectPrivateData, "REJ");
-  record.key("redirect", set_redirect, address(), "Where the client should go instead")
+  record.key("redirect", set_redirect, host_or_address(), "Where the client should go instead")
       .key("reason", set_reason, bits(16), "By default 28, or 24 with a redirect; 25 gives the GID alone")
       .key("recv", &AnswerStep::recv, early_receives(),
            "Has no effect; it lets a `reject` stand in for an `accept`");
@@ -229,11 +272,16 @@ Type<AnswerStep> reject_step() {
 
 Type<ListenStep> listen_step() {
   using Ports = verbs::ListenParam;
+  const auto set_first = [](Ports& given, std::uint64_t id) { given.services = {id, id}; };
+  const auto set_last = [](Ports& given, std::uint64_t id) {
+    if (given.services) given.services->last = id;
+  };
   Record<Ports> ports("ports");
   ports.key("port", &Ports::first_port, port_number(), "The port")
-      .required()
       .key("last_port", &Ports::last_port, port_number(),
            "Listen on all up to this one; their requests share one queue")
+      .key("service_id", set_first, bits(64), "In place of `port`: a raw service ID")
+      .key("last_service_id", set_last, bits(64), "Listen for all up to this one")
       .key("type", &Ports::type, value_of("connection type", kConnectedTypes, {"IBV_QPT_"}),
            "Each type has ports of its own")
       .by_default("rc")
@@ -241,6 +289,13 @@ Type<ListenStep> listen_step() {
            "Requests that may wait for a step; further REQs are dropped")
       .by_default(std::to_string(Ports().backlog))
       .finally([](Ports& given, const Node& node, const Scope& /*scope*/) {
+        check_port_or_service_id(node);
+        const std::string_view misfit = given.services ? "last_port" : "last_service_id";
+        if (node.find(misfit))
+          node.at_or_self(misfit).fail(
+              fmt::format("'{}' needs '{}'", misfit, given.services ? "port" : "service_id"));
+        if (given.services && given.services->last < given.services->first)
+          node.at_or_self("last_service_id").fail("'last_service_id' is below 'service_id'");
         if (given.last_port == 0) given.last_port = given.first_port;
         if (given.last_port < given.first_port)
           node.at_or_self("last_port").fail("'last_port' is below 'port'");
@@ -258,15 +313,14 @@ Type<SidrListenStep> sidr_listen_step() {
   };
   Record<SidrListenStep> record("sidr_listen");
   record.shorthand("port")
-      .key("port", &SidrListenStep::port, port_number(), "The service's port")
-      .required()
+      .include(service_keys("The service's port"), &SidrListenStep::service)
       .key("private_data", &SidrListenStep::private_data, data(verbs::kSidrReplyPrivateData),
            "At most 136 bytes, in each answer")
       .key("after", &SidrListenStep::after, duration(), "How long it thinks before each answer")
       .by_default("0")
       .key("reject", set_refusal, boolean(), "Answer with status 2")
       .by_default("false")
-      .key("redirect", set_redirect, address(), "Answer with status 4, and this address")
+      .key("redirect", set_redirect, host_or_address(), "Answer with status 4, and this address")
       .finally([](const SidrListenStep& /*step*/, const Node& node, const Scope& /*scope*/) {
         if (node.find("reject") && node.find("redirect"))
           node.at_or_self("redirect").fail("give 'reject' or 'redirect', not both");
@@ -277,6 +331,12 @@ Type<SidrListenStep> sidr_listen_step() {
 
 Type<DisconnectStep> disconnect_step() {
   Record<DisconnectStep> record = on_qp<DisconnectStep>("disconnect");
+  record
+      .key("private_data", &DisconnectStep::private_data, data(UINT16_MAX),
+           "At most 220 bytes in a DREQ, or 224 in the DREP of a host with `auto_disconnect: false`")
+      .finally([](const DisconnectStep& step, const Node& node, const Scope& /*scope*/) {
+        check_room(step.private_data.size(), verbs::kDrepPrivateData, step.expect, node);
+      });
   return with_cm_outcome(record, CmEventType::kDisconnected).type();
 }
 

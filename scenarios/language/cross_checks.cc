@@ -155,9 +155,13 @@ class HostChecker {
     make_qp(step.name);
   }
 
-  void check(const ConnectStep& step) { make_qp(step.shape); }
+  void check(const ConnectStep& step) {
+    check_known(step.reused_qp, made_.qps, "QP");
+    make_qp(step.shape);
+  }
 
   void check(const AnswerStep& step) {
+    check_known(step.reused_qp, made_.qps, "QP");
     if (!step.refusal) make_qp(step.shape);
   }
 

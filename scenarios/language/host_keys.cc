@@ -41,7 +41,11 @@ Type<verbs::CmConfig> cm_keys() {
       .by_default("0")
       .key("address_resolution", &CmConfig::address_time, duration(),
            "How long it takes; by default a round trip of the host's link")
-      .key("route_resolution", &CmConfig::route_time, duration(), "The same, but by default no time on RoCE")
+      .key("route_resolution", &CmConfig::route_time, duration(),
+           "The same, but by default no time on RoCE, or ahead of a query to the subnet administrator")
+      .key("path_cache", &CmConfig::caches_paths, boolean(),
+           "Keep the subnet administrator's paths until a port event; otherwise ask for each connection")
+      .by_default("true")
       .type();
 }
 

@@ -221,6 +221,8 @@ void check_network(NetworkPlan& plan, const Node& node, const Scope& /*scope*/) 
     node.at_or_self("vlan").fail("InfiniBand has no VLANs; it has a host's 'pkeys'");
   if (!infiniband && plan.sl_to_vl)
     node.at_or_self("sl_to_vl").fail("only 'transport: ib' has virtual lanes");
+  if (!infiniband && !plan.subnet_administrator.empty())
+    node.at_or_self("subnet_administrator").fail("only 'transport: ib' has a subnet administrator");
   if (plan.ip_version == 5) node.at_or_self("ip_version").fail("the IP version is 4 or 6");
 }
 
@@ -258,7 +260,10 @@ Type<NetworkPlan> network_keys() {
       .key("grh", &Plan::grh, boolean(), "InfiniBand: give every packet a global route header")
       .by_default("false")
       .key("sl_to_vl", &Plan::sl_to_vl, sl_to_vl(),
-           "InfiniBand: each service level's lane, repeated to 16; by default SL mod 8");
+           "InfiniBand: each service level's lane, repeated to 16; by default SL mod 8")
+      .key("subnet_administrator", &Plan::subnet_administrator, name(),
+           "InfiniBand: the host that answers path queries and keeps service records; by default hosts know "
+           "every path");
   record.finally(check_network);
   add_congestion_keys(record);
   add_sending_keys(record);

@@ -219,11 +219,23 @@ class Planner {
   std::map<std::string, NodeId> ids_;
 };
 
+NodeId host_named(const Name& name, const fabric::Topology& topology) {
+  std::vector<std::string> names;
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    if (topology.name(host) == name.text) return host;
+    names.push_back(topology.name(host));
+  }
+  throw InputError(name.where, unknown_name("host", name.text, names));
+}
+
 }  // namespace
 
 fabric::Config lay_out_network(const NetworkPlan& plan, const std::vector<Name>& named,
                                const Location& scenario) {
-  return Planner(plan, named, scenario).lay_out();
+  fabric::Config config = Planner(plan, named, scenario).lay_out();
+  if (!plan.subnet_administrator.empty())
+    config.subnet_administrator = host_named(plan.subnet_administrator, config.topology);
+  return config;
 }
 
 void check_linked(const fabric::Topology& topology, NodeId a, NodeId b, const Location& where) {

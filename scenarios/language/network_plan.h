@@ -97,6 +97,7 @@ struct NetworkPlan {
   std::optional<std::uint8_t> ip_version;
   std::optional<Vlan> vlan;
   bool grh = false;
+  Name subnet_administrator;
   std::optional<fabric::SlToVl> sl_to_vl;
 };
 

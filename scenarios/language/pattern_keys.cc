@@ -49,7 +49,7 @@ Record<Pattern> describe_pattern() {
     const auto narrow = [field](Pattern& pattern, base::Bytes value) {
       pattern.bytes.push_back({field, std::move(value)});
     };
-    record.key(field, narrow, bytes_value(field), "A field of some CM messages or start frames");
+    record.key(field, narrow, bytes_value(field), "A field of some MADs or start frames");
   }
   return record.finally([](const Pattern& pattern, const Node& node, const Scope& /*scope*/) {
     for (const auto& [field, value] : pattern.bytes)

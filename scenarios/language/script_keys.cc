@@ -136,6 +136,8 @@ void check_send(const SendPacketStep& step, const Node& node, const Scope& scope
     node.at_or_self("part").fail(fmt::format("{} is always one packet", name));
   if (step.data && (wire::is_cm(step.kind) || wire::is_start_frame(step.kind)))
     node.at_or_self("data").fail(fmt::format("{} takes 'private_data'", name));
+  if (step.data && wire::is_sa(step.kind))
+    node.at_or_self("data").fail(fmt::format("{} has only fields", name));
   if (step.data && step.size) node.at_or_self("data").fail("give 'size' or 'data', not both");
   if (step.kind == PacketKind::kPfc && scope.network->is_infiniband())
     node.fail("InfiniBand has no pause frames");

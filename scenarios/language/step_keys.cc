@@ -183,6 +183,9 @@ void add_verbs_steps(Record<Step>& record) {
            "Makes a UD QP, and from then on names it to whoever asks")
       .key("sidr_query", &Step::action, sidr_query_step(),
            "Makes a UD QP, finds a service through SIDR, and aims later sends at it")
+      .key("register_service", &Step::action, register_service_step(),
+           "Writes a service record to the subnet administrator, and again whenever the port comes back")
+      .key("find_service", &Step::action, find_service_step(), "Asks the subnet administrator for one")
       .key("recv", &Step::action, post_step(Post::kRecv), "Posts receives, to the QP's SRQ if it has one")
       .key("send", &Step::action, post_step(Post::kSend), "Posts sends")
       .key("write", &Step::action, post_step(Post::kWrite), "Posts RDMA writes")

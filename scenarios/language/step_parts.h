@@ -42,6 +42,9 @@ Type<DisconnectStep> disconnect_step();
 Type<AbortStep> abort_step();
 Type<AltPathStep> alt_path_step();
 Type<WaitStep> wait_step();
+Type<Address> host_or_address();
+Type<RegisterServiceStep> register_service_step();
+Type<FindServiceStep> find_service_step();
 Type<FwStep> fw_step();
 
 Type<ExecStep> exec_step();

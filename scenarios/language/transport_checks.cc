@@ -17,6 +17,7 @@ std::string_view missing_on_iwarp(const Scenario& scenario, const Step& step) {
   if (std::holds_alternative<AltPathStep>(action)) return "alternate paths";
   if (std::holds_alternative<AhStep>(action)) return "address handles, since it has no datagrams";
   if (step.keyword.starts_with("sidr_")) return "datagram services";
+  if (const std::string_view call = call_below_rdma_cm(step); !call.empty()) return call;
   if (const auto* const connect = std::get_if<ConnectStep>(&action))
     return connect->param.with_alternate_path ? "alternate paths" : "";
   if (const auto* const answer = std::get_if<AnswerStep>(&action)) {
@@ -33,10 +34,22 @@ void check_script_step(const Scenario& scenario, const Step& step) {
   std::optional<wire::PacketKind> kind;
   if (const auto* const send = std::get_if<SendPacketStep>(&step.action)) kind = send->kind;
   if (const auto* const await = std::get_if<AwaitPacketStep>(&step.action)) kind = await->kind;
+  if (kind && wire::is_sa(*kind) && !scenario.network.is_infiniband())
+    throw InputError(step.where,
+                     fmt::format("{} needs 'transport: ib'", base::name_of(wire::kPacketKinds, *kind)));
   if (!kind || wire::is_stream(*kind) == scenario.network.iwarp) return;
   throw InputError(step.where,
                    fmt::format("{} {} 'transport: iwarp'", base::name_of(wire::kPacketKinds, *kind),
                                scenario.network.iwarp ? "does not exist on" : "needs"));
+}
+
+void check_has_administrator(const Scenario& scenario, const Step& step) {
+  const bool asks = std::holds_alternative<RegisterServiceStep>(step.action) ||
+                    std::holds_alternative<FindServiceStep>(step.action);
+  if (!asks || scenario.network.subnet_administrator) return;
+  throw InputError(
+      step.where,
+      fmt::format("{} needs a network with 'transport: ib' and a 'subnet_administrator'", step.keyword));
 }
 
 void check_flow(const Scenario& scenario, const FlowShape& shape) {
@@ -61,6 +74,27 @@ void check_faults(const Scenario& scenario) {
 
 }  // namespace
 
+std::string_view call_below_rdma_cm(const Step& step) {
+  constexpr std::string_view kServiceIds = "raw service IDs; use 'port'";
+  return std::visit(
+      [&]<class Action>(const Action& action) -> std::string_view {
+        if constexpr (requires { action.service.id; }) {
+          if (action.service.id) return kServiceIds;
+        }
+        if constexpr (requires { action.reused_qp; }) {
+          if (!action.reused_qp.empty()) return "recycling of a QP by the CM; leave out 'qp'";
+        }
+        if constexpr (std::is_same_v<Action, ListenStep>) {
+          if (action.param.services) return kServiceIds;
+        }
+        if constexpr (std::is_same_v<Action, DisconnectStep>) {
+          if (!action.private_data.empty()) return "private data on a disconnection";
+        }
+        return {};
+      },
+      step.action);
+}
+
 void check_transport(const Scenario& scenario) {
   check_faults(scenario);
   for (const Flow& flow : scenario.flows) check_flow(scenario, *flow.shape);
@@ -69,6 +103,7 @@ void check_transport(const Scenario& scenario) {
     if (!host.steps) continue;
     for_each_step(*host.steps, [&scenario](const Step& step) {
       check_script_step(scenario, step);
+      check_has_administrator(scenario, step);
       const std::string_view missing = scenario.network.iwarp ? missing_on_iwarp(scenario, step) : "";
       if (!missing.empty()) refuse_on_iwarp(step.where, missing);
     });

@@ -29,7 +29,8 @@ bool is_overdue(const Strand& strand, sim::Time now, sim::Time mra_wait, bool is
   // Other steps wait for something that a peer is free never to do.
   const bool has_timeout = is_one_of<ConnectStep, DisconnectStep, AltPathStep, MrStep, DeregMrStep, QpStep,
                                      QueryQpStep, ArmSrqStep, CqStep, ResizeCqStep, KeyStep, FwStep>(step);
-  return is_at_rest && (has_timeout || strand.has_answered);
+  return is_at_rest &&
+         (has_timeout || is_one_of<RegisterServiceStep, FindServiceStep>(step) || strand.has_answered);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "models/base/text.h"
+#include "models/verbs/ib_cm.h"
 #include "models/wire/ip_cm.h"
 #include "models/wire/payload_fields.h"
 #include "scenarios/run/listeners.h"
@@ -46,9 +47,34 @@ sim::Task<const HostEvent*> await_result(HostState& host, CmId id, const Expecte
   }
 }
 
-sim::Task<Outcome> prepare_qp(Strand& strand, const QpShape& shape, const std::optional<PostStep>& receives,
-                              CmId id) {
-  Outcome outcome = co_await strand.create_qp(shape);
+// Makes a QP that has been used as good as new, and the strand's latest.
+sim::Task<Outcome> recycle_qp(Strand& strand, const Name& name, verbs::QpType type) {
+  HostState& host = strand.host;
+  const HostQpPtr qp = host.named_qp(name);
+  if (!qp || qp->is_destroyed) co_return verbs::invalid(fmt::format("there is no QP {}", quoted(name.text)));
+  if (qp->init.type != type) co_return verbs::invalid("the QP is of another type than the step's 'type'");
+  strand.waiting_for = "the end of its QP's time-wait";
+  const Outcome outcome = co_await host.app().cm.ib_cm()->recycle_qp(qp->qpn);
+  strand.waiting_for = "a firmware command";
+  if (!outcome.ok()) co_return outcome;
+  if (qp->is_destroyed) co_return verbs::invalid("the QP has been destroyed");
+  host.transfers().remove_qp(qp->qpn);
+  host.transfers().add_qp(qp->qpn, qp->init);
+  host.completions.forget({false, qp->qpn});
+  *qp = {.qpn = qp->qpn, .index = qp->index, .init = qp->init, .own_cq = qp->own_cq};
+  strand.latest = qp;
+  co_return outcome;
+}
+
+sim::Task<Outcome> prepare_qp(Strand& strand, const auto& step, const Name& reused_qp, CmId id) {
+  const QpShape& shape = step.shape;
+  const std::optional<PostStep>& receives = step.recv;
+  Outcome outcome;
+  if (reused_qp.empty()) {
+    outcome = co_await strand.create_qp(shape);
+  } else {
+    outcome = co_await recycle_qp(strand, reused_qp, shape.type);
+  }
   if (!outcome.ok()) co_return outcome;
   HostState& host = strand.host;
   HostQp& qp = *strand.latest;
@@ -84,13 +110,14 @@ sim::Task<Attempt> attempt_connection(Strand& strand, const ConnectStep& step, w
   param.path = world.scenario.path;
   param.path.sl = step.sl.value_or(param.path.sl);
   strand.waiting_for = "a firmware command";
-  Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, id);
+  Outcome outcome = co_await prepare_qp(strand, step, step.reused_qp, id);
   if (outcome.ok()) outcome = host.app().cm.connect(id, param);
   if (!outcome.ok()) co_return host.events.is_destroyed(id) ? Attempt() : Attempt{nullptr, outcome};
 
   HostQp& qp = *strand.latest;
   qp.peer_host = peer;
-  strand.waiting_for = fmt::format("an answer from port {} of {}", step.port, world.scenario.name_of(peer));
+  strand.waiting_for =
+      fmt::format("an answer from {} of {}", describe_service(step.service), world.scenario.name_of(peer));
   const HostEvent* const result = co_await await_result(host, id, step.expect);
   if (result != nullptr && result->cm.fails_the_call)
     co_return Attempt{nullptr, {-result->cm.status, "nothing listens on that port"}};
@@ -112,7 +139,7 @@ sim::Task<> think(HostState& host, CmId id, sim::Time duration) {
 sim::Task<Outcome> accept(Strand& strand, const AnswerStep& step, const verbs::CmEvent& request) {
   HostState& host = strand.host;
   strand.waiting_for = "a firmware command";
-  Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, request.id);
+  Outcome outcome = co_await prepare_qp(strand, step, step.reused_qp, request.id);
   if (outcome.ok()) {
     strand.latest->peer_host = host_with(host.world, request.peer_ip);
     strand.latest->was_accepted = true;
@@ -137,7 +164,11 @@ StepTask perform(Strand& strand, const ConnectStep& step) {
   if (step.abort_after != sim::kNever) patience.set_after(step.abort_after);
   Attempt attempt;
   for (unsigned redirects = 0; redirects <= kMostRedirects; ++redirects) {
-    id = host.app().cm.resolve({step.shape.type, address, step.port, step.resolve_timeout});
+    id = host.app().cm.resolve({.type = step.shape.type,
+                                .address = address,
+                                .port = step.service.port,
+                                .timeout = step.resolve_timeout,
+                                .service_id = step.service.id});
     attempt = co_await attempt_connection(strand, step, address, id);
     if (!step.follow_redirects || attempt.event == nullptr || !attempt.event->cm.redirect) break;
     address = *attempt.event->cm.redirect;
@@ -154,7 +185,7 @@ StepTask perform(Strand& strand, const AnswerStep& step) {
   HostState& host = strand.host;
   const verbs::Result<Listeners::Listener*> listener = host.listeners().listener_for(step);
   if (!listener.ok()) co_return compare(step.expect, listener);
-  strand.waiting_for = fmt::format("a connection request on port {}", step.port);
+  strand.waiting_for = "a connection request on " + describe_service(step.service);
   while (listener.value()->requests.empty()) co_await listener.value()->new_request.wait();
   const verbs::CmEvent request = host.listeners().take_request(*listener.value(), step);
   const CmId id = request.id;
@@ -195,9 +226,10 @@ StepResult perform(Strand& strand, const ListenStep& step) {
 StepTask perform(Strand& strand, const SidrListenStep& step) {
   HostState& host = strand.host;
   const verbs::Result<Listeners::Listener*> listener =
-      host.listeners().listen({verbs::QpType::kUd, step.port, step.port});
+      host.listeners().listen(listen_param(verbs::QpType::kUd, step.service));
   if (!listener.ok()) co_return compare(step.expect, listener);
-  const Outcome outcome = co_await prepare_qp(strand, step.shape, step.recv, listener.value()->id);
+  const Name new_qp;
+  const Outcome outcome = co_await prepare_qp(strand, step, new_qp, listener.value()->id);
   if (outcome.ok()) host.listeners().serve(*listener.value(), step, strand.latest->qpn);
   co_return compare(step.expect, outcome);
 }
@@ -206,7 +238,10 @@ StepTask perform(Strand& strand, const DisconnectStep& step, HostQp& qp) {
   HostState& host = strand.host;
   if (!qp.connection) co_return has_no_connection();
   const CmId id = *qp.connection;
-  const Outcome outcome = co_await host.app().cm.disconnect(id);
+  verbs::RdmaCm& cm = host.app().cm;
+  sim::Task<Outcome> call =
+      step.private_data.empty() ? cm.disconnect(id) : cm.ib_cm()->disconnect_with(id, step.private_data);
+  const Outcome outcome = co_await std::move(call);
   if (!outcome.ok()) co_return compare(step.expect, outcome);
   strand.waiting_for = host.world.transport.end_of_disconnect;
   while (is_open(host, id)) co_await host.events.of_connection().wait(id);

@@ -1,5 +1,7 @@
 #include "scenarios/run/listeners.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace rdmasim::scenarios {
@@ -11,10 +13,32 @@ wire::Gid ip_of(World& world, const Address& address) {
   return address.host ? world.backend.address(*address.host, address.port).ip : address.ip;
 }
 
+verbs::ListenParam listen_param(verbs::QpType type, const Service& service) {
+  verbs::ListenParam param{type, service.port, service.port};
+  if (service.id) param.services = {*service.id, *service.id};
+  return param;
+}
+
+std::string describe_service(const Service& service) {
+  return service.id ? fmt::format("service {:#x}", *service.id) : fmt::format("port {}", service.port);
+}
+
 verbs::RejectParam reject_param(World& world, const Refusal& refusal, const base::Bytes& private_data) {
   verbs::RejectParam param{private_data, refusal.reason};
   if (refusal.redirect) param.redirect = ip_of(world, *refusal.redirect);
   return param;
+}
+
+Listeners::Port Listeners::port_of(const AnswerStep& step) {
+  return first_of(listen_param(step.shape.type, step.service));
+}
+
+Listeners::Port Listeners::first_of(const verbs::ListenParam& ports) {
+  return {ports.type, ports.services.has_value(), ports.services ? ports.services->first : ports.first_port};
+}
+
+Listeners::Port Listeners::last_of(const verbs::ListenParam& ports) {
+  return {ports.type, ports.services.has_value(), ports.services ? ports.services->last : ports.last_port};
 }
 
 void Listeners::count_answers(const std::vector<Step>& steps) {
@@ -31,15 +55,14 @@ void Listeners::count_answers(const std::vector<Step>& steps, std::uint64_t time
     } else if (const auto* const fork = std::get_if<ParallelStep>(&step.action)) {
       for (const std::vector<Step>& branch : fork->branches) count_answers(branch, times);
     } else if (const auto* const answer = std::get_if<AnswerStep>(&step.action)) {
-      steps_left_[{answer->shape.type, answer->port}] += times;
+      steps_left_[port_of(*answer)] += times;
     }
   }
 }
 
 bool Listeners::has_steps_left(const Listener& listener) const {
   const verbs::ListenParam& ports = listener.ports;
-  return std::any_of(steps_left_.lower_bound({ports.type, ports.first_port}),
-                     steps_left_.upper_bound({ports.type, ports.last_port}),
+  return std::any_of(steps_left_.lower_bound(first_of(ports)), steps_left_.upper_bound(last_of(ports)),
                      [](const auto& entry) { return entry.second > 0; });
 }
 
@@ -47,22 +70,19 @@ Result<Listener*> Listeners::listen(const verbs::ListenParam& ports) {
   const Result<verbs::CmId> id = host_.app().cm.listen(ports);
   if (!id.ok()) return verbs::Outcome(id);
   Listener& listener = listeners_.try_emplace(id.value(), id.value(), ports, host_.world.queue).first->second;
-  return by_last_port_[{ports.type, ports.last_port}] = &listener;
+  return by_last_port_[last_of(ports)] = &listener;
 }
 
 Result<Listener*> Listeners::listener_for(const AnswerStep& step) {
-  if (const auto next = by_last_port_.lower_bound({step.shape.type, step.port});
-      next != by_last_port_.end()) {
-    const verbs::ListenParam& ports = next->second->ports;
-    if (ports.type == step.shape.type && ports.first_port <= step.port) return next->second;
-  }
-  return listen({step.shape.type, step.port, step.port});
+  const auto next = by_last_port_.lower_bound(port_of(step));
+  if (next != by_last_port_.end() && first_of(next->second->ports) <= port_of(step)) return next->second;
+  return listen(listen_param(step.shape.type, step.service));
 }
 
 verbs::CmEvent Listeners::take_request(Listener& listener, const AnswerStep& step) {
   verbs::CmEvent request = listener.requests.pop();
   host_.app().cm.claim(request.id);
-  --steps_left_[{step.shape.type, step.port}];
+  --steps_left_[port_of(step)];
   if (!has_steps_left(listener)) host_.background().add(refuse_unwanted(listener));
   return request;
 }

@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <map>
-#include <utility>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "scenarios/run/host_state.h"
@@ -44,7 +45,12 @@ class Listeners {
   }
 
  private:
-  using Port = std::pair<verbs::QpType, std::uint16_t>;
+  // The type, whether the number is a raw service ID, and that or the port.
+  using Port = std::tuple<verbs::QpType, bool, std::uint64_t>;
+
+  static Port port_of(const AnswerStep& step);
+  static Port first_of(const verbs::ListenParam& ports);
+  static Port last_of(const verbs::ListenParam& ports);
 
   void count_answers(const std::vector<Step>& steps, std::uint64_t times);
   bool has_steps_left(const Listener& listener) const;
@@ -57,6 +63,9 @@ class Listeners {
   std::map<Port, Listener*> by_last_port_;
 };
 
+verbs::ListenParam listen_param(verbs::QpType type, const Service& service);
+// "port 7471" or "service 0x1000000000000404".
+std::string describe_service(const Service& service);
 verbs::RejectParam reject_param(World& world, const Refusal& refusal, const base::Bytes& private_data);
 wire::Gid ip_of(World& world, const Address& address);
 

@@ -62,6 +62,10 @@ StepTask perform(Strand& strand, const DisconnectStep& step, HostQp& qp);
 StepResult perform(Strand& strand, const AbortStep& step, HostQp& qp);
 StepTask perform(Strand& strand, const AltPathStep& step, HostQp& qp);
 
+// service_steps.cc
+StepTask perform(Strand& strand, const RegisterServiceStep& step);
+StepTask perform(Strand& strand, const FindServiceStep& step);
+
 // event_steps.cc
 StepTask perform(Strand& strand, const WaitStep& step);
 StepResult perform(Strand& strand, const AckEventsStep& step);

@@ -117,6 +117,8 @@ void Script::note_awaited(const Seen& seen, const Name& as) {
     talk.stream->note_awaited(packet);
   } else if (wire::is_cm(seen.kind)) {
     learn_from_mad(talk, seen.kind, *wire::mad_of(packet));
+  } else if (wire::is_sa(seen.kind)) {
+    if (!wire::is_sa_response(seen.kind)) talk.sa_request = wire::mad_of(packet);
   } else if (seen.kind == PacketKind::kUdSend) {
     talk.remote_qpn = packet.deth.src_qp;
     talk.remote_qkey = packet.deth.qkey;
@@ -144,7 +146,7 @@ void Script::note_sent(const wire::Packet& packet, PacketKind kind, fabric::Node
   } else if (kind == PacketKind::kRcReadResponse) {
     talk.response_psn = (packet.bth.psn + 1) & wire::kPsnMask;
     talk.read_left -= std::min(talk.read_left, packet.payload_size());
-  } else if (!wire::is_cm(kind) && !packet.info().is_response() && kind != PacketKind::kCnp) {
+  } else if (!wire::is_mad(kind) && !packet.info().is_response() && kind != PacketKind::kCnp) {
     const std::uint32_t count = kind == PacketKind::kRcReadRequest
                                     ? transport::packet_count(packet.reth.dma_length, talk.path_mtu)
                                     : 1;

@@ -35,6 +35,7 @@ class Script : sim::Pinned {
     wire::CommIds ids{.local = 1};
     std::uint64_t transaction_id = 0;  // of the peer's latest message
     std::uint64_t service_id = 0;
+    std::optional<wire::Mad> sa_request;  // the peer's latest
     std::uint32_t local_qpn = kUsualQpn;
     std::optional<std::uint32_t> remote_qpn;
     std::optional<std::uint32_t> remote_qkey;

@@ -102,8 +102,15 @@ StepResult send_on_port(const Sending& sending) {
   const auto& [host, step, to, size, remote] = sending;
   Script& script = host.script();
   const PacketContext context = context_for(host, step, to);
-  wire::Packet packet =
-      wire::is_cm(step.kind) ? usual_mad(context, step.kind) : usual_transport_packet(context, step, size);
+  wire::Packet packet = wire::is_cm(step.kind) ? usual_mad(context, step.kind)
+                        : wire::is_sa(step.kind)
+                            ? usual_sa_mad(context, step.kind, host.world.backend.directory(),
+                                           host.world.scenario.network.topology)
+                            : usual_transport_packet(context, step, size);
+  // The service ID decides where a request's private data starts.
+  for (const auto& [field, value] : step.fields) {
+    if (field->name() == "service_id") field->set(packet, script.value_of(value, field->mask()));
+  }
   if (remote) {
     packet.reth.va = packet.atomic.va = remote->offset;
     packet.reth.rkey = packet.atomic.rkey = remote->stag;
@@ -115,7 +122,7 @@ StepResult send_on_port(const Sending& sending) {
     return holder;
   });
   if (StepResult result = set_fields(packet, script, step); !result.ok()) return result;
-  if (wire::is_cm(step.kind) && size) {
+  if (wire::is_mad(step.kind) && size) {
     base::Bytes mad = packet.payload.bytes();
     mad.resize(*size);
     packet.payload = base::Payload::copy_of(mad);

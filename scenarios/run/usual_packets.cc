@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/sa/administrator.h"
+#include "models/sa/client.h"
 #include "models/wire/cm_other_messages.h"
 #include "models/wire/ip_cm.h"
 #include "models/wire/nvme_cm.h"
@@ -93,6 +95,16 @@ wire::Mad usual_message(const PacketContext& context, PacketKind kind) {
   return get;
 }
 
+wire::Mad usual_sa_request(const PacketContext& context, PacketKind kind) {
+  using wire::ServiceRecord;
+  if (kind == PacketKind::kSaPathGet || kind == PacketKind::kSaPathResponse)
+    return sa::path_query(0, context.own.gid, context.peer.gid, wire::kDefaultPkey);
+  if (kind != PacketKind::kSaServiceSet)
+    return wire::make_sa_request(wire::MadHeader::kGet, ServiceRecord::kId, ServiceRecord());
+  return sa::service_registration(
+      {.gid = context.own.gid, .pkey = wire::kDefaultPkey, .lease = ServiceRecord::kForEver});
+}
+
 Operation operation_of(const SendPacketStep& step) {
   switch (step.kind) {
     case PacketKind::kRcSend:
@@ -173,6 +185,22 @@ wire::StreamFrame usual_start_frame(const Script& script, const ScriptStream& st
 
 wire::Packet usual_mad(const PacketContext& context, PacketKind kind) {
   return wire::packet_for(usual_message(context, kind), context.route, wire::kDefaultPkey, 0);
+}
+
+wire::Packet usual_sa_mad(const PacketContext& context, PacketKind kind, const fabric::Directory& directory,
+                          const fabric::Topology& topology) {
+  wire::Mad mad = usual_sa_request(context, kind);
+  if (wire::is_sa_response(kind)) {
+    sa::Administrator administrator(directory, topology);
+    const auto attribute_of = [](const wire::Mad& any) {
+      return wire::decode<wire::MadHeader>(any).attribute;
+    };
+    const std::optional<wire::Mad>& asked = context.talk.sa_request;
+    const std::optional<wire::Mad> answer =
+        asked && attribute_of(*asked) == attribute_of(mad) ? administrator.answer(*asked) : std::nullopt;
+    mad = answer ? *answer : *administrator.answer(mad);
+  }
+  return wire::packet_for(mad, context.route, wire::kDefaultPkey, 0);
 }
 
 wire::Packet usual_transport_packet(const PacketContext& context, const SendPacketStep& step,

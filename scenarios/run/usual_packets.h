@@ -16,6 +16,10 @@ struct PacketContext {
 };
 
 wire::Packet usual_mad(const PacketContext& context, wire::PacketKind kind);
+// A query asks for a path to the peer, or names a service of the script's own. A response answers the peer's
+// latest request as an administrator would that knows no service.
+wire::Packet usual_sa_mad(const PacketContext& context, wire::PacketKind kind,
+                          const fabric::Directory& directory, const fabric::Topology& topology);
 // Without `size`, a read response has what is left of the read, and a send or write 64 bytes.
 wire::Packet usual_transport_packet(const PacketContext& context, const SendPacketStep& step,
                                     std::optional<std::uint32_t> size);

@@ -1,10 +1,11 @@
-// The steps that use rdma_cm.
+// The steps that use rdma_cm, and the connection manager below it.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
 #include "models/verbs/rdma_cm.h"
+#include "models/wire/sa_messages.h"
 #include "scenarios/steps/objects.h"
 #include "scenarios/steps/verbs.h"
 
@@ -17,10 +18,17 @@ struct Address {
   wire::Gid ip{};
 };
 
+// What a request asks for: a port of rdma_cm, or a raw service ID.
+struct Service {
+  std::uint16_t port = 0;
+  std::optional<std::uint64_t> id;
+};
+
 // connect and sidr_query.
 struct ConnectStep {
   Address to;
-  std::uint16_t port = 0;
+  Service service;
+  Name reused_qp;
   verbs::ConnParam param;
   std::optional<std::uint32_t> path_mtu;
   std::optional<std::uint8_t> sl;
@@ -39,7 +47,8 @@ struct Refusal {
 
 // accept and reject.
 struct AnswerStep {
-  std::uint16_t port = 0;
+  Service service;
+  Name reused_qp;
   sim::Time after = 0;
   verbs::ConnParam param;
   std::optional<Refusal> refusal;
@@ -55,7 +64,7 @@ struct ListenStep {
 };
 
 struct SidrListenStep {
-  std::uint16_t port = 0;
+  Service service;
   sim::Time after = 0;
   base::Bytes private_data;
   std::optional<Refusal> refusal;
@@ -64,12 +73,33 @@ struct SidrListenStep {
   Expected expect;
 };
 
-struct DisconnectStep : OnQp {};
+struct DisconnectStep : OnQp {
+  base::Bytes private_data;
+};
 
 struct AbortStep : OnQp {};
 
 struct AltPathStep : OnQp {
   verbs::AlternatePorts ports;
+};
+
+struct RegisterServiceStep {
+  std::uint64_t service_id = 0;
+  wire::ServiceRecord::Text name{};
+  wire::ServiceRecord::Text data{};
+  std::uint8_t adapter_port = 1;
+  sim::Time timeout = 0;
+  Expected expect;
+};
+
+struct FindServiceStep {
+  std::optional<std::uint64_t> service_id;
+  std::optional<wire::ServiceRecord::Text> name;
+  std::optional<Address> host;
+  std::optional<wire::ServiceRecord::Text> data;
+  std::uint8_t adapter_port = 1;
+  sim::Time timeout = 0;
+  Expected expect;
 };
 
 struct WaitStep {

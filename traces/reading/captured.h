@@ -50,13 +50,13 @@ struct Captured {
   bool knows_peer = false;
 
   fabric::SentPacket sighting() const { return {frame, time, from, to, kind, *packet}; }
-  bool is_bare_tcp() const { return kind >= wire::PacketKind::kTcpSyn && parsed == nullptr; }
+  bool is_bare_tcp() const { return wire::is_plain_tcp(kind) && parsed == nullptr; }
   // This is true of DC and RD packets, for example.
   bool has_unknown_opcode() const {
     return kind == wire::PacketKind::kUnknown && !wire::placement_request_in(*packet);
   }
   // Whether the packet's fields can be trusted.
-  bool is_usable() const { return !is_damaged && !is_copy && !(wire::is_cm(kind) && bytes_cut > 0); }
+  bool is_usable() const { return !is_damaged && !is_copy && !(wire::is_mad(kind) && bytes_cut > 0); }
 };
 
 }  // namespace rdmasim::traces

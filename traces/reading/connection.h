@@ -95,6 +95,7 @@ struct Connection {
   std::uint64_t last_frame = 0;
   sim::Time first_time = 0;
   std::uint32_t mtu = 0;
+  std::optional<std::uint64_t> service_id;  // if its request names no port
   bool is_nvme = false;
   std::uint16_t nvme_qid = 0;
   // Several QPs had the same PSNs, so responses may have been put with the wrong requests.

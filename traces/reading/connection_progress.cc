@@ -34,7 +34,7 @@ class Progress {
       management(*wire::mad_of(packet_));
     } else if (packet_.info().is_response()) {
       response();
-    } else if (item_.kind == PacketKind::kUdSend) {
+    } else if (item_.kind == PacketKind::kUdSend || wire::is_sa(item_.kind)) {
       sender_.bytes += packet_.payload.size();
     } else if (item_.kind != PacketKind::kCnp && !item_.has_unknown_opcode()) {
       request();
@@ -69,7 +69,12 @@ class Progress {
       case PacketKind::kCmDrep: reach(State::kClosed); break;
       case PacketKind::kCmSidrReq:
         place_.is_resent = ++connection_.requests_sent > 1;
-        receiver_.port = static_cast<std::uint16_t>(wire::message_in<wire::SidrReq>(mad).service_id);
+        if (const std::uint64_t id = wire::message_in<wire::SidrReq>(mad).service_id;
+            wire::is_ip_service(id)) {
+          receiver_.port = static_cast<std::uint16_t>(id);
+        } else {
+          connection_.service_id = id;
+        }
         reach(State::kRequested);
         break;
       case PacketKind::kCmSidrRep:
@@ -89,7 +94,10 @@ class Progress {
     receiver_.requests.set_origin(req.starting_psn);
     reach(State::kRequested);
     const auto header = wire::decode<wire::IpCmHeader>(req.private_data);
-    if (req.service_id >> 32 != 0 || !header.is_sound()) return;
+    if (!wire::is_ip_service(req.service_id) || !header.is_sound()) {
+      connection_.service_id = req.service_id;
+      return;
+    }
     sender_.port = header.source_port;
     receiver_.port = static_cast<std::uint16_t>(req.service_id);
     take_request_data(base::ByteView(req.private_data).subspan(wire::IpCmHeader::kSize), *receiver_.port);

@@ -142,10 +142,11 @@ Place ConnectionTable::take(const Captured& item) {
   if (entries_.size() >= 2 * std::max(kNewestKept, entries_kept_)) retire_quiet_entries(item.time);
   if (item.kind == PacketKind::kPfc || item.kind == PacketKind::kCmClassPortInfo) return {};
   Place place;
-  const Reference sender = wire::is_stream(item.kind)         ? place_segment(item)
-                           : wire::is_cm(item.kind)           ? place_cm_message(item, place)
-                           : item.kind == PacketKind::kUdSend ? place_datagram(item)
-                                                              : place_connected(item, place);
+  const bool is_datagram = item.kind == PacketKind::kUdSend || wire::is_sa(item.kind);
+  const Reference sender = wire::is_stream(item.kind) ? place_segment(item)
+                           : wire::is_cm(item.kind)   ? place_cm_message(item, place)
+                           : is_datagram              ? place_datagram(item)
+                                                      : place_connected(item, place);
   if (sender.entry == nullptr) return {};
   Connection& connection = sender.entry->connection;
   place.connection = &connection;

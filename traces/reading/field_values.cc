@@ -65,7 +65,7 @@ std::vector<DecodedField> all_fields(const wire::Packet& packet, wire::PacketKin
                                    {"rkey", std::uint64_t{target.rkey}},
                                    {"dma_length", std::uint64_t{target.dma_length}}});
   }
-  if (!wire::is_cm(kind) && !wire::is_start_frame(kind)) return decoded;
+  if (!wire::is_mad(kind) && !wire::is_start_frame(kind)) return decoded;
   for (const wire::BytesField& field : wire::bytes_fields()) {
     if (field.kind != kind) continue;
     const base::Bytes bytes = *wire::get_bytes(packet, kind, field.name);
@@ -81,7 +81,7 @@ std::vector<DecodedField> all_fields(const wire::Packet& packet, wire::PacketKin
 std::vector<DecodedField> decode_fields(const wire::Packet& packet, wire::PacketKind kind, bool is_nvme,
                                         std::uint32_t bytes_cut) {
   std::vector<DecodedField> fields = all_fields(packet, kind, is_nvme);
-  if (bytes_cut == 0 || (!wire::is_cm(kind) && !wire::is_stream(kind))) return fields;
+  if (bytes_cut == 0 || (!wire::is_mad(kind) && !wire::is_stream(kind))) return fields;
   // A field is known if it has the same value whether the missing bytes are zeros or ones.
   const std::uint64_t missing = std::min<std::uint64_t>(bytes_cut, packet.payload.size());
   wire::Packet filled = packet;

@@ -155,6 +155,8 @@ rdma_ucm_event_resp CmChannel::user_event(const Event& waiting) const {
                            .event = static_cast<std::uint32_t>(event.type),
                            .status = static_cast<std::uint32_t>(event.status)};
   const auto put_data = [&event](auto& parameters) {
+    // rdma_cm does not pass on the private data of a DREQ or DREP.
+    if (event.type == verbs::CmEventType::kDisconnected) return;
     parameters.private_data_len =
         static_cast<std::uint8_t>(std::min<std::size_t>(event.private_data.size(), UINT8_MAX));
     std::copy_n(event.private_data.begin(), parameters.private_data_len, parameters.private_data);

@@ -89,6 +89,7 @@ inline const std::vector<Row> kMessages = {
     {{kDuplicateReq}, {kRejSent}, "REJ 28", kSame, kQuiet, kIllumos},
     {{kQpReused}, kConnected, "REJ 10, DREQ", kDreqSent},
     {{kQpReused}, kHasReq + kHasRep + kAfterRep + States{kDreqSent, kDreqReceived}, "REJ 10", kSame},
+    {{kQpReused}, {kTimeWait}, "REJ 10", kSame, kQuiet, kIllumos},
     {{kQpReused}, {kRejSent}, "", kIdle, kQuiet, kIllumos},
 
     {{kRep}, kAfterReq, "", kRepReceived, kReported},

@@ -157,10 +157,13 @@ TEST_P(CmMatching, AnotherGuidMayUseTheSameIdAndQp) {
   EXPECT_EQ(state(), State::kEstablished);
 }
 
-TEST_P(CmMatching, InTimeWaitACopyOfTheReqLooksNew) {
+TEST_P(CmMatching, InTimeWaitACopyOfTheReqLooksNewOnlyToLinux) {
   establish(false);
   apply({kDreq, kSendDrep, kDuplicateReq});
-  ASSERT_EQ(reports.size(), 1U);
+  const bool is_illumos = GetParam();
+  ASSERT_EQ(reports.size(), is_illumos ? 0U : 1U);
+  EXPECT_EQ(agent.connection_count(), is_illumos ? 1U : 2U);
+  if (is_illumos) return;
   EXPECT_EQ(reports[0].input, kNewReq);
   EXPECT_NE(reports[0].id, id);
 }

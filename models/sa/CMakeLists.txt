@@ -1,0 +1,1 @@
+rdmasim_library(sa COLD SOURCES administrator.cc client.cc USES rdmasim::verbs)
