@@ -320,6 +320,10 @@ void CmRules::sent_dreq(const Sighting& sighting, const wire::Dreq& dreq) {
                       connection->theirs.qpn, connection->theirs.frame),
           {connection->theirs.frame});
   }
+  // This DREQ may have been waiting for the link when the peer's came, with its ID already in TIMEWAIT.
+  if (const auto crossed = dreqs_.find({sighting.from, sighting.to, dreq.ids.remote});
+      crossed != dreqs_.end())
+    crossed->second.value.reset();
   dreqs_owed_.discharge(key);
   misaddressed_.erase(key);
   rtus_owed_.discharge_if_since(key, sighting.time - kAtOnce);
