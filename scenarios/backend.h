@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "models/base/host_memory.h"
@@ -19,6 +20,10 @@
 namespace rdmasim::driver {
 class RawFirmware;
 }  // namespace rdmasim::driver
+
+namespace rdmasim::traces {
+enum class Inside : std::uint8_t;
+}  // namespace rdmasim::traces
 
 namespace rdmasim::scenarios {
 
@@ -120,6 +125,9 @@ class Backend {
 
   // How many packets the QP has sent again; 0 if the backend cannot tell. Call it in the host's zone.
   virtual std::uint64_t retransmits_of(fabric::NodeId /*host*/, std::uint32_t /*qpn*/) { return 0; }
+
+  // Adds a row about an application on the host to the run's timelines.
+  virtual void note(fabric::NodeId /*host*/, traces::Inside /*what*/, const std::string& /*text*/) {}
 
   // The host loses all its state, and sends nothing to the network. It starts afresh, with no applications.
   virtual void power_off(fabric::NodeId host) = 0;

@@ -45,6 +45,9 @@ struct Metrics {
   std::uint64_t slowdown_mean = 0;
   std::uint64_t slowdown_p95 = 0;
   std::uint64_t bus_bandwidth_kbps = 0;
+  std::uint64_t nvme_reconnects = 0;
+  std::uint64_t nvme_failovers = 0;
+  std::uint64_t nvme_stall_max_ns = 0;
 
   // The time and the sample counts behind the figures above, where no other metric has them.
   std::uint64_t goodput_time_ps = 0;
@@ -52,6 +55,7 @@ struct Metrics {
   std::uint64_t slowdown_samples = 0;
   std::uint64_t round_trip_samples = 0;
   std::uint64_t collectives = 0;
+  std::uint64_t nvme_commands = 0;
 };
 
 // The samples that a time or a rate is measured from. A run without any has no such figure.
@@ -69,6 +73,7 @@ inline constexpr MetricSamples kSlowdownSamples{&Metrics::slowdown_samples,
                                                 "no traffic flow completed on a simulated path"};
 inline constexpr MetricSamples kRoundTripSamples{&Metrics::round_trip_samples, "no ping-pong was answered"};
 inline constexpr MetricSamples kCollectiveSamples{&Metrics::collectives, "the traffic has no collective"};
+inline constexpr MetricSamples kNvmeSamples{&Metrics::nvme_commands, "no NVMe read, write or flush ended"};
 
 // Metrics are kept as integers, so that every compiler prints the same; `per_unit` of them make the unit
 // that the name says.
@@ -144,6 +149,11 @@ inline constexpr MetricInfo kMetrics[] = {
     {"bus_bandwidth_gbps", &Metrics::bus_bandwidth_kbps,
      "A collective's bus bandwidth as nccl-tests defines it, or 0 if it failed; of several, the lowest",
      kCollectiveSamples, 1'000'000},
+    {"nvme_reconnects", &Metrics::nvme_reconnects, "Times that an NVMe host got a lost controller back"},
+    {"nvme_failovers", &Metrics::nvme_failovers, "Times that an NVMe host moved its I/O to another path"},
+    {"nvme_stall_max_ns", &Metrics::nvme_stall_max_ns,
+     "The longest time for which an NVMe host had I/O outstanding on a namespace, and none of it ended",
+     kNvmeSamples},
 };
 
 }  // namespace rdmasim::scenarios

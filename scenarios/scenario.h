@@ -34,6 +34,7 @@ struct TimedFault {
   FaultPlace where;
   sim::Time at = 0;
   sim::Time duration = sim::kNever;
+  std::optional<fabric::Trigger> after;  // in place of `at`
 };
 
 struct Host {
@@ -56,6 +57,7 @@ struct Host {
   iwarp::MpaSettings mpa;
   iwarp::TcpSettings tcp;
   std::optional<nvme::TargetConfig> nvme_target;
+  std::vector<FaultPlace> nvme_stall_places;  // beside the target's stalls
   hca::Config device;
   std::vector<FaultPlace> command_fault_places;  // beside the device's faults
   std::vector<FaultPlace> request_fault_places;
@@ -185,6 +187,12 @@ struct Scenario {
   bool rules_only = false;
 
   bool has_programs() const { return std::ranges::any_of(hosts, &Host::runs_programs); }
+  bool has_faults_after_packets() const {
+    const auto waits = [](const auto& fault) { return fault.after.has_value(); };
+    return std::ranges::any_of(faults.outages, waits) || std::ranges::any_of(hosts, [&](const Host& host) {
+             return std::ranges::any_of(host.catastrophes, waits) || std::ranges::any_of(host.crashes, waits);
+           });
+  }
   bool has_traffic() const { return !flows.empty() || !arrivals.empty() || !storms.empty(); }
   const std::string& name_of(fabric::NodeId node) const { return network.topology.name(node); }
   std::vector<std::string> host_names() const { return first_names(hosts.size()); }

@@ -44,8 +44,8 @@ struct Step {
                QueryDeviceStep, QueryPortStep, KeyStep, FwStep, PostStep, PollStep, ConnectStep, AnswerStep,
                RegisterServiceStep, FindServiceStep, ListenStep, SidrListenStep, DisconnectStep, AbortStep,
                AltPathStep, WaitStep, AwaitPacketStep, SendPacketStep, ProvokeStep, NvmeConnectStep,
-               NvmeIoStep, NvmeDisconnectStep, CrashStep, RepeatStep, ParallelStep, ExecStep, KillStep,
-               WaitExitStep>
+               NvmeIoStep, NvmeDisconnectStep, NvmeDiscoverStep, CrashStep, RepeatStep, ParallelStep,
+               ExecStep, KillStep, WaitExitStep>
       action;
 };
 

@@ -79,6 +79,14 @@ void add_outcomes(const scenarios::RunResult& result, Features& features) {
     name.add(event.name);
     features.set(guiding_feature(name.value(), event.host, static_cast<std::uint8_t>(event.status)));
   }
+  // Each further turn of an NVMe host's recovery is new ground, up to a few.
+  constexpr std::uint64_t kMostTurns = 3;
+  if (const scenarios::Metrics& metrics = result.metrics;
+      metrics.nvme_reconnects + metrics.nvme_failovers > 0) {
+    features.set(guiding_feature(std::min(metrics.nvme_reconnects, kMostTurns),
+                                 std::min(metrics.nvme_failovers, kMostTurns),
+                                 result.mishaps.empty() ? 0 : 1));
+  }
   // A failed step is identified by its keyword, because its line depends on how the file is laid out.
   for (const auto& mishap : result.mishaps) {
     sim::Hash keyword;

@@ -29,6 +29,7 @@ struct DeviceLack {
   }
   std::string_view operator()(const AltPathStep& /*step*/) const { return kAlternatePaths; }
   std::string_view operator()(const NvmeConnectStep& /*step*/) const { return kNvme; }
+  std::string_view operator()(const NvmeDiscoverStep& /*step*/) const { return kNvme; }
 
   std::string_view operator()(const KeyStep& step) const {
     return step.request.verb == PostStep::Verb::kFastReg ? "fast registration, which only the kernel has"
@@ -150,6 +151,7 @@ void check_fit_for_wire(const Scenario& scenario, fabric::NodeId model) {
   std::vector<FaultPlace> faults = peer.command_fault_places;
   faults.insert(faults.end(), peer.request_fault_places.begin(), peer.request_fault_places.end());
   faults.insert(faults.end(), peer.resolution_fault_places.begin(), peer.resolution_fault_places.end());
+  faults.insert(faults.end(), peer.nvme_stall_places.begin(), peer.nvme_stall_places.end());
   for (const auto* timed : {&peer.catastrophes, &peer.crashes}) {
     for (const TimedFault& fault : *timed) faults.push_back(fault.where);
   }

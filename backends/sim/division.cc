@@ -30,7 +30,7 @@ sim::Division division_for(const scenarios::Scenario& scenario) {
   for (const scenarios::StormShape& storm : scenario.storms) flows += storm.clients.size();
   // With `rules_only`, the search for hangs looks at the whole network at once.
   const bool can_be_divided = flows >= kFewestFlows && !scenario.rules_only &&
-                              !scenario.network.runs_as_release_1 &&
+                              !scenario.network.runs_as_release_1 && !scenario.has_faults_after_packets() &&
                               std::ranges::all_of(scenario.hosts, only_carries_flows) &&
                               std::ranges::all_of(scenario.faults.packets, is_local_to_sender);
   return can_be_divided ? fabric::divide(scenario.network) : sim::Division();

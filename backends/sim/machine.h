@@ -51,6 +51,11 @@ class Machine : sim::Pinned {
   void note_qp_freed() { ++qps_freed_; }
   virtual scenarios::Application new_application(scenarios::Owner owner) = 0;
   base::HostMemory& memory() { return memory_; }
+  void note(traces::Inside what, const std::string& text) {
+    for (traces::Timeline* timeline : around_.timelines) {
+      if (timeline->shows(what)) timeline->note(around_.queue.now(), id_, what, text);
+    }
+  }
 
   virtual void add_counters(scenarios::Metrics& metrics) = 0;
   // Reports objects that the host still holds but no application owns. Call it once no event is left.
@@ -75,11 +80,6 @@ class Machine : sim::Pinned {
     const std::string& name = around_.scenario.name_of(id_);
     if (life == 0) return {around_.seed, name, purpose};
     return {around_.seed, name, fmt::format("{} {}", purpose, life)};
-  }
-  void note(traces::Inside what, const std::string& text) {
-    for (traces::Timeline* timeline : around_.timelines) {
-      if (timeline->shows(what)) timeline->note(around_.queue.now(), id_, what, text);
-    }
   }
   bool shows(traces::Inside what) const {
     return std::any_of(around_.timelines.begin(), around_.timelines.end(),

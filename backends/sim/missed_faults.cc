@@ -77,4 +77,15 @@ void note_missed_faults(const scenarios::Scenario& scenario, const fabric::Fabri
   }
 }
 
+void note_missed_stalls(const scenarios::World& world, scenarios::RunResult& result) {
+  for (const auto& [id, commands] : world.nvme_commands_served) {
+    const scenarios::Host& host = world.scenario.hosts[id];
+    for (std::size_t i = 0; i < host.nvme_stall_places.size(); ++i) {
+      const base::Nth& nth = host.nvme_target->stalls[i].nth;
+      note_missed_fault(world.scenario, host.nvme_stall_places[i],
+                        why_missed(nth, base::strikes_among(nth, commands), "I/O command", {}), result);
+    }
+  }
+}
+
 }  // namespace rdmasim::backends

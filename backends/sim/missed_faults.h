@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/sim/machine.h"
+#include "scenarios/run/world.h"
 
 // A scenario that passes because its fault missed has proved nothing.
 namespace rdmasim::backends {
@@ -17,5 +18,8 @@ void note_missed_fault(const scenarios::Scenario& scenario, const scenarios::Fau
 // resolutions.
 void note_missed_faults(const scenarios::Scenario& scenario, const fabric::Fabric& fabric,
                         const std::vector<std::unique_ptr<Machine>>& hosts, scenarios::RunResult& result);
+
+// Does the same for the stalls of NVMe targets.
+void note_missed_stalls(const scenarios::World& world, scenarios::RunResult& result);
 
 }  // namespace rdmasim::backends

@@ -89,6 +89,7 @@ class Simulation final : public scenarios::Backend {
       sequence_.judge(result);
       judge_totals(scenario_, result);
       note_what_was_not_shown(result);
+      note_missed_stalls(execution.world(), result);
     }
     return std::move(result);
   }
@@ -119,6 +120,9 @@ class Simulation final : public scenarios::Backend {
   }
   std::uint64_t retransmits_of(NodeId host, std::uint32_t qpn) override {
     return hosts_[host]->retransmits_of(qpn);
+  }
+  void note(NodeId host, traces::Inside what, const std::string& text) override {
+    hosts_[host]->note(what, text);
   }
   void power_off(NodeId host) override {
     if (supervisor_) supervisor_->power_off(host);
@@ -236,11 +240,14 @@ class Simulation final : public scenarios::Backend {
 
   // Runs a few milliseconds' worth of events. False once nothing is left before the time limit.
   bool run_slice(const scenarios::Execution& execution) {
+    const auto end = [this] { return std::min(timed_faults_.next(), scenario_.time_limit); };
+    for (std::uint64_t budget = kEventsPerSlice;;) {
+      const sim::Time limit = std::min(end(), timed_faults_.horizon());
+      budget -= sampler_ ? sampler_->run(limit, budget) : zones_.run(limit, budget);
+      if (budget == 0) return true;
+      if (limit >= end() || zones_.empty() || queue_.is_stopped()) break;
+    }
     const sim::Time next_fault = timed_faults_.next();
-    const sim::Time limit = std::min(next_fault, scenario_.time_limit);
-    if ((sampler_ ? sampler_->run(limit, kEventsPerSlice) : zones_.run(limit, kEventsPerSlice)) ==
-        kEventsPerSlice)
-      return true;
     if (next_fault > scenario_.time_limit || (zones_.empty() && execution.is_done())) return false;
     timed_faults_.arm_next();
     zones_.run(next_fault, 1);

@@ -111,7 +111,8 @@ NamespaceGuard::NamespaceGuard(const scenarios::Scenario& scenario, fabric::Node
   if (!model_.steps) return;
   scenarios::for_each_step(*model_.steps, [this](const scenarios::Step& step) {
     if (names_capsule_field(step) || is_usable_connect(command_written_in(step))) writes_own_capsules_ = true;
-    if (writes_own_capsules_ || std::holds_alternative<scenarios::NvmeConnectStep>(step.action))
+    if (writes_own_capsules_ || std::holds_alternative<scenarios::NvmeConnectStep>(step.action) ||
+        std::holds_alternative<scenarios::NvmeDiscoverStep>(step.action))
       expects_nvme_ = true;
   });
 }
@@ -123,7 +124,8 @@ void NamespaceGuard::check_scenario() const {
       throw scenarios::InputError(where, *harm);
   };
   scenarios::for_each_step(*model_.steps, [&](const scenarios::Step& step) {
-    if (const auto* const io = std::get_if<scenarios::NvmeIoStep>(&step.action); io != nullptr && io->writes)
+    const auto* const io = std::get_if<scenarios::NvmeIoStep>(&step.action);
+    if (io != nullptr && io->opcode == NvmeOpcode::kWrite)
       check(step.where, {.opcode = NvmeOpcode::kWrite, .nsid = nvme::kNamespaceId}, false);
     if (const std::optional<NvmeCommand> command = command_written_in(step); command && writes_own_capsules_)
       check(step.where, *command, false);

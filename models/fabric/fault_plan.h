@@ -33,12 +33,19 @@ struct PacketFault {
   std::string identity;                     // names its random stream; independent of the other faults
 };
 
+// The packet after which a fault strikes.
+struct Trigger {
+  Pattern pattern;
+  std::uint64_t nth = 1;
+};
+
 struct LinkOutage {
   std::vector<std::size_t> links;  // indexes into the topology
   sim::Time at = 0;
   sim::Time duration = sim::kNever;
-  std::uint64_t rate = 0;      // to which the links slow down; with 0 they are cut
-  std::optional<NodeId> from;  // if set, only what this node sends is slowed
+  std::uint64_t rate = 0;        // to which the links slow down; with 0 they are cut
+  std::optional<NodeId> from;    // if set, only what this node sends is slowed
+  std::optional<Trigger> after;  // in place of `at`
 };
 
 struct Faults {

@@ -1,1 +1,3 @@
-rdmasim_library(nvme SOURCES controller.cc host_queue.cc link.cc subsystem.cc target.cc USES rdmasim::verbs)
+rdmasim_library(nvme
+  SOURCES admin_commands.cc controller.cc device.cc host_queue.cc link.cc path.cc subsystem.cc target.cc
+  USES rdmasim::verbs)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/base/text.h"
+#include "models/wire/nvme_commands.h"
 
 namespace rdmasim::nvme {
 namespace {
@@ -50,6 +51,14 @@ Request configure(std::uint32_t flags) {
 Request identify_command(std::uint8_t subject, std::uint32_t nsid) {
   Request request = command_of(NvmeOpcode::kIdentify, nsid, wire::AdminArguments{subject});
   request.length_to_fetch = wire::IdentifyController::kSize;
+  return request;
+}
+
+Request discovery_log_command(std::uint64_t offset, std::uint64_t length) {
+  const auto words = static_cast<std::uint32_t>(length / 4);
+  Request request =
+      command_of(NvmeOpcode::kGetLogPage, 0, wire::LogArguments{wire::kDiscoveryLog, words - 1, offset});
+  request.length_to_fetch = 4 * words;
   return request;
 }
 
@@ -215,7 +224,7 @@ sim::Task<Ending> Controller::add_queue(std::uint16_t qid, std::uint16_t entries
   queue.link = std::move(link);
   // One entry of a queue always stays empty.
   const HostQueue::Limits limits{std::max<std::uint16_t>(std::min<std::uint16_t>(sqsize, entries - 1), 1),
-                                 qid == 0 ? 0 : in_capsule_data_, qid == 0 ? kAdminTimeout : kIoTimeout};
+                                 qid == 0 ? 0 : in_capsule_data_, qid == 0 ? kAdminTimeout : kIoTimeout, qid};
   queue.commands.emplace(environment_, *queue.link, limits);
   if (!failure_.empty()) queue.link->fail(failure_);
   tasks_.add(serve(queue));
@@ -255,51 +264,75 @@ sim::Task<Ending> Controller::run(Queue& queue, Request request, Reply& reply) {
   const wire::NvmeStatus status = reply.response.status;
   std::string cause = fmt::format("status {:#x}", static_cast<unsigned>(status));
   if (const auto* const known = base::row_with(wire::kNvmeStatuses, status)) cause = known->meaning;
-  if (queue.link->has_failed() && !failure_.empty()) cause = "the controller is lost: " + failure_;
-  co_return Ending{base::name_of(wire::kNvmeStatuses, status),
-                   fmt::format("{}: {}", wire::nvme_command_name(command), cause)};
-}
-
-sim::Task<Ending> Controller::transfer(std::uint64_t offset, Request request, Reply& reply) {
-  if (!live_ || io_queue_count() == 0) {
-    co_return Ending{
-        base::name_of(wire::kNvmeStatuses, wire::NvmeStatus::kHostPathError),
-        failure_.empty() ? "the controller has no I/O queue" : "the controller is lost: " + failure_};
+  if (!reply.is_answered) {
+    fail(queue.link->failure());
+    cause = "the controller is lost: " + failure_;
   }
-  const std::uint64_t blocks = (request.data.size() + request.length_to_fetch) / kBlockSize;
-  request.command.nsid = kNamespaceId;
-  request.command.arguments =
-      wire::encode(wire::BlockArguments{offset / kBlockSize, static_cast<std::uint16_t>(blocks - 1)});
-  co_return co_await run(queues_[1 + transfers_++ % io_queue_count()], std::move(request), reply);
+  const auto type = &queue == &queues_.front() ? wire::NvmeQueueType::kAdmin : wire::NvmeQueueType::kIo;
+  co_return Ending{.name = base::name_of(wire::kNvmeStatuses, status),
+                   .why = fmt::format("{}: {}", wire::nvme_command_name(command, type), cause),
+                   .is_cut_off = !reply.is_answered,
+                   .is_final = reply.response.do_not_retry && command.opcode == NvmeOpcode::kFabrics};
 }
 
-sim::Task<Ending> Controller::write(std::uint64_t offset, base::Payload data) {
-  const Request request{.command = {.opcode = NvmeOpcode::kWrite}, .data = std::move(data)};
+sim::Task<Ending> Controller::transfer(Io& io) {
+  if (io_queue_count() == 0) {
+    co_return Ending{base::name_of(wire::kNvmeStatuses, wire::NvmeStatus::kHostPathError),
+                     "the controller has no I/O queue"};
+  }
+  Request request{.command = {.opcode = io.opcode, .nsid = kNamespaceId}};
+  if (io.opcode != NvmeOpcode::kFlush) {
+    request.command.arguments = wire::encode(
+        wire::BlockArguments{io.offset / kBlockSize, static_cast<std::uint16_t>(io.length / kBlockSize - 1)});
+  }
+  if (io.opcode == NvmeOpcode::kWrite) request.data = io.data;
+  if (io.opcode == NvmeOpcode::kRead) request.length_to_fetch = io.length;
   Reply reply;
-  co_return co_await transfer(offset, request, reply);
+  Ending ending = co_await run(queues_[1 + transfers_++ % io_queue_count()], std::move(request), reply);
+  if (io.opcode == NvmeOpcode::kRead) io.data = std::move(reply.data);
+  co_return ending;
 }
 
-sim::Task<Ending> Controller::read(std::uint64_t offset, std::uint32_t length, base::Payload& data) {
-  const Request request{.command = {.opcode = NvmeOpcode::kRead}, .length_to_fetch = length};
+sim::Task<Ending> Controller::read_discovery_log(std::vector<wire::DiscoveryRecord>& records) {
+  using wire::DiscoveryHeader;
+  using wire::DiscoveryRecord;
+  constexpr std::uint64_t kMostRecords = 4096;
   Reply reply;
-  Ending ending = co_await transfer(offset, request, reply);
-  data = std::move(reply.data);
+  Ending ending = co_await run(queues_[0], discovery_log_command(0, DiscoveryHeader::kSize), reply);
+  if (!ending.ok()) co_return ending;
+  const std::uint64_t count = wire::decode<DiscoveryHeader>(reply.data.bytes()).records;
+  if (count > kMostRecords)
+    co_return ending_of({EIO, fmt::format("it claims {} records", count)}, "reading the discovery log");
+  // Like nvme-cli, it then reads the log from its start, header and all.
+  const std::uint64_t size = DiscoveryHeader::kSize + count * DiscoveryRecord::kSize;
+  base::Payload log;
+  while (log.size() < size) {
+    const std::uint64_t length = std::min<std::uint64_t>(size - log.size(), kPageSize);
+    ending = co_await run(queues_[0], discovery_log_command(log.size(), length), reply);
+    if (!ending.ok()) co_return ending;
+    log.append(reply.data);
+  }
+  for (std::uint64_t at = DiscoveryHeader::kSize; at < size; at += DiscoveryRecord::kSize)
+    records.push_back(wire::decode<DiscoveryRecord>(log.slice(at, DiscoveryRecord::kSize).bytes()));
   co_return ending;
 }
 
 sim::Task<> Controller::serve(Queue& queue) {
   const std::string why = co_await queue.commands->serve();
   fail(why);
-  co_await queue.link->close();
+  // As in Linux, recovery does not wait for a DREP, which a dead target would take a minute not to send.
+  co_await queue.link->close(is_disconnecting_ || !config_.recovery);
   co_await queue.commands->release();
 }
 
 // The failure of one queue fails the whole controller.
 void Controller::fail(const std::string& why) {
+  if (live_)
+    environment_.report(fmt::format("loses its NVMe controller on {}: {}", options_.target_name, why));
   if (failure_.empty()) failure_ = why;
   live_ = false;
   keep_alive_.stop();
-  std::for_each(queues_.rbegin(), queues_.rend(), [&why](Queue& queue) { queue.link->fail(why); });
+  std::for_each(queues_.rbegin(), queues_.rend(), [this](Queue& queue) { queue.link->fail(failure_); });
 }
 
 void Controller::set_keep_alives(bool running) {
@@ -316,6 +349,7 @@ void Controller::restart_keep_alive_timer() {
 
 void Controller::on_keep_alive_timer() {
   if (awaits_keep_alive_response_) {
+    environment_.report(fmt::format("its NVMe keep-alive for {} expires", options_.target_name));
     fail(fmt::format("Keep Alive got no response in {}", base::format_time(config_.keep_alive)));
     return;
   }
@@ -338,6 +372,7 @@ sim::Task<Ending> Controller::disconnect() {
   Reply reply;
   if (live_) {
     live_ = false;
+    is_disconnecting_ = true;
     ending = co_await run(queues_[0], configure(property::kEnable | property::kShutdown), reply);
     if (ending.ok()) ending = co_await run(queues_[0], get_property(property::kStatus), reply);
   }

@@ -12,6 +12,7 @@
 #include "models/nvme/behaviour.h"
 #include "models/nvme/config.h"
 #include "models/nvme/host_queue.h"
+#include "models/wire/nvme_discovery.h"
 #include "sim/task_group.h"
 #include "sim/timer.h"
 
@@ -24,20 +25,31 @@ struct Ending {
   std::string_view name = kSuccess;  // an NVMe status if there is one, or else an rdma_cm event or an errno
   std::string why;
   std::optional<verbs::CmEvent> event;
+  bool is_cut_off = false;  // the controller was lost before the command's response came
+  bool is_final = false;    // the target has refused a fabrics command, and said not to retry
 
   bool ok() const { return name == kSuccess; }
+};
+
+// A read, a write or a flush. Offsets and lengths are whole blocks.
+struct Io {
+  wire::NvmeOpcode opcode = wire::NvmeOpcode::kFlush;
+  std::uint64_t offset = 0;
+  std::uint32_t length = 0;
+  base::Payload data;  // a read fills it in
 };
 
 // The NVMe host: its view of one controller, modelled on Linux's. Its caller awaits, in this order:
 // 1. connect(), which sets up the admin queue, enables and identifies the controller, and adds the I/O
 //    queues.
-// 2. read() and write(), any number at once. Keep Alives are sent in the background.
+// 2. transfer(), any number at once. Keep Alives are sent in the background.
 // 3. disconnect(), which shuts the controller down and closes the queues.
-// If a queue fails, all later I/O fails too. The host does not reconnect by itself.
+// If a queue fails, all later I/O fails too. A Path then makes a new controller.
 class Controller : sim::Pinned {
  public:
   struct Options {
     wire::Gid target{};
+    std::string target_name;
     std::uint32_t host_number = 0;  // its host ID is derived from this
     HostBehaviour behaviour;
     verbs::ConnParam connection;  // gives the path of each connection
@@ -52,15 +64,21 @@ class Controller : sim::Pinned {
   sim::Task<Ending> connect();
   sim::Task<Ending> disconnect();
 
+  bool is_live() const { return live_; }
+  const std::string& failure() const { return failure_; }
+  // Ends when the controller has failed or been disconnected, and its queues are closed.
+  sim::Task<> await_end() { return tasks_.join(); }
+
   std::uint16_t queue_size() const { return queue_size_; }
   std::size_t io_queue_count() const { return queues_.empty() ? 0 : queues_.size() - 1; }
   std::uint16_t cntlid() const { return cntlid_; }
   // The most bytes that one command can transfer.
   std::uint32_t longest_transfer() const { return longest_transfer_; }
 
-  // The I/O queues take turns. Offsets and lengths are whole blocks.
-  sim::Task<Ending> write(std::uint64_t offset, base::Payload data);
-  sim::Task<Ending> read(std::uint64_t offset, std::uint32_t length, base::Payload& data);
+  // The controller must be live. Its I/O queues take turns.
+  sim::Task<Ending> transfer(Io& io);
+  // Reads the log of a live discovery controller.
+  sim::Task<Ending> read_discovery_log(std::vector<wire::DiscoveryRecord>& records);
 
   // The caller stops Keep Alives when the steps are done, because they would keep a finished run going.
   void set_keep_alives(bool running);
@@ -80,7 +98,6 @@ class Controller : sim::Pinned {
   wire::NvmeRequest request_for(std::uint16_t qid, std::uint16_t entries) const;
   std::uint16_t sqsize_for(const wire::NvmeRequest& request, base::ByteView reply) const;
   sim::Task<Ending> run(Queue& queue, HostQueue::Request request, HostQueue::Reply& reply);
-  sim::Task<Ending> transfer(std::uint64_t offset, HostQueue::Request request, HostQueue::Reply& reply);
   sim::Task<> serve(Queue& queue);
   void restart_keep_alive_timer();
   void on_keep_alive_timer();
@@ -98,6 +115,7 @@ class Controller : sim::Pinned {
   std::uint32_t in_capsule_data_ = 0;
   std::uint64_t transfers_ = 0;
   bool live_ = false;
+  bool is_disconnecting_ = false;
   bool keeps_alive_ = true;
   bool awaits_keep_alive_response_ = false;
   std::string failure_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "models/base/payload.h"
@@ -29,6 +30,17 @@ Field padded(std::string_view text, std::uint8_t filler = 0) {
   field.fill(filler);
   std::copy_n(text.begin(), std::min(text.size(), field.size()), field.begin());
   return field;
+}
+
+// The text in such a field, without its padding of zeros or spaces.
+std::string text_in(const auto& field) {
+  std::string text(field.begin(), std::ranges::find(field, 0));
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text;
+}
+
+bool holds_text(const auto& field, std::string_view text) {
+  return std::string(field.begin(), std::ranges::find(field, 0)) == text;
 }
 
 }  // namespace rdmasim::nvme

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/base/text.h"
+#include "models/wire/nvme_commands.h"
 #include "sim/timer.h"
 
 namespace rdmasim::nvme {
@@ -106,8 +107,12 @@ sim::Task<HostQueue::Reply> HostQueue::execute_in(std::uint16_t index, Request r
   link_.send(capsule);
 
   sim::Timer patience(environment_.queue, [this, &command] {
-    link_.fail(fmt::format("{} got no response in {}", wire::nvme_command_name(command),
-                           base::format_time(limits_.timeout)));
+    if (link_.has_failed()) return;
+    const std::string name = wire::nvme_command_name(command, wire::type_of_queue(limits_.qid));
+    const std::string timeout = base::format_time(limits_.timeout);
+    environment_.report(
+        fmt::format("NVMe {} {:#x} on queue {} times out after {}", name, command.id, limits_.qid, timeout));
+    link_.fail(fmt::format("{} got no response in {}", name, timeout));
   });
   if (request.has_queue_timeout) patience.set_after(limits_.timeout);
   while (!slot.response && !link_.has_failed()) co_await slot.answered.wait();
@@ -115,6 +120,7 @@ sim::Task<HostQueue::Reply> HostQueue::execute_in(std::uint16_t index, Request r
   Reply reply;
   if (!slot.response) co_return reply;
   reply.response = *slot.response;
+  reply.is_answered = true;
   if (buffer) reply.data = buffer->read(0, request.length_to_fetch);
   buffer.reset();
   co_return reply;

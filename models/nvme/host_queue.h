@@ -25,6 +25,7 @@ class HostQueue : sim::Pinned {
   struct Reply {
     wire::NvmeResponse response{.status = wire::NvmeStatus::kHostPathError};
     base::Payload data;
+    bool is_answered = false;  // if not, the link has failed
 
     bool ok() const { return response.status == wire::NvmeStatus::kSuccess; }
   };
@@ -33,6 +34,7 @@ class HostQueue : sim::Pinned {
     std::uint16_t commands = 1;  // outstanding at once
     std::uint32_t in_capsule_data = 0;
     sim::Time timeout = 0;
+    std::uint16_t qid = 0;
   };
 
   HostQueue(Environment& environment, Link& link, const Limits& limits)

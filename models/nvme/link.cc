@@ -152,10 +152,10 @@ void Link::invalidate(std::uint32_t key, std::function<void()> on_done) {
        {.on_done = [on_done = std::move(on_done)](const Posted& /*done*/) { on_done(); }});
 }
 
-sim::Task<> Link::close() {
+sim::Task<> Link::close(bool waits_for_peer) {
   fail("the queue was closed");
   const Outcome disconnecting = co_await environment_.cm.disconnect(id_);
-  while (disconnecting.ok() && !ended_) co_await event_came_.wait();
+  while (waits_for_peer && disconnecting.ok() && !ended_) co_await event_came_.wait();
   environment_.cm.destroy(id_);
   Outcome outcome;
   if (qpn_) outcome = co_await environment_.verbs.destroy_qp(*qpn_);

@@ -27,6 +27,8 @@ struct Environment {
   base::HostMemory& memory;
   verbs::Verbs& verbs;
   verbs::RdmaCm& cm;
+  // Tells the run's story of trouble, and of the recovery from it.
+  std::function<void(const std::string&)> report;
   std::uint32_t pd = verbs.alloc_pd().value();
   std::map<verbs::CmId, Link*> links;
 
@@ -63,6 +65,7 @@ class Link : sim::Pinned {
   sim::Task<std::string> serve(CapsuleReceiver on_capsule);
   void fail(std::string why);
   bool has_failed() const { return !failure_.empty(); }
+  const std::string& failure() const { return failure_; }
 
   // A request that cannot be posted fails the link.
   void send(const base::Payload& capsule, std::optional<std::uint32_t> key_to_invalidate = std::nullopt);
@@ -74,7 +77,7 @@ class Link : sim::Pinned {
   void invalidate(std::uint32_t key, std::function<void()> on_done);
 
   // Disconnects, and destroys the link's objects. serve() must not be running.
-  sim::Task<> close();
+  sim::Task<> close(bool waits_for_peer = true);
 
  private:
   struct Posted {

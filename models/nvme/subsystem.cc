@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/nvme/encoding.h"
+#include "models/wire/nvme_discovery.h"
 
 namespace rdmasim::nvme {
 namespace {
@@ -16,8 +17,8 @@ using wire::NvmeRefusal;
 using wire::NvmeStatus;
 using Answer = Subsystem::Answer;
 
-constexpr std::uint16_t kLastCntlid = 0xffef;
-constexpr std::uint32_t kVersion = 0x00010300;
+// Linux closes a discovery controller that has asked for no timeout after this long without a command.
+constexpr sim::Time kDiscoveryTimeout = 120 * sim::kSecond;
 // In CAP: the NVM and further command sets, and a timeout of 15 x 500 ms.
 constexpr std::uint64_t kFixedCapabilities = std::uint64_t{1} << 43 | std::uint64_t{1} << 37 | 15 << 24;
 
@@ -28,29 +29,6 @@ Answer bad_argument(std::uint32_t offset) {
 
 Answer bad_connect_data(std::uint32_t offset) {
   return bad_argument(1U << 16 | offset);
-}
-
-// Subjects of Identify that a Linux host asks for before it uses a namespace.
-constexpr std::uint8_t kActiveNamespaces = 2;
-constexpr std::uint8_t kNamespaceDescriptors = 3;
-
-// Lists the namespaces whose IDs are above the one given.
-Answer list_namespaces(std::uint32_t above) {
-  if (above >= 0xfffffffe) return {NvmeStatus::kInvalidNamespace};
-  base::Bytes list(wire::IdentifyController::kSize);
-  if (above < kNamespaceId) wire::write_bits(list, wire::little(0, 4), kNamespaceId);
-  return {.data = base::Payload::copy_of(list)};
-}
-
-// The only descriptor is the command set's, without which Linux ignores the namespace. Its value, 0, is NVM.
-Answer describe_namespace(std::uint32_t nsid) {
-  constexpr std::uint8_t kCommandSetType = 4;
-  constexpr std::uint8_t kCommandSetLength = 1;
-  if (nsid != kNamespaceId) return {NvmeStatus::kInvalidNamespace};
-  base::Bytes descriptors(wire::IdentifyController::kSize);
-  descriptors[0] = kCommandSetType;
-  descriptors[1] = kCommandSetLength;
-  return {.data = base::Payload::copy_of(descriptors)};
 }
 
 }  // namespace
@@ -97,14 +75,14 @@ Answer Subsystem::execute(Queue& queue, const wire::NvmeCommand& command, const 
     return {NvmeStatus::kInvalidOpcode};
   }
   if ((controller->second.status & property::kReady) == 0) return {NvmeStatus::kSequenceError};
-  return queue.qid == 0 ? administer(queue, command) : transfer(command, data);
+  return queue.qid == 0 ? administer(controller->second, queue.cntlid, command) : transfer(command, data);
 }
 
 // Returns 0 if no controller ID is free.
 std::uint16_t Subsystem::free_cntlid() {
-  if (controllers_.size() == kLastCntlid) return 0;
+  if (controllers_.size() + membership_.first_cntlid > membership_.last_cntlid) return 0;
   do {
-    last_cntlid_ = last_cntlid_ == kLastCntlid ? 1 : last_cntlid_ + 1;
+    last_cntlid_ = last_cntlid_ == membership_.last_cntlid ? membership_.first_cntlid : last_cntlid_ + 1;
   } while (controllers_.contains(last_cntlid_));
   return last_cntlid_;
 }
@@ -116,9 +94,12 @@ Answer Subsystem::connect(Queue& queue, const wire::NvmeCommand& command, const 
   const bool admin = arguments.qid == 0;
   if (arguments.recfmt != 0) return {NvmeStatus::kConnectFormat};
   if (queue.cntlid != 0) return {NvmeStatus::kConnectBusy};
-  if (about.subsystem != padded<wire::Nqn>(config_.nqn))
+  const bool discovers = admin && holds_text(about.subsystem, wire::kDiscoveryNqn);
+  if (!discovers && !holds_text(about.subsystem, config_.nqn))
     return bad_connect_data(ConnectData::kSubsystemOffset);
-  if (admin ? about.cntlid != ConnectData::kAnyController : !controllers_.contains(about.cntlid)) {
+  const auto named = controllers_.find(about.cntlid);
+  if (admin ? about.cntlid != ConnectData::kAnyController
+            : named == controllers_.end() || named->second.is_for_discovery) {
     return bad_connect_data(ConnectData::kCntlidOffset);
   }
   if (arguments.qid > kMostIoQueues) return bad_argument(ConnectArguments::kQidOffset);
@@ -129,7 +110,9 @@ Answer Subsystem::connect(Queue& queue, const wire::NvmeCommand& command, const 
   const std::uint16_t cntlid = admin ? free_cntlid() : about.cntlid;
   if (cntlid == 0) return {NvmeStatus::kConnectBusy};
   if (admin) {
-    controllers_[cntlid].keep_alive_timeout = arguments.keep_alive_ms * sim::kMillisecond;
+    const sim::Time timeout = arguments.keep_alive_ms * sim::kMillisecond;
+    controllers_[cntlid] = {.keep_alive_timeout = discovers && timeout == 0 ? kDiscoveryTimeout : timeout,
+                            .is_for_discovery = discovers};
   } else if (!controllers_[cntlid].io_queues.insert(arguments.qid).second) {
     return {NvmeStatus::kSequenceError};
   }
@@ -191,47 +174,6 @@ Answer Subsystem::set_property(Controller& controller, const wire::PropertyArgum
     controller.status = (value & kChecked) == property::kEntrySizes ? property::kReady : property::kFatal;
   }
   return {};
-}
-
-Answer Subsystem::administer(const Queue& queue, const wire::NvmeCommand& command) const {
-  switch (command.opcode) {
-    case NvmeOpcode::kKeepAlive: return {};
-    case NvmeOpcode::kIdentify: return identify(queue, command);
-    case NvmeOpcode::kSetFeatures:
-      if (wire::decode<wire::AdminArguments>(command.arguments).subject !=
-          wire::AdminArguments::kNumberOfQueues) {
-        return {NvmeStatus::kInvalidField};
-      }
-      return {.result = (kMostIoQueues - 1U) << 16 | (kMostIoQueues - 1U)};
-    default: return {NvmeStatus::kInvalidOpcode};
-  }
-}
-
-Answer Subsystem::identify(const Queue& queue, const wire::NvmeCommand& command) const {
-  using wire::IdentifyController;
-  if (command.sgl.length != IdentifyController::kSize) return {NvmeStatus::kSglInvalidData};
-  const std::uint8_t subject = wire::decode<wire::AdminArguments>(command.arguments).subject;
-  if (subject == wire::AdminArguments::kNamespace) {
-    if (command.nsid != kNamespaceId) return {NvmeStatus::kInvalidNamespace};
-    const std::uint64_t blocks = storage_.size() / kBlockSize;
-    return {.data = payload_of(wire::IdentifyNamespace{blocks, blocks, blocks, kLogBlockSize})};
-  }
-  if (subject == kActiveNamespaces) return list_namespaces(command.nsid);
-  if (subject == kNamespaceDescriptors) return describe_namespace(command.nsid);
-  if (subject != wire::AdminArguments::kController) return {NvmeStatus::kInvalidField};
-  const std::uint32_t in_capsule = config_.inline_data_size > 0 ? IdentifyController::kInCapsuleSgls : 0;
-  const auto capsule_size = static_cast<std::uint32_t>(wire::NvmeCommand::kSize) + config_.inline_data_size;
-  return {.data = payload_of(
-              IdentifyController{.serial = padded<decltype(IdentifyController::serial)>("1", ' '),
-                                 .model = padded<decltype(IdentifyController::model)>("rdmasim", ' '),
-                                 .firmware = padded<decltype(IdentifyController::firmware)>("1", ' '),
-                                 .mdts = mdts(),
-                                 .cntlid = queue.cntlid,
-                                 .version = kVersion,
-                                 .maxcmd = largest_queue(),
-                                 .sgls = 1 | IdentifyController::kKeyedSgls | in_capsule,
-                                 .subsystem = padded<wire::Nqn>(config_.nqn),
-                                 .command_capsule_size = capsule_size / kCapsuleSizeUnit})};
 }
 
 Answer Subsystem::transfer(const wire::NvmeCommand& command, const base::Payload& data) {

@@ -4,16 +4,34 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "models/base/memory.h"
 #include "models/nvme/config.h"
+#include "models/wire/address.h"
 #include "models/wire/nvme_capsules.h"
 #include "sim/time.h"
 
 namespace rdmasim::nvme {
 
-// A target's controllers and its one namespace. It does no I/O: it takes requests and commands, and gives
-// answers.
+// A target's place in a subsystem that may have several.
+struct Membership {
+  static constexpr std::uint16_t kLastCntlid = 0xffef;
+
+  struct Port {
+    wire::Gid address{};
+    std::uint16_t service = 0;
+  };
+
+  std::vector<Port> ports;  // of all the targets
+  std::size_t own_port = 0;
+  // The targets divide the controller IDs, which are unique in a subsystem.
+  std::uint16_t first_cntlid = 1;
+  std::uint16_t last_cntlid = kLastCntlid;
+};
+
+// A target's controllers, for I/O and for discovery, and its one namespace. It does no I/O: it takes requests
+// and commands, and gives answers.
 class Subsystem {
  public:
   // A submission queue, as far as commands are concerned.
@@ -29,10 +47,15 @@ class Subsystem {
     wire::NvmeStatus status = wire::NvmeStatus::kSuccess;
     std::uint64_t result = 0;
     base::Payload data;
+    bool is_withheld = false;  // the command stays outstanding
   };
 
   // `config` and `storage` must outlive the subsystem.
-  Subsystem(const TargetConfig& config, base::Memory& storage) : config_(config), storage_(storage) {}
+  Subsystem(const TargetConfig& config, base::Memory& storage, Membership membership = {})
+      : config_(config),
+        storage_(storage),
+        membership_(std::move(membership)),
+        last_cntlid_(membership_.last_cntlid) {}
 
   // Returns why the queue must be refused, if it must. The depths are those that the host's REQ allows the
   // target.
@@ -52,9 +75,14 @@ class Subsystem {
   bool take_activity(std::uint16_t cntlid);
 
  private:
+  static constexpr std::uint32_t kVersion = 0x00010300;
+
   struct Controller {
     sim::Time keep_alive_timeout = 0;
+    bool is_for_discovery = false;
     bool was_active = false;
+    std::uint32_t enabled_events = 0;
+    unsigned event_requests = 0;
     std::uint32_t configuration = 0;
     std::uint32_t status = 0;
     std::set<std::uint16_t> io_queues;
@@ -66,14 +94,21 @@ class Subsystem {
   Answer connect(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
   Answer get_property(const Controller& controller, const wire::PropertyArguments& property) const;
   static Answer set_property(Controller& controller, const wire::PropertyArguments& property);
-  Answer administer(const Queue& queue, const wire::NvmeCommand& command) const;
-  Answer identify(const Queue& queue, const wire::NvmeCommand& command) const;
   Answer transfer(const wire::NvmeCommand& command, const base::Payload& data);
+
+  // These are in admin_commands.cc.
+  Answer administer(Controller& controller, std::uint16_t cntlid, const wire::NvmeCommand& command) const;
+  static Answer use_feature(Controller& controller, const wire::NvmeCommand& command);
+  Answer identify(const wire::NvmeCommand& command) const;
+  Answer identify_controller(const Controller& controller, std::uint16_t cntlid) const;
+  Answer get_log(const Controller& controller, const wire::NvmeCommand& command) const;
+  base::Bytes discovery_log() const;
 
   const TargetConfig& config_;
   base::Memory& storage_;
+  Membership membership_;
   std::map<std::uint16_t, Controller> controllers_;
-  std::uint16_t last_cntlid_ = 0;
+  std::uint16_t last_cntlid_;
 };
 
 }  // namespace rdmasim::nvme

@@ -1,7 +1,12 @@
 #include "models/nvme/target.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
+
+#include "models/base/text.h"
+#include "models/wire/nvme_commands.h"
 
 namespace rdmasim::nvme {
 namespace {
@@ -15,12 +20,14 @@ using wire::NvmeStatus;
 Target::Queue::Queue(Target& target, verbs::CmId id)
     : link(target.environment_, id),
       keep_alive(target.environment_.queue, [this, &target] { target.on_keep_alive_timer(*this); }),
-      storage_done(target.environment_.queue, [this] { respond_to_oldest(*this); }) {}
+      storage_done(target.environment_.queue, [this] { respond_to_oldest(*this); }),
+      stalled(target.environment_.queue) {}
 
-Target::Target(Environment environment, const TargetConfig& config, base::Memory& storage)
+Target::Target(Environment environment, const TargetConfig& config, Surroundings around)
     : environment_(std::move(environment)),
       config_(config),
-      subsystem_(config, storage),
+      around_(std::move(around)),
+      subsystem_(config, around_.storage, around_.membership),
       tasks_(environment_.queue) {
   environment_.cm.on_event([this](const verbs::CmEvent& event) {
     if (event.type == verbs::CmEventType::kConnectRequest) {
@@ -86,8 +93,10 @@ sim::Task<> Target::run(Queue& queue, std::uint8_t initiator_depth) {
 
   queue.keep_alive.stop();
   queue.storage_done.stop();
+  queue.stalled.cancel();
   subsystem_.remove(queue.state);
   const std::uint16_t cntlid = std::exchange(queue.state.cntlid, 0);
+  if (cntlid != 0 && queue.state.qid == 0) around_.on_controller(cntlid, false);
   for (auto& [id, other] : queues_) {
     if (cntlid != 0 && queue.state.qid == 0 && other.state.cntlid == cntlid)
       other.link.fail("its controller is gone");
@@ -123,27 +132,51 @@ void Target::on_capsule(Queue& queue, const base::Payload& capsule) {
       status != NvmeStatus::kSuccess) {
     respond(queue, command, {status});
   } else if (sgl.type == NvmeSgl::kInCapsule) {
-    execute(queue, command, capsule.slice(NvmeCommand::kSize + sgl.address, sgl.length));
+    admit(queue, command, capsule.slice(NvmeCommand::kSize + sgl.address, sgl.length));
   } else if (command.sends_data() && sgl.length > 0) {
-    queue.link.read(sgl,
-                    [this, &queue, command](const base::Payload& data) { execute(queue, command, data); });
+    queue.link.read(sgl, [this, &queue, command](const base::Payload& data) { admit(queue, command, data); });
   } else {
-    execute(queue, command, {});
+    admit(queue, command, {});
   }
+}
+
+void Target::admit(Queue& queue, const NvmeCommand& command, const base::Payload& data) {
+  if (queue.state.qid == 0) return execute(queue, command, data);
+  const std::uint64_t number = ++around_.io_commands;
+  sim::Time stall = 0;
+  for (const Stall& fault : config_.stalls) {
+    if (fault.nth.empty() || std::ranges::binary_search(fault.nth, number))
+      stall = std::max(stall, fault.duration);
+  }
+  if (stall == 0) return execute(queue, command, data);
+  environment_.report(fmt::format("stalls NVMe {} {:#x} on queue {} for {}",
+                                  wire::nvme_command_name(command, wire::NvmeQueueType::kIo), command.id,
+                                  queue.state.qid, stall == sim::kNever ? "good" : base::format_time(stall)));
+  if (stall != sim::kNever) queue.stalled.add(execute_after(stall, queue, command, data));
+}
+
+sim::Task<> Target::execute_after(sim::Time stall, Queue& queue, NvmeCommand command, base::Payload data) {
+  co_await sim::Sleep(environment_.queue, stall);
+  execute(queue, command, data);
 }
 
 void Target::execute(Queue& queue, const NvmeCommand& command, const base::Payload& data) {
   const bool takes_time = config_.latency > 0 && queue.state.qid != 0;
+  const sim::Time timeout = subsystem_.keep_alive_timeout(queue.state.cntlid);
   Subsystem::Answer answer = subsystem_.execute(queue.state, command, data);
+  if (answer.is_withheld) return;
+  const bool connects = command.is(wire::FabricsType::kConnect);
+  if (connects && answer.status == NvmeStatus::kSuccess && queue.state.qid == 0)
+    around_.on_controller(queue.state.cntlid, true);
+  const bool changes_timeout = subsystem_.keep_alive_timeout(queue.state.cntlid) != timeout;
   if (takes_time) {
     queue.in_storage.push({environment_.queue.now() + config_.latency, command, std::move(answer)});
     queue.storage_done.set(queue.in_storage.front().until);
   } else {
     respond(queue, command, answer);
   }
-  const bool starts_timer =
-      command.is(wire::FabricsType::kConnect) || command.opcode == wire::NvmeOpcode::kKeepAlive;
-  if (starts_timer) restart_keep_alive(queue);
+  if (connects || changes_timeout || command.opcode == wire::NvmeOpcode::kKeepAlive)
+    restart_keep_alive(queue);
 }
 
 void Target::respond_to_oldest(Queue& queue) {
@@ -172,6 +205,8 @@ void Target::on_keep_alive_timer(Queue& admin_queue) {
   if (subsystem_.take_activity(admin_queue.state.cntlid)) {
     restart_keep_alive(admin_queue);
   } else {
+    environment_.report(fmt::format("its NVMe keep-alive timer expires, so it closes controller {}",
+                                    admin_queue.state.cntlid));
     admin_queue.link.fail("the keep-alive timer expired");
   }
 }

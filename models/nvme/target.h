@@ -19,8 +19,17 @@ namespace rdmasim::nvme {
 //    controller's I/O queues too.
 class Target : sim::Pinned {
  public:
-  // `config` and `storage` must outlive the target.
-  Target(Environment environment, const TargetConfig& config, base::Memory& storage);
+  // What outlasts the target's crashes.
+  struct Surroundings {
+    base::Memory& storage;
+    std::uint64_t& io_commands;  // stalls count them
+    Membership membership;
+    // Only a controller that exists can carry out a command.
+    std::function<void(std::uint16_t cntlid, bool exists)> on_controller;
+  };
+
+  // `config` must outlive the target.
+  Target(Environment environment, const TargetConfig& config, Surroundings around);
 
   // The caller stops the timers when the steps are done, because they would keep a finished run going.
   void set_keep_alive_timers(bool running);
@@ -40,6 +49,7 @@ class Target : sim::Pinned {
     sim::Timer keep_alive;  // runs only for an admin queue
     sim::Fifo<Delayed> in_storage;
     sim::Timer storage_done;
+    sim::TaskGroup stalled;
   };
 
   void on_request(const verbs::CmEvent& request);
@@ -48,6 +58,8 @@ class Target : sim::Pinned {
   sim::Task<bool> accept(Queue& queue, std::uint8_t initiator_depth);
   void on_capsule(Queue& queue, const base::Payload& capsule);
   static wire::NvmeStatus check_sgl(const wire::NvmeCommand& command, std::uint64_t bytes_in_capsule);
+  void admit(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
+  sim::Task<> execute_after(sim::Time stall, Queue& queue, wire::NvmeCommand command, base::Payload data);
   void execute(Queue& queue, const wire::NvmeCommand& command, const base::Payload& data);
   static void respond_to_oldest(Queue& queue);
   static void respond(Queue& queue, const wire::NvmeCommand& command, const Subsystem::Answer& answer);
@@ -56,6 +68,7 @@ class Target : sim::Pinned {
 
   Environment environment_;
   const TargetConfig& config_;
+  Surroundings around_;
   Subsystem subsystem_;
   bool times_keep_alives_ = true;
   std::map<verbs::CmId, Queue> queues_;

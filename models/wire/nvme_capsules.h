@@ -17,8 +17,11 @@ enum class NvmeOpcode : std::uint8_t {
   kFlush = 0x00,
   kWrite = 0x01,
   kRead = 0x02,
+  kGetLogPage = 0x02,
   kIdentify = 0x06,
+  kAbort = 0x08,
   kSetFeatures = 0x09,
+  kGetFeatures = 0x0a,
   kKeepAlive = 0x18,
   kFabrics = 0x7f,
 };
@@ -35,6 +38,7 @@ enum class NvmeStatus : std::uint16_t {
   kSglInvalidType = 0x11,
   kSglInvalidOffset = 0x16,
   kLbaRange = 0x80,
+  kAsyncLimit = 0x105,
   kConnectFormat = 0x180,
   kConnectBusy = 0x181,
   kConnectInvalidParameter = 0x182,
@@ -51,6 +55,7 @@ inline constexpr base::Named<NvmeStatus> kNvmeStatuses[] = {
     {NvmeStatus::kSglInvalidType, "SGL_INVALID_TYPE", "the SGL is of an unknown type"},
     {NvmeStatus::kSglInvalidOffset, "SGL_INVALID_OFFSET", "the data lies outside the capsule"},
     {NvmeStatus::kLbaRange, "LBA_RANGE", "the blocks lie outside the namespace"},
+    {NvmeStatus::kAsyncLimit, "ASYNC_LIMIT", "too many Asynchronous Event Requests are outstanding"},
     {NvmeStatus::kConnectFormat, "CONNECT_FORMAT", "the Connect has an unknown record format"},
     {NvmeStatus::kConnectBusy, "CONNECT_CTRL_BUSY", "the queue is connected already"},
     {NvmeStatus::kConnectInvalidParameter, "CONNECT_INVALID_PARAM", "a parameter of the Connect is invalid"},
@@ -156,7 +161,7 @@ struct PropertyArguments {
   }
 };
 
-// The arguments of Identify and Set Features.
+// The arguments of Identify, and of Get and Set Features.
 struct AdminArguments {
   static constexpr std::size_t kSize = 24;
   static constexpr std::uint8_t kNamespace = 0;
@@ -169,6 +174,22 @@ struct AdminArguments {
   static void layout(auto& self, auto&& field) {
     field("subject", self.subject, byte(0));
     field("value", self.value, little(4, 4));
+  }
+};
+
+struct LogArguments {
+  static constexpr std::size_t kSize = 24;
+
+  std::uint8_t log = 0;
+  std::uint32_t words_less_one = 0;
+  std::uint64_t offset = 0;
+
+  std::uint64_t length() const { return 4 * (words_less_one + std::uint64_t{1}); }
+
+  static void layout(auto& self, auto&& field) {
+    field("lid", self.log, byte(0));
+    field("numd", self.words_less_one, little(2, 4));
+    field("lpo", self.offset, little(8, 8));
   }
 };
 
@@ -246,19 +267,31 @@ struct IdentifyController {
   std::uint32_t command_capsule_size = 0;  // in 16 bytes
   std::uint32_t response_capsule_size = 1;
   std::uint8_t most_sgl_descriptors = 1;
+  std::uint8_t sharing = 0;  // bit 0: the subsystem may have several ports; bit 1: several controllers
+  std::uint32_t optional_events = 0;
+  std::uint8_t type = 0;  // 1 for I/O, 2 for discovery
+  std::uint8_t event_requests_less_one = 0;
+  bool has_log_offsets = false;
+  bool has_write_cache = false;
 
   static void layout(auto& self, auto&& field) {
     field("sn", self.serial, At{4});
     field("mn", self.model, At{24});
     field("fr", self.firmware, At{64});
+    field("cmic", self.sharing, byte(76));
     field("mdts", self.mdts, byte(77));
     field("cntlid", self.cntlid, little(78, 2));
     field("ver", self.version, little(80, 4));
+    field("oaes", self.optional_events, little(92, 4));
+    field("cntrltype", self.type, byte(111));
+    field("aerl", self.event_requests_less_one, byte(259));
+    field("lpeds", self.has_log_offsets, byte(261, 2, 2));
     field("kas", self.keep_alive_granularity, little(320, 2));
     field("sqes", self.sq_entry_sizes, byte(512));
     field("cqes", self.cq_entry_sizes, byte(513));
     field("maxcmd", self.maxcmd, little(514, 2));
     field("nn", self.namespaces, little(516, 4));
+    field("vwc", self.has_write_cache, byte(525, 0, 0));
     field("sgls", self.sgls, little(536, 4));
     field("subnqn", self.subsystem, At{768});
     field("ioccsz", self.command_capsule_size, little(1792, 4));
@@ -274,11 +307,13 @@ struct IdentifyNamespace {
   std::uint64_t capacity = 0;
   std::uint64_t in_use = 0;
   std::uint8_t log_block_size = 0;
+  bool is_shared = false;
 
   static void layout(auto& self, auto&& field) {
     field("nsze", self.blocks, little(0, 8));
     field("ncap", self.capacity, little(8, 8));
     field("nuse", self.in_use, little(16, 8));
+    field("nmic", self.is_shared, byte(30, 0, 0));
     field("lbads", self.log_block_size, byte(130));
   }
 };
@@ -286,7 +321,5 @@ struct IdentifyNamespace {
 // The capsule that a packet of a send starts, if its bytes look like one. Generated data never does.
 std::optional<NvmeCommand> nvme_command_in(const Packet& packet);
 std::optional<NvmeResponse> nvme_response_in(const Packet& packet);
-
-std::string nvme_command_name(const NvmeCommand& command);
 
 }  // namespace rdmasim::wire

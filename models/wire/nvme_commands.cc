@@ -74,13 +74,6 @@ std::string nvme_command_name(const NvmeCommand& command, NvmeQueueType queue) {
   return admin != nullptr ? std::string(admin->name) : fmt::format("command {:#04x}", opcode);
 }
 
-// Of the commands that the models know, these three go to I/O queues, and the rest to the admin queue.
-std::string nvme_command_name(const NvmeCommand& command) {
-  const bool is_io = command.opcode == NvmeOpcode::kFlush || command.opcode == NvmeOpcode::kWrite ||
-                     command.opcode == NvmeOpcode::kRead;
-  return nvme_command_name(command, is_io ? NvmeQueueType::kIo : NvmeQueueType::kAdmin);
-}
-
 std::vector<std::pair<std::string_view, std::uint64_t>> admin_arguments(const NvmeCommand& command) {
   const auto at = [&command](std::size_t offset, std::size_t size) {
     return base::from_little_endian(base::ByteView(command.arguments).subspan(offset, size));

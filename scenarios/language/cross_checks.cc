@@ -195,6 +195,7 @@ class HostChecker {
     if (!step.name.empty()) made_.controllers.insert(step.name.text);
   }
 
+  void check(const NvmeDiscoverStep& /*step*/) const {}
   void check(const NvmeIoStep& step) { use_controller(step.controller); }
   void check(const NvmeDisconnectStep& step) { use_controller(step.controller); }
 

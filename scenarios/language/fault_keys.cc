@@ -124,6 +124,20 @@ Type<Fault> packet_fault(Action action, const std::string& keyword) {
       });
 }
 
+Type<fabric::Trigger> trigger_keys() {
+  return Record<fabric::Trigger>("after")
+      .shorthand("packet")
+      .include(pattern_keys(), &fabric::Trigger::pattern, true)
+      .key("nth", &fabric::Trigger::nth, integer(1, UINT64_MAX), "Which match, from 1")
+      .by_default("1")
+      .type();
+}
+
+void check_has_one_start(const Node& fault) {
+  if (fault.find("at") && fault.find("after"))
+    fault.at_or_self("after").fail("give 'at' or 'after', not both");
+}
+
 struct LinkFault {
   std::optional<NodeId> host;
   std::optional<std::uint32_t> port;
@@ -132,6 +146,7 @@ struct LinkFault {
   sim::Time duration = sim::kNever;
   std::uint64_t rate = 0;
   bool is_one_way = false;
+  std::optional<fabric::Trigger> after;
 };
 
 std::vector<std::size_t> links_of(const LinkFault& fault, const Node& node,
@@ -156,6 +171,7 @@ Record<LinkFault> link_fault_keys(const std::string& keyword) {
       .key("between", &LinkFault::between, list_of(host_or_switch()), "Or the links between these two")
       .key("at", &LinkFault::at, duration(), "When")
       .by_default("0")
+      .key("after", &LinkFault::after, trigger_keys(), "Or once such a packet has arrived, or been lost")
       .key("for", &LinkFault::duration, duration(), "How long; by default for good");
 }
 
@@ -164,6 +180,8 @@ Type<Fault> link_fault(const Record<LinkFault>& keys) {
       [](const LinkFault& fault, const Node& node, const Scope& scope) -> Fault {
         const fabric::Topology& topology = scope.network->topology;
         fabric::LinkOutage outage{links_of(fault, node, topology), fault.at, fault.duration, fault.rate};
+        check_has_one_start(node);
+        outage.after = fault.after;
         if (fault.is_one_way) outage.from = fault.host ? *fault.host : fault.between.front();
         for (const std::size_t link : outage.links) {
           if (fault.rate > topology.links()[link].cable.bits_per_second)
@@ -252,11 +270,15 @@ Record<OnHost<TimedFault>> timed_fault_keys(const std::string& keyword) {
       .key("host", &Spec::host, host(), "Which host")
       .required()
       .key("at", &Spec::at, duration(), "When")
-      .required();
+      .key("after", &Spec::after, trigger_keys(),
+           "Or once such a packet has left this host; if another sends it, once it has arrived or been lost");
 }
 
 Type<Fault> timed_fault(const Record<OnHost<TimedFault>>& keys, std::vector<TimedFault> Host::*list) {
   return with_optional_key(keys).type().then([list](OnHost<TimedFault> fault, const Node& node) -> Fault {
+    check_has_one_start(node);
+    const NodePtr at = node.find("at");
+    if (!fault.after && (!at || at->is_null())) node.fail("this fault needs the key 'at' or 'after'");
     fault.where = place_of(node);
     return [fault, list](Scenario& scenario) { (scenario.hosts[fault.host].*list).push_back(fault); };
   });
@@ -267,6 +289,27 @@ Type<Fault> crash_fault() {
   keys.key("for", &TimedFault::duration, duration(),
            "How long it stays down, before its steps start again; by default for good");
   return timed_fault(keys, &Host::crashes);
+}
+
+Type<Fault> nvme_stall_fault() {
+  using Spec = OnHost<nvme::Stall>;
+  const auto keys =
+      Record<Spec>("nvme_stall")
+          .key("host", &Spec::host, host(), "Which target")
+          .required()
+          .key("nth", &Spec::nth, nth(), "Which of the reads, writes and flushes that it gets, from 1")
+          .by_default("1")
+          .key("for", &Spec::duration, duration(), "How long it holds the command; by default for good");
+  return with_optional_key(keys).type().then([](const Spec& fault, const Node& node) -> Fault {
+    if (fault.duration == 0) node.at_or_self("for").fail("a stall of 0 changes nothing");
+    return [fault, where = place_of(node)](Scenario& scenario) {
+      Host& target = scenario.hosts[fault.host];
+      if (!target.nvme_target)
+        throw InputError(where, quoted(scenario.name_of(fault.host)) + " has no 'nvme_target' to stall");
+      target.nvme_target->stalls.push_back(fault);
+      target.nvme_stall_places.push_back(where);
+    };
+  });
 }
 
 Type<Fault> thread_order_fault() {
@@ -336,6 +379,8 @@ Type<Fault> fault_keys() {
       .key("catastrophic", take, timed_fault(timed_fault_keys("catastrophic"), &Host::catastrophes),
            "Kills a device; its driver resets it")
       .key("crash", take, crash_fault(), "Makes a host lose all its state, silently, whatever it is doing")
+      .key("nvme_stall", take, nvme_stall_fault(),
+           "Makes an NVMe target hold a command, and serve the others")
       .key("thread_order", take, thread_order_fault(),
            "Preempts the threads of a host's programs often, for up to 1 ms")
       .key("resolution", take, resolution_fault(), "Makes address or route resolution slow, or time out")

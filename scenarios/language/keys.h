@@ -40,6 +40,8 @@ Type<Host> host_keys();
 Type<hca::Timing> timing_keys();
 Type<hca::Limits> limits_keys();
 Type<nvme::TargetConfig> nvme_target_keys();
+// Tells each target which others share its subsystem, and checks the paths of each `nvme_connect`.
+void join_nvme_subsystems(Scenario& scenario);
 Type<iwarp::MpaSettings> mpa_keys();
 Type<iwarp::TcpSettings> tcp_keys();
 

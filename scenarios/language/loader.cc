@@ -218,6 +218,7 @@ Scenario read_scenario(const NodePtr& resolved) {
   // An hour is a common timeout, and a program should live to see it.
   if (scenario.has_programs() && !root->find("time_limit")) scenario.time_limit *= 2;
   for (const NvmeLoad& load : document.traffic.nvme_loads) add_nvme_load(scenario, load);
+  join_nvme_subsystems(scenario);
   for (const Fault& fault : document.faults) fault(scenario);
   number_alike_faults(scenario.faults.packets);
   assign_addresses(scenario, plan);

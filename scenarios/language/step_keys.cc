@@ -210,6 +210,9 @@ Type<Step> describe_step() {
       .key("nvme_write", &Step::action, nvme_io_step(true),
            "Writes to the namespace, and waits for the responses")
       .key("nvme_read", &Step::action, nvme_io_step(false), "Reads from it, and verifies the data")
+      .key("nvme_flush", &Step::action, nvme_flush_step(), "Sends a Flush, and waits for the response")
+      .key("nvme_discover", &Step::action, nvme_discover_step(),
+           "Connects to a discovery controller, reads its log and disconnects")
       .key("nvme_disconnect", &Step::action, nvme_disconnect_step(),
            "Shuts the controller down, and disconnects its queues")
       .key("await_packet", &Step::action, await_packet_step(), "On a scripted host: waits for a packet")

@@ -56,6 +56,8 @@ Type<AwaitPacketStep> await_packet_step();
 Type<SendPacketStep> send_packet_step();
 Type<NvmeConnectStep> nvme_connect_step();
 Type<NvmeIoStep> nvme_io_step(bool writes);
+Type<NvmeIoStep> nvme_flush_step();
+Type<NvmeDiscoverStep> nvme_discover_step();
 Type<NvmeDisconnectStep> nvme_disconnect_step();
 
 template <class T>

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "scenarios/run/execution.h"
+#include "scenarios/run/nvme_programs.h"
 #include "scenarios/run/strand.h"
 
 namespace rdmasim::scenarios {
@@ -24,8 +25,11 @@ bool is_one_of(const Step& step) {
 bool is_overdue(const Strand& strand, sim::Time now, sim::Time mra_wait, bool is_at_rest) {
   const Step& step = *strand.step;
   // Keep-alives keep a run from ever being at rest, so NVMe steps have a time limit too.
-  if (is_one_of<NvmeConnectStep, NvmeIoStep, NvmeDisconnectStep>(step))
-    return is_at_rest || now - strand.step_began > kLongestNvmeStep + kMostCmTries * mra_wait;
+  // A host may go on reconnecting, so that limit starts again with each attempt.
+  if (is_one_of<NvmeConnectStep, NvmeIoStep, NvmeDiscoverStep, NvmeDisconnectStep>(step)) {
+    const sim::Time since = std::max(strand.step_began, strand.host.nvme().latest_attempt_time());
+    return is_at_rest || now - since > kLongestNvmeStep + kMostCmTries * mra_wait;
+  }
   // Other steps wait for something that a peer is free never to do.
   const bool has_timeout = is_one_of<ConnectStep, DisconnectStep, AltPathStep, MrStep, DeregMrStep, QpStep,
                                      QueryQpStep, ArmSrqStep, CqStep, ResizeCqStep, KeyStep, FwStep>(step);

@@ -87,6 +87,7 @@ sim::Task<> conclude_case(Strand& strand, const StepResult& result, const std::v
 // nvme_steps.cc
 StepTask perform(Strand& strand, const NvmeConnectStep& step);
 StepTask perform(Strand& strand, const NvmeIoStep& step);
+StepTask perform(Strand& strand, const NvmeDiscoverStep& step);
 StepTask perform(Strand& strand, const NvmeDisconnectStep& step);
 
 }  // namespace rdmasim::scenarios

@@ -49,6 +49,7 @@ struct World {
   // This is set once a CQ has overrun, or raw commands have bypassed a driver.
   bool requests_may_vanish = false;
   std::map<fabric::NodeId, Disk> disks;
+  std::map<fabric::NodeId, std::uint64_t> nvme_commands_served;  // on I/O queues, by target
 
   sim::Random random(fabric::NodeId host, std::string_view purpose) const {
     return {seed, scenario.name_of(host), purpose};
@@ -57,9 +58,9 @@ struct World {
   // Null if the host is no NVMe target.
   Disk* disk_of(fabric::NodeId host) {
     const std::optional<nvme::TargetConfig>& target = scenario.hosts[host].nvme_target;
-    return target ? &disks.try_emplace(host, target->namespace_size, scenario.hosts[host].is_foreign)
-                         .first->second
-                  : nullptr;
+    if (!target) return nullptr;
+    const fabric::NodeId first = target->shares_subsystem_with.value_or(host);
+    return &disks.try_emplace(first, target->namespace_size, scenario.hosts[host].is_foreign).first->second;
   }
 };
 

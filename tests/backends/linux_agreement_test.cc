@@ -10,6 +10,7 @@
 #include "models/wire/ip_cm.h"
 #include "models/wire/nvme_capsules.h"
 #include "models/wire/nvme_cm.h"
+#include "models/wire/nvme_commands.h"
 #include "tests/support/captures.h"
 #include "tests/support/run.h"
 
@@ -205,7 +206,7 @@ TEST_F(NvmeAgreesWithLinux, OnConnectsAndProperties) {
   ASSERT_EQ(our.size(), their.size());
   for (std::size_t i = 0; i < their.size(); ++i) {
     const auto command = decode<NvmeCommand>(their[i].command);
-    SCOPED_TRACE(std::to_string(i) + ": " + nvme_command_name(command));
+    SCOPED_TRACE(std::to_string(i) + ": " + nvme_command_name(command, NvmeQueueType::kUnknown));
     const bool is_connect = command.is(FabricsType::kConnect);
     const Fields arguments = is_connect ? fields_at<ConnectArguments>(40) : fields_at<PropertyArguments>(40);
     expect_same(our[i].command, their[i].command, fields_at<NvmeCommand>(0, arguments), {});

@@ -24,7 +24,7 @@ struct DiskRecord : testing::Test {
   }
 
   bool could_read(std::uint64_t block, const Payload& data) {
-    return disk.could_return(disk.begin_read(block * kBlock, kBlock), data);
+    return Disk::Read(disk, block * kBlock, kBlock).could_return(data);
   }
 
   Disk disk{16 * kBlock};
@@ -62,20 +62,20 @@ TEST_F(DiskRecord, CatchesForeignAndShortData) {
 TEST_F(DiskRecord, JudgesEveryPartOfARead) {
   write(1, 0, 2);
   write(2, 1);
-  const Disk::Read read = disk.begin_read(0, 2 * kBlock);
+  const Disk::Read read(disk, 0, 2 * kBlock);
   Payload right = block_of(1);
   right.append(block_of(2));
-  EXPECT_TRUE(disk.could_return(read, right));
-  EXPECT_FALSE(disk.could_return(read, Payload(Extent::generated(1, 2 * kBlock))));
+  EXPECT_TRUE(read.could_return(right));
+  EXPECT_FALSE(read.could_return(Payload(Extent::generated(1, 2 * kBlock))));
 }
 
 TEST_F(DiskRecord, AWriteThatOverlapsAReadMayShowOrNot) {
   write(1, 0);
-  const Disk::Read read = disk.begin_read(0, kBlock);
+  const Disk::Read read(disk, 0, kBlock);
   write(2, 0);
-  EXPECT_TRUE(disk.could_return(read, block_of(1)));
-  EXPECT_TRUE(disk.could_return(read, block_of(2)));
-  EXPECT_FALSE(disk.could_return(read, kBlank));
+  EXPECT_TRUE(read.could_return(block_of(1)));
+  EXPECT_TRUE(read.could_return(block_of(2)));
+  EXPECT_FALSE(read.could_return(kBlank));
 }
 
 TEST_F(DiskRecord, AWriteThatNeverEndedMayShowAtAnyTime) {
@@ -101,6 +101,51 @@ TEST_F(DiskRecord, NeighboursDoNotRace) {
   write(3, 0, 2);
   EXPECT_FALSE(could_read(0, block_of(1)));
   EXPECT_FALSE(could_read(1, block_of(2)));
+}
+
+TEST_F(DiskRecord, WritesThatRacedExpireWhereALaterOneSucceeds) {
+  disk.begin_write(1, 0, 2 * kBlock);
+  write(2, 0, 2);
+  disk.end_write(1);
+  write(3, 0);
+  EXPECT_FALSE(could_read(0, block_of(1)));
+  EXPECT_FALSE(could_read(0, block_of(2)));
+  EXPECT_TRUE(could_read(1, block_of(1, 1)));
+  EXPECT_TRUE(could_read(1, block_of(2, 1)));
+}
+
+TEST_F(DiskRecord, AnUnansweredWriteMayLandUntilItsControllerIsGone) {
+  disk.add_controller({7, 1});
+  disk.begin_write(1, 0, kBlock);
+  disk.end_write(1, true, {{7, 1}});
+  write(2, 0);
+  EXPECT_TRUE(could_read(0, block_of(1)));
+  disk.remove_controllers_of(7);
+  EXPECT_TRUE(could_read(0, block_of(1)));
+  EXPECT_TRUE(could_read(0, block_of(2)));
+  write(3, 0);
+  EXPECT_FALSE(could_read(0, block_of(1)));
+  EXPECT_FALSE(could_read(0, block_of(2)));
+}
+
+TEST_F(DiskRecord, AFailedWriteMayShowUntilItIsOverwritten) {
+  disk.begin_write(1, 0, kBlock);
+  disk.end_write(1, false, {{7, 1}});
+  EXPECT_TRUE(could_read(0, kBlank));
+  EXPECT_TRUE(could_read(0, block_of(1)));
+  write(2, 0);
+  EXPECT_FALSE(could_read(0, block_of(1)));
+}
+
+TEST_F(DiskRecord, DoesNotGrowWhileWritesKeepRacing) {
+  disk.begin_write(1, 0, kBlock);
+  for (std::uint64_t pattern = 2; pattern < 1000; ++pattern) {
+    const Disk::Read read(disk, 0, kBlock);
+    disk.begin_write(pattern, 0, kBlock);
+    disk.end_write(pattern - 1);
+  }
+  // The last is under way. It raced the one before, which raced the one before that.
+  EXPECT_EQ(disk.writes_kept(), 3U);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ from pathlib import Path
 KERNEL_PACKAGE = "linux-image-6.12-amd64"
 # In the order in which a guest loads them. The first four are what it needs to reach the host's files.
 MODULES = ["virtio_pci", "9pnet_virtio", "9p", "virtio_net", "crc32_generic", "crc32c_generic", "rdma_ucm",
-           "rdma_rxe", "siw", "nvmet_rdma", "null_blk"]
+           "rdma_rxe", "siw", "nvmet_rdma", "nvme_rdma", "null_blk"]
 TOOL_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 
 
@@ -79,11 +79,14 @@ def collect_kernel(target: Path) -> None:
 
 
 def prepare(cache: Path) -> Image:
-    """The kernel is fetched once, about 280 MB. Remove the cache to get a newer one."""
+    """The kernel is fetched once for each list of modules, about 280 MB. Remove the cache to get a newer one."""
     cache.mkdir(parents=True, exist_ok=True)
     kernel = cache / "kernel"
-    if not kernel.exists():
+    listing = kernel / "listing"
+    if not listing.exists() or listing.read_text().split() != MODULES:
+        shutil.rmtree(kernel, ignore_errors=True)
         collect_kernel(kernel)
+        listing.write_text("\n".join(MODULES))
     initramfs = cache / "initramfs"
     with tempfile.TemporaryDirectory() as name, initramfs.open("wb") as archive:
         root = Path(name)
