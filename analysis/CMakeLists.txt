@@ -7,7 +7,7 @@ rdmasim_library(check HOT
 rdmasim_library(analysis COLD
   SOURCES csv.cc markup.cc
           import/conversation_writer.cc import/draft.cc import/handshake_writer.cc import/import.cc
-          import/losses.cc import/selection.cc import/transfer_plan.cc
+          import/losses.cc import/nvme_sessions.cc import/nvme_writer.cc import/selection.cc import/transfer_plan.cc
           outline/attributes.cc outline/diff.cc outline/outline.cc outline/outliner.cc outline/views.cc
           outline/blind_spots.cc outline/capture_outline.cc outline/pairing.cc
           replay/observation.cc replay/repeat_check.cc replay/replay.cc replay/saved_replay.cc

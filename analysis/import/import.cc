@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -11,6 +10,7 @@
 
 #include "analysis/import/conversation_writer.h"
 #include "analysis/import/losses.h"
+#include "analysis/import/nvme_writer.h"
 #include "analysis/import/selection.h"
 #include "analysis/outline/capture_outline.h"
 #include "analysis/outline/views.h"
@@ -75,15 +75,26 @@ struct Trial {
 // Writes a scenario for an outline, and runs it.
 class Attempt {
  public:
-  // `work` is what the runs of all attempts have cost.
-  Attempt(Outline chosen, const BlindSpots& blind_spots, std::uint64_t& work)
+  // `work` is what the runs of all attempts have cost. The conversations of `nvme` become NVMe steps.
+  Attempt(Outline chosen, const BlindSpots& blind_spots, std::uint64_t& work, const NvmeSessions& nvme = {})
       : blind_spots_(blind_spots), work_(work) {
     chosen_.push_back(std::move(chosen));
-    write_steps();
-    add_data_losses(outline().conversations, draft_, [this](const Draft& draft, fabric::Tap& tap) {
-      return work_ < kSearchBudget && simulate(draft, tap).is_valid;
-    });
+    write_steps(nvme);
+    const auto handshake_drops = draft_.drops;
+    // Losses are found by the numbers of the connections, and must not be those of an outage.
+    if (nvme.failed_queues == 0 && !nvme.have_unanswered_io()) {
+      add_data_losses(outline().conversations, draft_, [this](const Draft& draft, fabric::Tap& tap) {
+        return work_ < kSearchBudget && simulate(draft, tap).is_valid;
+      });
+    }
     trial_ = try_out(draft_);
+    if (!nvme.sessions.empty() && !failure().empty() && draft_.drops != handshake_drops) {
+      draft_.drops = handshake_drops;
+      draft_.remark("Lost packets are left out, since the NVMe host would not outlive their loss.");
+      trial_ = try_out(draft_);
+    }
+    if (!nvme.sessions.empty() && !trial_.is_exact())
+      draft_.remark("The NVMe host sends its own admin commands, and not the capture's.");
     while (!trial_.is_exact() && improve()) {
     }
   }
@@ -117,7 +128,7 @@ class Attempt {
     return index;
   }
 
-  void write_steps() {
+  void write_steps(const NvmeSessions& nvme) {
     const std::vector<Conversation>& conversations = outline().conversations;
     const Transport transport = conversations.front().transport;
     if (transport == Transport::kRoceV1) draft_.remark("RoCEv1 is run as RoCEv2.");
@@ -125,14 +136,23 @@ class Attempt {
       draft_.network.push_back(
           fmt::format("transport: {}", base::name_of(traces::kTransportNames, transport)));
     DraftContext context{.draft = draft_, .has_many_qps = conversations.size() > 1};
-    std::deque<ConversationWriter> writers;
+    std::map<const Conversation*, ConversationWriter> writers;
     for (const Conversation& conversation : conversations) {
       const std::size_t first = host_for(conversation.sides[0].host);
-      writers.emplace_back(context, conversation, std::array{first, host_for(conversation.sides[1].host)});
+      const std::array hosts{first, host_for(conversation.sides[1].host)};
+      if (!nvme.conversations.contains(conversation.number))
+        writers.try_emplace(&conversation, context, conversation, hosts);
     }
-    for (const Located& located : in_order_of_frames(outline()))
-      writers[static_cast<std::size_t>(located.conversation - conversations.data())].take(located);
-    for (ConversationWriter& writer : writers) writer.finish();
+    for (const Located& located : in_order_of_frames(outline())) {
+      if (const auto writer = writers.find(located.conversation); writer != writers.end())
+        writer->second.take(located);
+    }
+    // The conversations lie in one vector, so the order of their addresses is their own.
+    for (auto& [conversation, writer] : writers) writer.finish();
+    write_nvme_steps(nvme, draft_, [this](fabric::NodeId node) { return host_for(node); });
+    const std::uint32_t mtu = conversations.front().mtu;
+    if (writers.empty() && transport != Transport::kIwarp && mtu != 0 && mtu != wire::kLargestPathMtu)
+      draft_.network.push_back(fmt::format("path_mtu: {}", mtu));
     if (!context.has_lowered_depths) return;
     draft_.remark(
         "Read depths are lowered to what the simulated card takes, so `diff` needs --ignore for them.");
@@ -216,6 +236,12 @@ Imported import_capture(traces::CaptureReader& reader, const std::string& name) 
   if (chosen.conversations.empty()) throw traces::BadCapture("it holds no RDMA exchange to import");
   for (const Note& gap : capture.gaps) omissions.push_back("Not read: " + gap.message + ".");
   std::uint64_t work = 0;
+  // Where nothing but refusals is of interest, plain connections show them better.
+  if (const NvmeSessions nvme = find_nvme_sessions(chosen);
+      !nvme.sessions.empty() && (nvme.failed_queues == 0 || nvme.have_commands())) {
+    Attempt as_nvme(chosen, capture.blind_spots, work, nvme);
+    if (as_nvme.failure().empty()) return as_nvme.finish(name, omissions);
+  }
   Attempt whole(chosen, capture.blind_spots, work);
   if (whole.failure().empty()) return whole.finish(name, omissions);
 

@@ -109,14 +109,15 @@ def round_trip(capture, tmp_path):
     return scenario.read_text()
 
 
-INEXACT = {"rxe-host-peer": "rc.READ_RESP", "siw-host-peer": "rdmap.READ_RESP", "rxe-nvme": "Read depths"}
+INEXACT = {"rxe-host-peer": "rc.READ_RESP", "siw-host-peer": "rdmap.READ_RESP",
+           "rxe-nvme": "own admin commands", "siw-nvme": "own admin commands"}
 
 
 @pytest.mark.parametrize("path",
                          [path for path in files.CAPTURES if path.stem not in {*INEXACT, "siw-no-listener"}],
                          ids=lambda path: path.stem)
 def test_a_linux_capture_survives_import_run_and_diff(path, tmp_path):
-    assert round_trip(path, tmp_path).count("\n") < (400 if path.stem == "siw-nvme" else 40)
+    assert round_trip(path, tmp_path).count("\n") < 40
 
 
 @pytest.mark.parametrize("name", INEXACT)
@@ -140,6 +141,36 @@ def test_losses_are_imported(record, tmp_path, drops, tap):
 def test_a_library_scenario_is_imported(capture, tmp_path, name):
     rdmasim("run", LIBRARY / f"{name}.yaml", "--pcap", capture)
     round_trip(capture, tmp_path)
+
+
+def test_linuxs_nvme_is_imported_as_nvme_steps(tmp_path):
+    rdmasim("import", files.FOLDER / "rxe-nvme.pcap", "-o", tmp_path / "out.yaml")
+    hosts = yaml.safe_load((tmp_path / "out.yaml").read_text())["hosts"]
+    assert hosts["server"] == {"nvme_target": {}}
+    # The capture's commands start at the blocks 0, 8, 24, 800, 800 and 1600.
+    assert hosts["client"]["steps"] == [
+        {"nvme_discover": {"to": "server"}}, {"nvme_connect": {"to": "server"}},
+        {"nvme_read": {"size": "4KiB", "count": 2, "depth": 1}},
+        {"nvme_read": {"size": "4KiB", "offset": "12KiB"}}, {"nvme_read": {"size": "4KiB", "offset": "400KiB"}},
+        {"nvme_write": {"size": "4KiB", "offset": "400KiB"}}, {"nvme_write": {"size": "8KiB", "offset": "800KiB"}},
+        "nvme_disconnect"]
+
+
+@pytest.mark.parametrize("transport", ["roce", "ib", "iwarp"])
+def test_our_own_nvme_is_imported_exactly(scenario, capture, tmp_path, transport):
+    steps = [{"nvme_discover": {"to": "server", "port": 4430}},
+             {"nvme_connect": {"to": "server", "port": 4430, "io_queues": 2, "queue_size": 32}},
+             {"nvme_write": {"size": "16KiB", "offset": "1MiB", "count": 12, "depth": 3}}, "nvme_flush",
+             {"nvme_read": {"size": "192KiB", "offset": "1MiB"}}, "nvme_disconnect"]
+    hosts = {"client": {"steps": steps}, "server": {"nvme_target": {"port": 4430}}}
+    rdmasim("run", scenario(yaml.safe_dump({"network": {"transport": transport}, "hosts": hosts})), "--pcap", capture)
+    assert yaml.safe_load(round_trip(capture, tmp_path))["hosts"] == hosts
+
+
+def test_an_nvme_outage_is_imported_without_the_commands_that_it_cut_off(capture, tmp_path):
+    rdmasim("run", "nvme/reboot", "--pcap", capture)
+    assert "got no response" in rdmasim("import", capture, "-o", tmp_path / "out.yaml").stdout
+    assert document("run", tmp_path / "out.yaml")["metrics"]["bytes_delivered"] == 2 * 8 * 16384
 
 
 def test_import_finds_the_quirks_of_the_rtr_bug(capture, tmp_path):
