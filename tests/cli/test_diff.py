@@ -151,8 +151,10 @@ def test_linuxs_nvme_is_imported_as_nvme_steps(tmp_path):
     assert hosts["client"]["steps"] == [
         {"nvme_discover": {"to": "server"}}, {"nvme_connect": {"to": "server"}},
         {"nvme_read": {"size": "4KiB", "count": 2, "depth": 1}},
-        {"nvme_read": {"size": "4KiB", "offset": "12KiB"}}, {"nvme_read": {"size": "4KiB", "offset": "400KiB"}},
-        {"nvme_write": {"size": "4KiB", "offset": "400KiB"}}, {"nvme_write": {"size": "8KiB", "offset": "800KiB"}},
+        {"nvme_read": {"size": "4KiB", "offset": "12KiB"}},
+        {"nvme_read": {"size": "4KiB", "offset": "400KiB"}},
+        {"nvme_write": {"size": "4KiB", "offset": "400KiB"}},
+        {"nvme_write": {"size": "8KiB", "offset": "800KiB"}},
         "nvme_disconnect"]
 
 
@@ -163,7 +165,8 @@ def test_our_own_nvme_is_imported_exactly(scenario, capture, tmp_path, transport
              {"nvme_write": {"size": "16KiB", "offset": "1MiB", "count": 12, "depth": 3}}, "nvme_flush",
              {"nvme_read": {"size": "192KiB", "offset": "1MiB"}}, "nvme_disconnect"]
     hosts = {"client": {"steps": steps}, "server": {"nvme_target": {"port": 4430}}}
-    rdmasim("run", scenario(yaml.safe_dump({"network": {"transport": transport}, "hosts": hosts})), "--pcap", capture)
+    path = scenario(yaml.safe_dump({"network": {"transport": transport}, "hosts": hosts}))
+    rdmasim("run", path, "--pcap", capture)
     assert yaml.safe_load(round_trip(capture, tmp_path))["hosts"] == hosts
 
 

@@ -46,8 +46,7 @@ def seconds(nanoseconds):
 def test_writes_wait_for_the_reconnect_and_their_latency_counts_it(scenario, transport):
     got = metrics(scenario(outage("reconnect_delay: 2s")), "--set", f"network.transport={transport}")
     assert (got["nvme_reconnects"], got["nvme_failovers"], got["bytes_delivered"]) == (1, 0, 12 * 4096)
-    assert seconds(got["nvme_stall_max_ns"]) == seconds(got["latency_max_ns"]).expected
-    assert seconds(got["nvme_stall_max_ns"]) == 3 + 2
+    assert (seconds(got["nvme_stall_max_ns"]), seconds(got["latency_max_ns"])) == (3 + 2, 3 + 2)
 
 
 def test_any_one_key_brings_linuxs_delay_of_ten_seconds(scenario):
@@ -62,8 +61,7 @@ def test_without_those_keys_the_host_does_not_reconnect(scenario):
 
 @pytest.mark.parametrize("timeout, attempts", [("0", 0), ("4s", 2), ("4.1s", 3)])
 def test_ctrl_loss_tmo_is_a_number_of_attempts(scenario, timeout, attempts):
-    path = scenario(outage(f"reconnect_delay: 2s, ctrl_loss_tmo: {timeout}", "crash: {host: target, at: 2.5ms}",
-                           "HOST_PATH_ERROR"))
+    path = scenario(outage(f"reconnect_delay: 2s, ctrl_loss_tmo: {timeout}", write="HOST_PATH_ERROR"))
     # Each attempt ends when address resolution times out, after 3 s.
     flags = ["--set", "faults=[crash: {host: target, at: 2.5ms}, "
                       "resolution: {host: host, nth: [3, 4, 5], optional: true}]"]
@@ -109,8 +107,8 @@ def test_a_disconnect_ends_the_wait(scenario):
 
 def test_the_story_has_a_row_for_each_turn(scenario):
     text = story(scenario(outage("reconnect_delay: 2s", "link_down: {host: host, at: 2.5ms, for: 4.5s}")))
-    rows = ["keep-alive for target expires", "loses its NVMe controller on target", "keep-alive timer expires",
-            "reconnects to target"]
+    rows = ["keep-alive for target expires", "loses its NVMe controller on target",
+            "keep-alive timer expires", "reconnects to target"]
     assert sorted(rows, key=text.index) == rows
 
 
@@ -123,7 +121,8 @@ def test_failover_between_the_ports_of_one_target(scenario, transport):
         assert "port 2 of 'target' has no cable" in rdmasim("run", path, status=2).stderr
         return
     got = metrics(path)
-    assert (got["nvme_failovers"], got["bytes_delivered"], seconds(got["nvme_stall_max_ns"])) == (1, 12 * 4096, 3)
+    assert (got["nvme_failovers"], got["bytes_delivered"]) == (1, 12 * 4096)
+    assert seconds(got["nvme_stall_max_ns"]) == 3
     assert "fails over from port 1 of target to port 2 of target" in story(path)
 
 

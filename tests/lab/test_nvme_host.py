@@ -26,7 +26,7 @@ def time_of(log, words):
 
 
 @pytest.mark.parametrize("way", ["frames", "tcp"])
-def test_linux_mounts_the_target_and_rides_out_its_reboot(guests, way):
+def test_linux_uses_the_target_and_rides_out_its_reboot(guests, way):
     cable = Cable(guests, way)
     linux = cable.real
     settings = ["--set", "network.transport=iwarp", "--set", "fetch=rdmap.READ_REQ"] if way == "tcp" else []
@@ -57,12 +57,13 @@ def test_linux_mounts_the_target_and_rides_out_its_reboot(guests, way):
     assert outcome.status == 0, outcome.stdout + outcome.stderr
 
     records = [(each["subnqn"], each["traddr"], each["trsvcid"]) for each in log_page["records"]]
-    assert records == [(name, cable.address, "4420") for name in ("nqn.2014-08.org.nvmexpress.discovery", NQN)]
+    names = ["nqn.2014-08.org.nvmexpress.discovery", NQN]
+    assert records == [(name, cable.address, "4420") for name in names]
     assert int(size) == 64 << 20
     assert (linux.folder / "read").read_bytes() == data
     assert log.count("Successfully reconnected") == 1 and "I/O error" not in log
 
-    # Either host notices the crash at the latest when a Keep Alive times out, and then waits before each attempt.
+    # Either host notices the crash at the latest when a Keep Alive times out, and then waits to reconnect.
     stalls = time_of(log, "the writes end") - time_of(log, "the writes begin"), stall_of_model_host(settings)
     print(f"Linux stalled for {stalls[0]:.1f} s, and the model for {stalls[1]:.1f} s")
     assert all(DOWNTIME < stall < 3 * (1.5 * KEEP_ALIVE + RECONNECT_DELAY) for stall in stalls)

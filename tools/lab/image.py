@@ -79,7 +79,7 @@ def collect_kernel(target: Path) -> None:
 
 
 def prepare(cache: Path) -> Image:
-    """The kernel is fetched once for each list of modules, about 280 MB. Remove the cache to get a newer one."""
+    """The kernel is fetched once for each list of modules, about 280 MB. Remove the cache for a newer one."""
     cache.mkdir(parents=True, exist_ok=True)
     kernel = cache / "kernel"
     listing = kernel / "listing"

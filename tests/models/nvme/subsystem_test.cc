@@ -173,9 +173,36 @@ TEST_F(NvmeSubsystem, ListsAndDescribesItsNamespaceAsALinuxHostNeeds) {
   EXPECT_EQ(identify(2, 0).data.bytes(), page_starting({1}));
   EXPECT_EQ(identify(2, 1).data.bytes(), page_starting({}));
   EXPECT_EQ(status_of(identify(2, 0xfffffffe)), 0x0b);
-  // A descriptor of type 4 and length 1, which names the NVM command set.
-  EXPECT_EQ(identify(3, 1).data.bytes(), page_starting({4, 1, 0, 0, 0}));
+  // A descriptor of type 4 and length 1, which names the NVM command set, and then a UUID's of type 3.
+  const Payload descriptors = identify(3, 1).data;
+  EXPECT_EQ(descriptors.slice(0, 9).bytes(), (base::Bytes{4, 1, 0, 0, 0, 3, 16, 0, 0}));
+  EXPECT_NE(descriptors.slice(9, 16).bytes(), base::Bytes(16));
+  EXPECT_EQ(descriptors.slice(25, 4071).bytes(), base::Bytes(4071));
   EXPECT_EQ(status_of(identify(3, 2)), 0x0b);
+}
+
+TEST_F(NvmeSubsystem, HoldsFourEventRequestsAndRefusesTheFifth) {
+  bring_up();
+  const wire::NvmeCommand request{.opcode = NvmeOpcode{0x0c}};
+  for (int i = 0; i < 4; ++i) EXPECT_TRUE(subsystem.execute(admin, request, {}).is_withheld);
+  EXPECT_EQ(status_of(subsystem.execute(admin, request, {})), 0x105);
+}
+
+TEST_F(NvmeSubsystem, ADiscoveryControllerHasOnlyItsLogAndNoIoQueues) {
+  ASSERT_EQ(status_of(connect(admin, {.sqsize = 31}, 0xffff, "nqn.2014-08.org.nvmexpress.discovery")), 0);
+  set(kCc, kEnabled);
+  const auto get_log = [this](std::uint8_t log, std::uint64_t offset) {
+    const wire::LogArguments arguments{log, 255, offset};
+    return status_of(subsystem.execute(
+        admin, {.opcode = NvmeOpcode{0x02}, .sgl = {.length = 1024}, .arguments = wire::encode(arguments)},
+        {}));
+  };
+  EXPECT_EQ(get_log(0x70, 0), 0);
+  EXPECT_EQ(get_log(0x70, 2), 0x02);
+  EXPECT_EQ(get_log(0x70, 1 << 20), 0x02);
+  EXPECT_EQ(get_log(0x02, 0), 0x02);
+  EXPECT_EQ(status_of(connect_io()), 0x182);
+  EXPECT_EQ(subsystem.keep_alive_timeout(1), 120 * sim::kSecond);
 }
 
 TEST_F(NvmeSubsystem, HasLinuxsProperties) {
