@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "models/base/memory.h"
-#include "sim/time.h"
+#include "sim/invariant.h"
 
 namespace rdmasim::scenarios {
 
