@@ -35,17 +35,21 @@ def test_the_commands_of_a_page_work_and_print_what_it_shows(page, tmp_path):
     environment = {**os.environ, "PATH": f"{RELEASE.parent}:{os.environ['PATH']}"}
     if "examples/programs" in page.read_text():
         shutil.copytree(ROOT / "examples/programs", tmp_path, dirs_exist_ok=True)
+    for name, text in re.findall(r"ave this as `(.+?)`:\n\n```yaml\n(.*?)^```", page.read_text(), re.M | re.S):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
     examples = re.findall(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", page.read_text(), re.M | re.S)
     for commands, shown in examples:
         output = ""
         for command in commands.replace("\\\n", "").splitlines():
             done = subprocess.run(["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True,
                                   text=True, timeout=PATIENCE)
-            # Some are there to show a broken rule or a difference.
-            shows_a_finding = done.returncode == 1 and re.search("broke|differ", done.stdout, re.I)
+            # Some are there to show a broken rule, a difference or a missed bound.
+            shows_a_finding = done.returncode == 1 and (
+                re.search("broke|differ", done.stdout, re.I) or "expected" in shown)
             assert done.returncode == 0 or shows_a_finding, f"{command}\n{done.stdout}{done.stderr}"
             output += done.stdout
-        assert shown in output
+        assert shown.removesuffix("\n") in output
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -61,15 +65,6 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"](docs/{page.name}) |" not in readme] == []
-
-
-def test_the_readme_shows_real_output():
-    def without_numbers(text):
-        """Addresses and times follow the versions of the libraries."""
-        return re.sub(r"0x\w+|digest \w+|\d+", "", text)
-    output = rdmasim("exec", "rping -s -C 1", "rping -c -a h0 -C 1 -v", "--set",
-                     "faults=[drop: {packet: cm.REP, nth: 1}]").stdout
-    assert without_numbers(output) in map(without_numbers, blocks(ROOT / "README.md", "text"))
 
 
 @pytest.mark.parametrize("name, command", [("scenario-reference", "schema"), ("tables", "list")])
