@@ -59,8 +59,7 @@ std::string explanations_text(const std::vector<Explanation>& explanations) {
     text += (text.empty() ? "" : "\n") + heading_of(explanation);
     for (const analysis::DumpedCqe& cqe : explanation.cqes) {
       text += fmt::format("  An error CQE of {}:\n", cqe.driver);
-      for (const auto& [name, value] : cqe.fields)
-        text += fmt::format("    {:<19}{}\n", name, value);
+      for (const auto& [name, value] : cqe.fields) text += fmt::format("    {:<19}{}\n", name, value);
     }
     // A vendor code follows its status, and has the same causes.
     if (!term.causes.empty() && std::exchange(last_causes, term.causes) == term.causes) continue;

@@ -1,4 +1,4 @@
-"""Fuzzes every library scenario that is small, and has no quirk and no device profile. Nothing may be found."""
+"""Fuzzes every small library scenario that has no quirk and no device profile. Nothing may be found."""
 import argparse
 import json
 import os

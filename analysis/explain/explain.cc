@@ -87,8 +87,7 @@ std::vector<Explanation> explain_words(const std::vector<std::string>& words) {
   std::vector<Explanation> pasted = explain_lines(lines, true);
   for (Explanation& explanation : pasted) explanation.first_line = 0;
   // The bytes of a dump are numbers too.
-  if (std::ranges::any_of(pasted, [](const Explanation& each) { return !each.cqes.empty(); }))
-    return pasted;
+  if (std::ranges::any_of(pasted, [](const Explanation& each) { return !each.cqes.empty(); })) return pasted;
   std::vector<const Term*> listed;
   for (const std::string& word : words) {
     const std::vector<const Term*> terms = terms_for(word);

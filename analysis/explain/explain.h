@@ -14,7 +14,7 @@ namespace rdmasim::analysis {
 struct Explanation {
   const Term* term = nullptr;
   std::vector<DumpedCqe> cqes = {};  // the first few dumps that have this status
-  std::uint64_t first_line = 0;       // 0 unless it is from a log
+  std::uint64_t first_line = 0;      // 0 unless it is from a log
   std::uint64_t lines = 0;
 };
 

@@ -35,7 +35,8 @@ def test_the_commands_of_a_page_work_and_print_what_it_shows(page, tmp_path):
     environment = {**os.environ, "PATH": f"{RELEASE.parent}:{os.environ['PATH']}"}
     if "examples/programs" in page.read_text():
         shutil.copytree(ROOT / "examples/programs", tmp_path, dirs_exist_ok=True)
-    for name, text in re.findall(r"ave this as `(.+?)`:\n\n```yaml\n(.*?)^```", page.read_text(), re.M | re.S):
+    to_save = re.findall(r"ave this as `(.+?)`:\n\n```yaml\n(.*?)^```", page.read_text(), re.M | re.S)
+    for name, text in to_save:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     examples = re.findall(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", page.read_text(), re.M | re.S)

@@ -1,6 +1,5 @@
 """`explain` of what people paste. The lines are written here, in the forms that the named programs print."""
 import ctypes
-import json
 import random
 
 import pytest
@@ -31,7 +30,8 @@ def test_every_wording_of_libibverbs_gives_its_own_status_or_event():
 
 
 @pytest.mark.parametrize("text, name", [
-    ("transport retry counter exceeded", "RETRY_EXC_ERR"), ("RNR retry counter exceeded", "RNR_RETRY_EXC_ERR"),
+    ("transport retry counter exceeded", "RETRY_EXC_ERR"),
+    ("RNR retry counter exceeded", "RNR_RETRY_EXC_ERR"),
     ("WR flushed", "WR_FLUSH_ERR"), ("IB_WC_REM_ACCESS_ERR", "REM_ACCESS_ERR"), ("-110", "ETIMEDOUT"),
     ("IBT_WC_TRANS_TIMEOUT_ERR", "RETRY_EXC_ERR"), ("IBT_ERROR_ACCESS_VIOLATION_CHAN", "QP_ACCESS_ERR"),
     ("IBT_CM_CONN_STALE", "10"), ("IBT_CM_INVALID_ALT_FLOW", "33"), ("-19", "ENODEV"), ("f9", "0xf9"),
@@ -49,7 +49,7 @@ def test_a_bare_number_lists_all_its_meanings():
 
 
 @pytest.mark.parametrize("line, names", [
-    ("NCCL WARN NET/IB : Got completion from peer 10.0.0.2<4420> with status=12 opcode=1 len=0 vendor err 129",
+    ("NET/IB : Got completion from peer 10.0.0.2<4420> with status=12 opcode=1 len=0 vendor err 129",
      ["RETRY_EXC_ERR", "0x81"]),
     ("NET/IB : Got completion with error 5, opcode 0, len 0, vendor err 249", ["WR_FLUSH_ERR", "0xf9"]),
     (" Failed status 10: wr_id 0 syndrom 0x88", ["REM_ACCESS_ERR", "0x88"]),
@@ -78,7 +78,8 @@ def test_a_dump_of_mlx5_is_decoded(dump):
     for result in document("explain", *dump.split()), document("explain", input=dump.encode()):
         status, vendor_code = result["matches"]
         assert (status["name"], vendor_code["name"]) == ("RETRY_EXC_ERR", "0x81")
-        assert [status["cqes"][0][field] for field in ("driver", "queue", "request", "qpn", "wqe_counter")] == [
+        cqe, = status["cqes"]
+        assert [cqe[field] for field in ("driver", "queue", "request", "qpn", "wqe_counter")] == [
             "mlx5", "send", "0x08, RDMA_WRITE", "0x1b3", "7"]
 
 
@@ -93,7 +94,8 @@ def test_the_models_own_report_is_read_back_as_a_dump_of_mlx4():
     report = rdmasim("run", "events/out-of-bounds").stdout
     status, = (match for match in document("explain", input=report.encode())["matches"] if "cqes" in match)
     assert status["name"] == "REM_ACCESS_ERR"
-    assert [status["cqes"][0][field] for field in ("driver", "qpn", "vendor_err")] == ["mlx4", "0x48", "0x88 (136)"]
+    cqe, = status["cqes"]
+    assert [cqe[field] for field in ("driver", "qpn", "vendor_err")] == ["mlx4", "0x48", "0x88 (136)"]
 
 
 def test_a_log_is_told_in_order_and_each_thing_once():
@@ -111,7 +113,8 @@ def test_a_log_with_nothing_to_explain_is_no_success(log):
 
 
 @pytest.mark.parametrize("text, suggestion", [
-    ("transprot retry counter exceded", "transport retry counter exceeded"), ("IBV_WC_RETRY_EXC_ER", "IBV_WC_RETRY"),
+    ("transprot retry counter exceded", "transport retry counter exceeded"),
+    ("IBV_WC_RETRY_EXC_ER", "IBV_WC_RETRY"),
     ("0x5555", None), ("rxx", None), ("the printer is on fire", None), ("retry", None)])
 def test_only_what_is_near_is_suggested(text, suggestion):
     message = rdmasim("explain", text, status=2).stderr
@@ -129,8 +132,9 @@ def test_the_scenario_that_is_named_shows_the_thing(subject):
 
 
 def test_every_scenario_that_is_named_exists():
-    subjects = ["quirks", "rules", "errors", "rejects", "naks", "command-statuses", "nvme-statuses", "messages"]
+    subjects = ["quirks", "rules", "errors", "rejects", "naks", "command-statuses", "nvme-statuses",
+                "messages"]
     names = [item["name"] for subject in subjects for item in document("list", subject)[subject]]
-    scenarios = {match.get("scenario") for match in json.loads(rdmasim("explain", "--json", *names).stdout)["matches"]}
+    scenarios = {match.get("scenario") for match in document("explain", *names)["matches"]}
     assert len(scenarios) > 40
     assert [name for name in scenarios - {None} if not (LIBRARY / f"{name}.yaml").exists()] == []

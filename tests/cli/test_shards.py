@@ -175,6 +175,6 @@ def test_an_array_keeps_within_the_clusters_limit(tmp_path, with_sbatch, configu
 
 
 def test_an_array_of_ones_own_is_refused(tmp_path, with_sbatch):
-    done = rdmasim(*FUZZ, "--slurm", "--shards=2", "--sbatch=--array=0-1%1", "--out", tmp_path / "out", status=2,
-                   env=with_sbatch("echo 41"))
+    done = rdmasim(*FUZZ, "--slurm", "--shards=2", "--sbatch=--array=0-1%1", "--out", tmp_path / "out",
+                   status=2, env=with_sbatch("echo 41"))
     assert "--throttle" in done.stderr

@@ -33,7 +33,8 @@ def assert_in_order(rows, *parts):
 
 def test_a_reboot_is_told_from_the_crash_to_the_next_connection(scenario):
     rows = rows_of(scenario(REBOOT))
-    assert len(rows) < 30 and all("port is down]" in row for row in rows[:rows.index("*          |  crashes")])
+    assert len(rows) < 30
+    assert all("port is down]" in row for row in rows[:rows.index("*          |  crashes")])
     assert_in_order(rows, "crashes", "port is down]", "boots", "cm.DREQ", "cm.REQ", "cm.REP")
 
 
@@ -80,7 +81,8 @@ def test_a_run_without_trouble_keeps_its_opening_and_its_handshakes():
 def test_the_report_opens_on_the_crash_and_lists_what_followed(report, scenario):
     page = report("run", scenario(REBOOT))
     assert page.text(".row.chosen .text") == "crashes"
-    assert_in_order(page.text("#story .item p").splitlines(), "target: crashes", "more like it", "target: boots")
+    assert_in_order(page.text("#story .item p").splitlines(), "target: crashes", "more like it",
+                    "target: boots")
     next(item for item in page.all("#story .item") if "boots" in item.text).find_element(
         "tag name", "button").click()
     assert page.text(".row.chosen .text") == "boots"
