@@ -66,18 +66,19 @@ add_executable(rdmasim_tests
   traces/rdmap_rules_test.cc
   traces/sound_hosts_test.cc)
 rdmasim_compile_by_folder(rdmasim_tests)
-target_link_libraries(rdmasim_tests PRIVATE rdmasim::campaigns GTest::gtest_main GTest::gmock Threads::Threads)
+target_link_libraries(rdmasim_tests PRIVATE rdmasim::campaigns rdmasim::explain GTest::gtest_main GTest::gmock
+  Threads::Threads)
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 if(RDMASIM_FUZZ OR RDMASIM_LINT)
   add_executable(rdmasim_fuzzer fuzz/entry.cc fuzz/targets.cc)
-  target_link_libraries(rdmasim_fuzzer PRIVATE rdmasim::analysis)
+  target_link_libraries(rdmasim_fuzzer PRIVATE rdmasim::explain)
   target_link_options(rdmasim_fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 if(RDMASIM_FUZZ)
   # Only what reads input guides the search.
-  foreach(part base wire fields iwarp traces judge reading language check analysis)
+  foreach(part base wire fields iwarp traces judge reading language check analysis explain)
     # clang 14 cannot assemble coroutines with both coverage and the check of function types.
     target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=function)
   endforeach()

@@ -38,6 +38,8 @@ def plant_seeds(target: str, corpus: Path) -> None:
     elif target == "scenario":
         for scenario in LIBRARY.rglob("*.yaml"):
             shutil.copy(scenario, corpus)
+    elif (seeds := ROOT / "tests/fuzz/seeds" / target).exists():
+        shutil.copytree(seeds, corpus, dirs_exist_ok=True)
 
 
 def fuzz(build: Path, target: str, seconds: int) -> bool:

@@ -2,6 +2,7 @@
 
 #include "analysis/captures/check.h"
 #include "analysis/captures/packet_text.h"
+#include "analysis/explain/explain.h"
 #include "analysis/outline/diff.h"
 #include "analysis/outline/views.h"
 #include "models/wire/codec.h"
@@ -141,6 +142,35 @@ bool fuzz_scenario(base::ByteView bytes) {
   }
 }
 
+// The first byte chooses the format that the rest is read in.
+bool fuzz_workload(base::ByteView bytes) {
+  constexpr std::string_view kUses[] = {"traffic: [csv: /fuzzed]",
+                                        "traffic: [hpcc: /fuzzed]",
+                                        "traffic: [conweave: /fuzzed]",
+                                        "traffic: [htsim: /fuzzed]",
+                                        "traffic: [goal: /fuzzed]",
+                                        "network: {topology: {hpcc: /fuzzed}}",
+                                        "network: {topology: {simai: /fuzzed}}"};
+  if (bytes.empty()) return false;
+  const std::string_view use = kUses[bytes[0] % std::size(kUses)];
+  scenarios::CommandFiles files;
+  files.provide("/fuzzed", std::string(bytes.begin() + 1, bytes.end()));
+  const std::string network = use.starts_with("traffic") ? "\nnetwork: {topology: {star: {hosts: 8}}}" : "";
+  try {
+    scenarios::read_scenario(scenarios::resolve_document(files, std::string(use) + network, "fuzz.yaml"));
+    return true;
+  } catch (const scenarios::InputError& error) {
+    // An error further down shows that the start was understood.
+    return error.where().file() == "/fuzzed" && error.where().line > 1;
+  }
+}
+
+bool fuzz_log(base::ByteView bytes) {
+  const std::string text(bytes.begin(), bytes.end());
+  analysis::near_miss(text);
+  return !analysis::explain_words({text}).empty();
+}
+
 constexpr FuzzTarget kTargets[] = {
     {"capture", fuzz_capture},
     {"ethernet",
@@ -155,7 +185,9 @@ constexpr FuzzTarget kTargets[] = {
     {"nvme", fuzz_nvme},
     {"ddp", fuzz_ddp},
     {"mpa-stream", fuzz_mpa_stream},
-    {"scenario", fuzz_scenario}};
+    {"scenario", fuzz_scenario},
+    {"workload", fuzz_workload},
+    {"log", fuzz_log}};
 
 }  // namespace
 

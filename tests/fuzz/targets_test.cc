@@ -3,7 +3,9 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "models/iwarp/mpa_framer.h"
 #include "models/wire/codec.h"
@@ -62,6 +64,15 @@ Corpora valid_inputs(sim::Random& random) {
                         file_bytes("tests/captures/siw-bad-rkey.pcap")};
   corpora["scenario"] = {file_bytes("scenarios/library/cm/lost-rtu.yaml")};
   corpora["nvme"] = {Bytes(command.begin(), command.end())};
+  for (const std::string target : {"workload", "log"}) {
+    const auto name = std::ranges::find(fuzz_targets(), target, &FuzzTarget::name)->name;
+    std::set<std::string> seeds;
+    for (const auto& file :
+         std::filesystem::directory_iterator(RDMASIM_SOURCE_DIR "/tests/fuzz/seeds/" + target))
+      seeds.insert(file.path().filename());
+    for (const std::string& seed : seeds)
+      corpora[name].push_back(file_bytes("tests/fuzz/seeds/" + target + "/" + seed));
+  }
   add_packets(corpora);
   add_streams(corpora, random);
   return corpora;
