@@ -80,7 +80,7 @@ def hpcc(runner: Runner) -> None:
         cells = [f"{published}; {own:.2f} ({error_text(own, published, 0.25)})"
                  for published, own in zip(figures, ours)]
         rows.append([f"{load:.0%}", f"`{name}`", *cells])
-    print_table(["Load", "Control", "Up to 10 KB", "0.6 to 1 MB", "Over 6.4 MB"], rows)
+    print_table(["Load", "Control", "Up to 10 KB", "Near 1 MB", "Near 30 MB"], rows)
 
 
 def port_rates(runner: Runner, name: str, settings: Settings) -> list[list[float]]:

@@ -10,7 +10,7 @@ namespace rdmasim::analysis {
 inline constexpr Symptom kCmEventSymptoms[] = {
     {"ADDR_ERROR", "", "=address error", "cm/resolution-errors",
      "The peer is down; or the route to it leaves by an interface that has no RDMA device"},
-    {"ROUTE_ERROR", "IBT_PATH_RECORDS_NOT_FOUND", "=route error", "cm/resolution-errors",
+    {"ROUTE_ERROR", "IBT_PATH_RECORDS_NOT_FOUND", "=route error", "infiniband/dead-administrator",
      "The subnet administrator is dead or overloaded, or the hosts share no partition"},
     {"CONNECT_ERROR", "", "=connect error", "iwarp/no-rtr-in-common",
      "The peer asked for read depths that this device cannot hold; on iWARP the two sides did not agree in "

@@ -11,6 +11,7 @@ network:
   dcqcn: {dialect: hpcc}
 traffic:
   - {pattern: poisson, sizes: web_search, load: "${load}", duration: "${duration}"}
-statistics: {warm_up: "${warm_up}", size_bins: [10KB, 600KB, 1MB, 6.4MB]}
+# Each point of the published plots is a hundredth of the flows. These are the two beside 1 MB, and the last.
+statistics: {warm_up: "${warm_up}", size_bins: [10KB, 920KB, 1.1MB, 23.3MB]}
 expect:
   metrics: {drops: 0}
