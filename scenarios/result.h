@@ -95,6 +95,7 @@ struct RunResult {
     std::uint32_t line = 0;
     std::string keyword;
     std::string what;
+    std::optional<sim::Time> time = {};  // when it failed
   };
 
   struct FlowOutcome {

@@ -48,6 +48,7 @@ struct Host {
   driver::Behaviour mlx4_driver;
   rnic::Behaviour iwarp_driver;
   nvme::HostBehaviour nvme_host;
+  bool is_virtual_function = false;
   bool auto_disconnect = true;
   bool polls_for_commands = false;
   bool scripted = false;
@@ -67,7 +68,9 @@ struct Host {
   std::shared_ptr<const std::vector<Step>> steps;
   bool runs_programs = false;
   std::string device_name;
-  std::uint64_t thread_order = 0;  // with 0, the scenario's seed alone decides it
+  std::uint16_t part_number = 0;               // of its profile
+  std::optional<std::uint64_t> locked_memory;  // the limit of each program, in bytes
+  std::uint64_t thread_order = 0;              // with 0, the scenario's seed alone decides it
 
   // No model stands behind an outsider's packets.
   bool is_outsider() const { return scripted || is_foreign; }

@@ -12,6 +12,7 @@ transport::Behaviour transport_with(const base::QuirkSet& on) {
           .replayed_read_abandons_write = on.has(Quirk::kReplayForgetsWrite),
           .acks_duplicate_with_latest_psn = on.has(Quirk::kDuplicateAckedAsRead),
           .reports_bad_receive_as_qp_error = on.has(Departure::kRxeReceiveErrors),
+          .reports_wrong_mtu_as_length_error = on.has(Departure::kMlx5WrongMtu),
           .most_read_slots =
               on.has(Quirk::kFewerReadSlots) ? on.read_slots : transport::Behaviour().most_read_slots};
 }
@@ -22,7 +23,9 @@ hca::Behaviour device_with(const base::QuirkSet& on) {
           .has_sqe_state = !on.has(Departure::kRxeNoSqe),
           .flushes_receive_posted_in_error = !on.has(Departure::kRxeLateFlush),
           .reports_local_errors_as_flushes = on.has(Departure::kRxeLocalErrorsFlush),
-          .survives_cq_overrun = on.has(Departure::kRxeSurvivesOverrun)};
+          .survives_cq_overrun = on.has(Departure::kRxeSurvivesOverrun),
+          .lets_peer_invalidate_regions = !on.has(Departure::kMlx5KeepsRegions),
+          .has_mlx5_vendor_codes = on.has(Departure::kMlx5VendorCodes)};
 }
 
 driver::Behaviour mlx4_driver_with(const base::QuirkSet& on) {
@@ -34,6 +37,16 @@ driver::Behaviour mlx4_driver_with(const base::QuirkSet& on) {
           .answers_repeated_rep_with_mra = !on.has(Quirk::kNoMraForRep),
           .arms_mra_before_backlog_check = on.has(Quirk::kRejectsOnFullBacklog),
           .lowers_rep_depths_to_req = !on.has(Quirk::kRepNotClamped)};
+}
+
+// These belong to Linux's drivers and to rdma-core's providers, and not to the card.
+void add_linux_departures(driver::Behaviour& driver, const base::QuirkSet& on) {
+  const bool has_mlx4_errors = on.has(Departure::kMlx4TooManyEntries);
+  driver.too_many_send_entries_are_enomem = has_mlx4_errors || on.has(Departure::kMlx5TooManyEntries);
+  driver.too_many_receive_entries_are_enomem = has_mlx4_errors;
+  driver.accepts_early_posts = on.has(Departure::kMlx4EarlyPosts);
+  driver.has_no_send_room_before_rts = on.has(Departure::kMlx5EarlySend);
+  driver.has_sqd = !on.has(Departure::kMlx5NoSqd);
 }
 
 cm::Behaviour cm_with(const base::QuirkSet& on) {
@@ -85,6 +98,8 @@ nvme::HostBehaviour nvme_host_with(const base::QuirkSet& on) {
 void resolve_variation(Host& host) {
   host.device.behaviour = device_with(host.quirks);
   host.mlx4_driver = mlx4_driver_with(host.quirks);
+  if (host.stack == &driver::kLinux) add_linux_departures(host.mlx4_driver, host.quirks);
+  host.mlx4_driver.needs_grh = host.is_virtual_function;
   host.cm.agent.behaviour = cm_with(host.quirks);
   host.mpa.behaviour = streams_with(host.quirks);
   host.iwarp_driver = iwarp_driver_with(host.quirks);

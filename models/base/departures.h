@@ -3,13 +3,14 @@
 #include <bitset>
 #include <cstdint>
 #include <iterator>
+#include <string_view>
 
 #include "models/base/names.h"
 
 namespace rdmasim::base {
 
-// A known difference between a real device and the plain reading of the specifications. A profile switches on
-// the departures that are named after it.
+// A known difference between a real device and the plain reading of the specifications. Each is named after
+// its driver, and a profile switches on all those of one driver.
 enum class Departure : std::uint8_t {
   kRxeNoQpEvents,
   kRxeReceiveErrors,
@@ -33,6 +34,14 @@ enum class Departure : std::uint8_t {
   kSiwSendsFirst,
   kSiwTerminateLayout,
   kSiwLocalReadSink,
+  kMlx4TooManyEntries,
+  kMlx4EarlyPosts,
+  kMlx5TooManyEntries,
+  kMlx5EarlySend,
+  kMlx5NoSqd,
+  kMlx5KeepsRegions,
+  kMlx5VendorCodes,
+  kMlx5WrongMtu,
 };
 
 inline constexpr Named<Departure> kDepartures[] = {
@@ -84,10 +93,34 @@ inline constexpr Named<Departure> kDepartures[] = {
      "It has the quirks rdmap.swapped-terminate-nibbles and rdmap.terminate-length-of-payload."},
     {Departure::kSiwLocalReadSink, "siw.local-read-sink",
      "The buffer that a Read fills needs only local write, and not remote write."},
+    {Departure::kMlx4TooManyEntries, "mlx4.too-many-entries",
+     "A send or a receive with too many scatter entries is ENOMEM, and not EINVAL."},
+    {Departure::kMlx4EarlyPosts, "mlx4.early-posts",
+     "A post is accepted in any state. A receive from RESET takes effect in INIT, and a send from INIT or "
+     "RTR leaves in RTS. A send from RESET is wiped, and stalls the send queue until the next reset."},
+    {Departure::kMlx5TooManyEntries, "mlx5.too-many-entries",
+     "A send with too many scatter entries is ENOMEM, and not EINVAL."},
+    {Departure::kMlx5EarlySend, "mlx5.early-send",
+     "A send is ENOMEM until the QP has reached RTS, even in ERR."},
+    {Departure::kMlx5NoSqd, "mlx5.no-sqd", "The transition from RTS to SQD is EINVAL."},
+    {Departure::kMlx5KeepsRegions, "mlx5.keeps-regions",
+     "A Send can invalidate only a window or a fast registration, and not an ordinary region."},
+    {Departure::kMlx5VendorCodes, "mlx5.vendor-codes",
+     "vendor_err is 0x52 with LOC_PROT_ERR, 0x8a with REM_INV_REQ_ERR and 0x89 with REM_OP_ERR."},
+    {Departure::kMlx5WrongMtu, "mlx5.wrong-mtu",
+     "A packet that does not fit the path MTU ends its receive or its read with LOC_LEN_ERR. That of a "
+     "plain write raises QP_ACCESS_ERR, and not QP_REQ_ERR."},
 };
 
 class Departures {
  public:
+  // `name` is a driver's, such as "mlx5", or one departure's.
+  void add_named(std::string_view name) {
+    for (const auto& departure : kDepartures) {
+      if (departure.name == name || departure.name.substr(0, departure.name.find('.')) == name)
+        add(departure.value);
+    }
+  }
   void add(Departure departure) { members_.set(static_cast<std::size_t>(departure)); }
   void remove(Departure departure) { members_.reset(static_cast<std::size_t>(departure)); }
   bool has(Departure departure) const { return members_.test(static_cast<std::size_t>(departure)); }

@@ -49,6 +49,13 @@ Mlx4Provider::Mlx4Provider(Adapter& adapter, bool traced) : adapter_(adapter), t
   adapter_.add_client(*this);
 }
 
+int Mlx4Provider::error_for_too_many_entries(bool is_send) const {
+  const Behaviour& behaviour = adapter_.platform().behaviour;
+  const bool is_enomem =
+      is_send ? behaviour.too_many_send_entries_are_enomem : behaviour.too_many_receive_entries_are_enomem;
+  return is_enomem ? ENOMEM : EINVAL;
+}
+
 DeviceAttr Mlx4Provider::device() const {
   const hca::DeviceCaps& caps = adapter_.caps();
   const auto usable = [](unsigned log_count, unsigned log_reserved) {
@@ -74,8 +81,10 @@ DeviceAttr Mlx4Provider::device() const {
 
 Result<PortAttr> Mlx4Provider::port(unsigned number) const {
   const Platform& platform = adapter_.platform();
-  return attributes_of_port(adapter_.device().port(number).link(), platform.infiniband,
-                            platform.pkey_table_size);
+  PortAttr attributes = attributes_of_port(adapter_.device().port(number).link(), platform.infiniband,
+                                           platform.pkey_table_size);
+  attributes.needs_grh = platform.behaviour.needs_grh;
+  return attributes;
 }
 
 Result<wire::Gid> Mlx4Provider::gid(unsigned port, unsigned /*index*/) const {

@@ -22,6 +22,7 @@ class Mlx4Provider final : public Provider, public RawFirmware, private Adapter:
   // `traced` marks this application's commands for the monitor.
   Mlx4Provider(Adapter& adapter, bool traced);
 
+  int error_for_too_many_entries(bool is_send) const override;
   DeviceAttr device() const override;
   Result<PortAttr> port(unsigned number) const override;
   Result<wire::Gid> gid(unsigned port, unsigned index) const override;

@@ -80,7 +80,11 @@ sim::Task<Outcome> Mlx4Qp::modify(QpAttr attributes, AttrMask mask) {
   const bool draining = shadow_.draining;
   shadow_ = plan.after;
   shadow_.draining = draining;
-  if (shadow_.state != QpState::kReset) co_return Outcome();
+  if (shadow_.state == QpState::kRts) has_reached_rts_ = true;
+  if (shadow_.state != QpState::kReset) {
+    if (early_) hand_over_early_posts();
+    co_return Outcome();
+  }
 
   // While a CQ is being resized, its entries lie in two rings.
   for (Mlx4Cq* const cq : {&recv_cq_, &send_cq_}) {
@@ -97,6 +101,31 @@ sim::Task<Outcome> Mlx4Qp::modify(QpAttr attributes, AttrMask mask) {
 void Mlx4Qp::forget_requests() {
   sends_ = {sends_.depth};
   receives_ = {receives_.depth};
+  has_reached_rts_ = false;
+  early_.reset();
+}
+
+Mlx4Qp::EarlyPosts& Mlx4Qp::early_posts() {
+  if (!early_) early_ = std::make_unique<EarlyPosts>();
+  return *early_;
+}
+
+// On the way from RESET to INIT, libmlx4 marks every entry of the send queue as empty, but keeps its count of
+// them. The device then waits at the first entry for ever.
+bool Mlx4Qp::holds_back(transport::SendRequest& request) {
+  if (shadow_.state == QpState::kReset) early_posts().has_wiped_send = true;
+  if (early_ && early_->has_wiped_send) return true;
+  if (shadow_.state != QpState::kInit) return false;
+  early_posts().sends.push_back(std::move(request));
+  return true;
+}
+
+void Mlx4Qp::hand_over_early_posts() {
+  for (transport::ReceiveRequest& request : std::exchange(early_->receives, {}))
+    adapter().device().post_receive(number(), std::move(request));
+  if (shadow_.state == QpState::kInit) return;
+  for (transport::SendRequest& request : std::exchange(early_->sends, {}))
+    adapter().device().post_send(number(), std::move(request));
 }
 
 sim::Task<Result<QpAttr>> Mlx4Qp::query() {
@@ -134,9 +163,19 @@ Outcome Mlx4Qp::address_datagram(const UdDestination& to, transport::SendRequest
   return {};
 }
 
+Outcome Mlx4Qp::check_may_send() const {
+  const Behaviour& behaviour = adapter().platform().behaviour;
+  if (behaviour.has_no_send_room_before_rts && !has_reached_rts_)
+    return {ENOMEM, "the QP has not reached RTS, and until then libmlx5 gives its send queue no room"};
+  return shadow_.state < QpState::kRts && !behaviour.accepts_early_posts ? in_wrong_state(shadow_.state)
+                                                                         : Outcome();
+}
+
 Outcome Mlx4Qp::post_send(SendWr wr) {
   if (is_lost()) return lost_in_reset();
-  if (shadow_.state < QpState::kRts) return in_wrong_state(shadow_.state);
+  if (shadow_.state != QpState::kRts) {
+    if (Outcome outcome = check_may_send(); !outcome.ok()) return outcome;
+  }
   if (sends_.wr_ids.size() >= sends_.depth)
     return check_room("send queue", sends_.wr_ids.size(), sends_.depth);
   if (transport::is_atomic(wr.opcode) && wr.remote_addr % transport::kAtomicSize != 0 &&
@@ -156,17 +195,23 @@ Outcome Mlx4Qp::post_send(SendWr wr) {
     if (Outcome outcome = address_datagram(*destination, request); !outcome.ok()) return outcome;
   }
   request.index = sends_.add(wr_id);
+  if ((shadow_.state < QpState::kRtr || early_) && holds_back(request)) return {};
   adapter().device().post_send(number(), std::move(request));
   return {};
 }
 
 Outcome Mlx4Qp::post_recv(RecvWr wr) {
   if (is_lost()) return lost_in_reset();
-  if (shadow_.state == QpState::kReset) return in_wrong_state(shadow_.state);
+  const bool is_early = shadow_.state == QpState::kReset;
+  if (is_early && !adapter().platform().behaviour.accepts_early_posts) return in_wrong_state(shadow_.state);
   if (receives_.wr_ids.size() >= receives_.depth)
     return check_room("receive queue", receives_.wr_ids.size(), receives_.depth);
-  adapter().device().post_receive(number(),
-                                  {.index = receives_.add(wr.wr_id), .sges = std::move(wr.sg_list)});
+  transport::ReceiveRequest request{.index = receives_.add(wr.wr_id), .sges = std::move(wr.sg_list)};
+  if (is_early) {
+    early_posts().receives.push_back(std::move(request));
+  } else {
+    adapter().device().post_receive(number(), std::move(request));
+  }
   return {};
 }
 

@@ -47,6 +47,17 @@ class Mlx4Qp final : public OnDevice<Provider::Qp> {
     std::optional<std::uint64_t> retire(std::uint16_t counter);
   };
 
+  // Requests that libmlx4 has written into the queues before the device may read them.
+  struct EarlyPosts {
+    std::vector<transport::SendRequest> sends;
+    std::vector<transport::ReceiveRequest> receives;
+    bool has_wiped_send = false;
+  };
+
+  Outcome check_may_send() const;
+  EarlyPosts& early_posts();
+  bool holds_back(transport::SendRequest& request);
+  void hand_over_early_posts();
   sim::Task<Outcome> carry_out(const std::vector<TransitionCommand>& commands);
   void forget_requests();
   Outcome address_datagram(const UdDestination& to, transport::SendRequest& request) const;
@@ -60,6 +71,8 @@ class Mlx4Qp final : public OnDevice<Provider::Qp> {
   sim::Semaphore changing_;
   std::optional<QpState> requested_state_;  // while a transition is under way
   bool reports_drained_ = false;
+  bool has_reached_rts_ = false;       // since the last reset
+  std::unique_ptr<EarlyPosts> early_;  // null if there are none
 };
 
 }  // namespace rdmasim::driver

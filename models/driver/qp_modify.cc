@@ -85,6 +85,8 @@ class Planner {
     if (from_ == kRts && to_ == kSqd && !stack_.enters_sqd && !platform_.behaviour.swaps_retry_masks) {
       return refuse(name, fmt::format("the {} driver does not support SQD", stack_.name));
     }
+    if (to_ == kSqd && !platform_.behaviour.has_sqd)
+      return refuse(name, "the mlx5 driver does not support SQD");
     if (from_ == kSqd && to_ == kRts && stack_.leaves_sqd_in_two_steps && qp_.draining) {
       return refuse(name, "the send queue is still draining");
     }
@@ -153,7 +155,8 @@ class Planner {
 
   Outcome check_addresses() const {
     if (has(attr::kAltPath) && !platform_.infiniband) return refuse({}, "RoCE has no alternate path");
-    const Outcome address = has(attr::kAv) ? check_address(platform_, attributes_.ah_attr) : Outcome();
+    Outcome address = has(attr::kAv) ? check_address(platform_, attributes_.ah_attr) : Outcome();
+    if (address.ok() && has(attr::kAltPath)) address = check_address(platform_, attributes_.alt_ah_attr);
     return address.ok() ? address : refuse({}, address.why);
   }
 

@@ -107,7 +107,10 @@ std::uint32_t apply_attributes(const Platform& platform, QpShadow& qp, const QpA
 }
 
 Outcome check_address(const Platform& platform, const AhAttr& address) {
-  if (platform.infiniband) return {};
+  if (platform.infiniband) {
+    const bool is_fit = address.is_global || !platform.behaviour.needs_grh;
+    return is_fit ? Outcome() : invalid("a virtual function needs an address with a GRH (is_global)");
+  }
   if (!address.is_global) return invalid("RoCE needs an address with a GRH (is_global)");
   if (platform.directory.find(address.dgid) != nullptr) return {};
   return invalid("no host has the address " + wire::format_ip(address.dgid));

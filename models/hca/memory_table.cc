@@ -130,6 +130,11 @@ bool MemoryTable::invalidate(const Credentials& who) {
   return true;
 }
 
+bool MemoryTable::is_ordinary_region(std::uint32_t key) const {
+  const auto found = regions_.find(mpt_index_of(key));
+  return found != regions_.end() && found->second.is_region && !found->second.physical;
+}
+
 void MemoryTable::unbind(Mpt& entry) {
   if (!entry.is_region && entry.status != Mpt::kFree)
     --regions_.at(mpt_index_of(entry.region_key)).window_count;

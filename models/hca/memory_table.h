@@ -45,6 +45,8 @@ class MemoryTable {
   bool read(const Credentials& who, std::uint64_t address, std::uint64_t length, base::Payload& out) const;
   bool write(const Credentials& who, std::uint64_t address, const base::Payload& data);
   bool invalidate(const Credentials& who);
+  // Whether a command has registered it, and not a work request.
+  bool is_ordinary_region(std::uint32_t key) const;
   // Carries out a bind, a fast registration or a local invalidation.
   bool change_key(const transport::SendRequest& request, const Credentials& who);
   // Frees the entry. If it is a bound window, its region is released too.

@@ -10,8 +10,14 @@ using transport::Sge;
 using transport::SgList;
 using transport::Syndrome;
 
-// The vendor syndromes are undocumented. 0x88 is from a published log; the others are only plausible.
-std::uint8_t vendor_syndrome_for(Syndrome syndrome) {
+// The vendor syndromes are undocumented. Those that are named here are from published logs, except 0x87. The
+// rest are made up.
+std::uint8_t vendor_syndrome_for(Syndrome syndrome, const Behaviour& behaviour) {
+  if (behaviour.has_mlx5_vendor_codes) {
+    if (syndrome == Syndrome::kLocalProtection) return 0x52;
+    if (syndrome == Syndrome::kRemoteOperation) return 0x89;
+    if (syndrome == Syndrome::kRemoteInvalidRequest) return 0x8a;
+  }
   switch (syndrome) {
     case Syndrome::kRemoteAccess: return 0x88;
     case Syndrome::kRetryExceeded: return 0x81;
@@ -85,6 +91,8 @@ std::optional<std::uint64_t> QpOwner::atomic(wire::Operation operation, const wi
 }
 
 bool QpOwner::invalidate(std::uint32_t rkey) {
+  if (!behaviour().lets_peer_invalidate_regions && resources_.memory_table.is_ordinary_region(rkey))
+    return false;
   return resources_.memory_table.invalidate(credentials(rkey, Use::kRemoteWrite));
 }
 
@@ -144,7 +152,7 @@ void QpOwner::write_error_cqe(const Request& request, bool is_send, Syndrome syn
   fail_in(only_send_queue ? QpState::kSqError : QpState::kError);
   ErrorCqe cqe{.qpn = context_.local_qpn,
                .wqe_counter = request.index,
-               .vendor_syndrome = planted.value_or(vendor_syndrome_for(syndrome)),
+               .vendor_syndrome = planted.value_or(vendor_syndrome_for(syndrome, behaviour())),
                .syndrome = syndrome,
                .is_send = is_send};
   // The reserved bytes get nonzero junk, so that a driver that reads them is caught.

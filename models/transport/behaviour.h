@@ -11,6 +11,7 @@ struct Behaviour {
   bool replayed_read_abandons_write = false;
   bool acks_duplicate_with_latest_psn = false;
   bool reports_bad_receive_as_qp_error = false;
+  bool reports_wrong_mtu_as_length_error = false;
   std::uint8_t most_read_slots = UINT8_MAX;
 };
 

@@ -4,16 +4,30 @@ namespace rdmasim::transport {
 
 using Outcome = InboundMessage::Outcome;
 
+inline bool InboundMessage::is_in_sequence(const wire::OpcodeInfo& info) const {
+  return info.starts() ? !is_open() : open_ == info.operation;
+}
+
 bool InboundMessage::is_well_formed(const wire::Packet& packet) const {
   const wire::OpcodeInfo& info = packet.info();
-  if (info.starts() ? is_open() : open_ != info.operation) return false;
+  if (!is_in_sequence(info)) return false;
   const std::uint32_t size = packet.payload_size();
   if (!info.ends()) return size == parameters_.mtu;
   return size <= parameters_.mtu && (size > 0 || info.starts());
 }
 
+Outcome InboundMessage::refuse_malformed(const wire::Packet& packet) {
+  const wire::OpcodeInfo& info = packet.info();
+  if (!parameters_.behaviour.reports_wrong_mtu_as_length_error || parameters_.service != wire::Service::kRc ||
+      !is_in_sequence(info))
+    return Outcome::kInvalidRequest;
+  const bool takes_receive = info.operation == wire::Operation::kSend || info.has(wire::kImmediate);
+  if (takes_receive && !receive_) receive_ = owner_.take_receive();
+  return receive_ ? fail_receive(Syndrome::kLocalLength, Outcome::kReceiveTooSmall) : Outcome::kWrongLength;
+}
+
 Outcome InboundMessage::place(const wire::Packet& packet) {
-  if (!is_well_formed(packet)) return Outcome::kInvalidRequest;
+  if (!is_well_formed(packet)) return refuse_malformed(packet);
   const wire::OpcodeInfo& info = packet.info();
   const std::uint32_t offset = info.starts() ? 0 : received_;
   const Outcome outcome =

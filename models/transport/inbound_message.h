@@ -15,6 +15,7 @@ class InboundMessage {
     kPlaced,
     kNoReceive,
     kInvalidRequest,
+    kWrongLength,  // an invalid request, which some cards report as an access violation
     kAccessViolation,
     // With these three, the receive has completed in error.
     kReceiveTooSmall,
@@ -45,7 +46,9 @@ class InboundMessage {
   std::uint32_t start_over();
 
  private:
+  bool is_in_sequence(const wire::OpcodeInfo& info) const;
   bool is_well_formed(const wire::Packet& packet) const;
+  [[gnu::cold]] Outcome refuse_malformed(const wire::Packet& packet);
   Outcome place_send(const wire::Packet& packet, std::uint32_t offset);
   Outcome place_write(const wire::Packet& packet, std::uint32_t offset);
   Outcome check_write(const wire::Packet& packet, std::uint32_t offset);

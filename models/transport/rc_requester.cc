@@ -136,7 +136,7 @@ void RcRequester::on_fetched(sim::Time now, const wire::Packet& response) {
   const Entry& entry = queue_.front();
   if (!fits(entry, unacknowledged_, response) ||
       response.info().ends() != (unacknowledged_ + 1 == entry.end)) {
-    fail_oldest(Syndrome::kBadResponse);
+    fail_oldest(syndrome_for_misfit(entry, unacknowledged_, response));
   } else if (!store_fetched(entry, unacknowledged_, response)) {
     fail_oldest(Syndrome::kLocalProtection);
   } else {

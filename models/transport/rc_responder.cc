@@ -85,6 +85,7 @@ void RcResponder::conclude_data(InboundMessage::Outcome outcome, bool ends_messa
       nak_sent_ = true;
       break;
     case kInvalidRequest: refuse(Aeth::kInvalidRequest, ResponderFault::kInvalidRequest); break;
+    case kWrongLength: refuse(Aeth::kInvalidRequest, ResponderFault::kAccessViolation); break;
     case kAccessViolation: refuse(Aeth::kRemoteAccessError, ResponderFault::kAccessViolation); break;
     case kReceiveTooSmall: refuse(Aeth::kInvalidRequest, ResponderFault::kReceiveFailed); break;
     case kReceiveBroken: refuse(Aeth::kRemoteOperationalError, ResponderFault::kReceiveFailed); break;

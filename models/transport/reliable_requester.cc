@@ -174,6 +174,15 @@ bool ReliableRequester::fits(const Entry& entry, Sequence sequence, const wire::
          response.payload_size() == offset_in(entry, sequence + 1) - offset_in(entry, sequence);
 }
 
+Syndrome ReliableRequester::syndrome_for_misfit(const Entry& entry, Sequence sequence,
+                                                const wire::Packet& response) const {
+  const bool has_wrong_length = entry.request.opcode == SendOpcode::kRead &&
+                                response.info().operation == wire::Operation::kReadResponse &&
+                                !fits(entry, sequence, response);
+  return has_wrong_length && parameters_.behaviour.reports_wrong_mtu_as_length_error ? Syndrome::kLocalLength
+                                                                                     : Syndrome::kBadResponse;
+}
+
 bool ReliableRequester::store_fetched(const Entry& entry, Sequence sequence, const wire::Packet& response) {
   return owner_.scatter(
       entry.request.sges, offset_in(entry, sequence),

@@ -58,6 +58,8 @@ class ReliableRequester : public Requester {
   static congestion::Feedback feedback_in(const wire::Packet& response);
   // Whether the response has the kind and the size that this packet of a read or an atomic must have.
   bool fits(const Entry& entry, Sequence sequence, const wire::Packet& response) const;
+  // The status of a request that has got a response which does not fit.
+  Syndrome syndrome_for_misfit(const Entry& entry, Sequence sequence, const wire::Packet& response) const;
   bool store_fetched(const Entry& entry, Sequence sequence, const wire::Packet& response);
   // `sequence` lies within the oldest request, or at its end.
   void move_oldest_to(sim::Time now, Sequence sequence);

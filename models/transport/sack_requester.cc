@@ -193,7 +193,7 @@ void SackRequester::take_fetched(sim::Time now, Sequence sequence, const wire::P
     feedback.bytes += board_->receive(now, sequence);
   } else if (index == 0) {
     // A later request gets its turn to fail when this packet is asked for again.
-    fail_oldest(is_sound ? Syndrome::kLocalProtection : Syndrome::kBadResponse);
+    fail_oldest(is_sound ? Syndrome::kLocalProtection : syndrome_for_misfit(entry, sequence, response));
   }
 }
 

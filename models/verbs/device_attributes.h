@@ -39,6 +39,7 @@ struct PortAttr {
   std::uint32_t gid_tbl_len = 0;
   std::uint32_t pkey_tbl_len = 0;
   std::uint64_t bits_per_second = 0;  // 0 if it is not known
+  bool needs_grh = false;
 };
 
 }  // namespace rdmasim::verbs

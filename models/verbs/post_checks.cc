@@ -16,10 +16,10 @@ Outcome check_room(std::string_view queue, std::size_t used, std::uint32_t depth
                       queue, depth)};
 }
 
-Outcome check_sges(const transport::SgList& list, std::uint32_t largest) {
+Outcome check_sges(const transport::SgList& list, std::uint32_t largest, int error) {
   if (list.size() <= largest) return {};
-  return invalid(
-      fmt::format("the request has {} scatter entries, but the queue takes {}", list.size(), largest));
+  return {error,
+          fmt::format("the request has {} scatter entries, but the queue takes {}", list.size(), largest)};
 }
 
 Outcome check_cq_depth(std::uint32_t entries, const DeviceAttr& device) {
@@ -34,7 +34,7 @@ Outcome check_send_shape(const SendWr& wr, const QpInitAttr& qp) {
   if (wr.send_inline && length > *qp.max_inline_data) {
     return {ENOMEM, fmt::format("{} bytes cannot go inline: the QP takes {}", length, *qp.max_inline_data)};
   }
-  return check_sges(wr.sg_list, *qp.max_sge);
+  return {};
 }
 
 Result<transport::SendRequest> request_for(SendWr wr, const base::HostMemory& memory) {

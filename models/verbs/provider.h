@@ -85,6 +85,9 @@ class Provider {
   // expects.
   virtual bool makes_own_checks() const { return false; }
 
+  // Libraries differ in their errno for a request with more scatter entries than its queue takes.
+  virtual int error_for_too_many_entries(bool /*is_send*/) const { return EINVAL; }
+
   virtual DeviceAttr device() const = 0;
   // Ports count from 1.
   virtual Result<PortAttr> port(unsigned number) const = 0;

@@ -344,6 +344,8 @@ Outcome Verbs::post_send(std::uint32_t qpn, SendWr wr) {
     if (Outcome outcome = check_key_request(wr); !outcome.ok()) return outcome;
   } else if (checks_) {
     if (Outcome outcome = check_send_shape(wr, init); !outcome.ok()) return outcome;
+    if (wr.sg_list.size() > *init.max_sge)
+      return check_sges(wr.sg_list, *init.max_sge, provider_.error_for_too_many_entries(true));
   }
   return entry->object->post_send(std::move(wr));
 }
@@ -353,7 +355,7 @@ Outcome Verbs::post_recv(std::uint32_t qpn, RecvWr wr) {
   if (entry == nullptr || entry->is_being_destroyed) return qps_.missing();
   if (entry->facts.srq) return invalid("the QP takes its receives from an SRQ");
   if (checks_ && wr.sg_list.size() > *entry->facts.max_sge)
-    return check_sges(wr.sg_list, *entry->facts.max_sge);
+    return check_sges(wr.sg_list, *entry->facts.max_sge, provider_.error_for_too_many_entries(false));
   return entry->object->post_recv(std::move(wr));
 }
 

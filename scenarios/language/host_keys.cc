@@ -121,14 +121,15 @@ void apply_profile(Host& host, const Node& node, const Scope& scope) {
   if (!profile.transport.empty() && profile.transport != scope.network->transport_name()) {
     node.at_or_self("profile").fail(fmt::format("{} needs 'transport: {}'", profile.name, profile.transport));
   }
-  host.quirks.departures = profile.departures();
+  if (!node.find("departures")) host.quirks.departures = departures_of(profile);
+  host.part_number = profile.part_number;
   if (!node.at_or_self("mpa").find("crc")) host.mpa.crc = profile.asks_for_crc;
 }
 
 void complete(Host& host, const Node& node, const Scope& scope) {
   apply_profile(host, node, scope);
   for (const std::string_view key :
-       {"ip", "link_mtu", "pkeys", "timing", "limits", "firmware", "cm", "mpa", "tcp"}) {
+       {"ip", "link_mtu", "pkeys", "timing", "limits", "firmware", "cm", "mpa", "tcp", "virtual_function"}) {
     if (const NodePtr given = node.find(key)) host.model_keys.push_back({std::string(key), given->where});
   }
   host.where = node.where;
@@ -174,6 +175,7 @@ Type<Host> host_keys() {
   };
   const auto set_card_timing = [](Host& host, const hca::Timing& timing) { host.device.timing = timing; };
   const auto set_limits = [](Host& host, hca::Limits limits) { host.device.limits = limits; };
+  const auto set_departures = [](Host& host, base::Departures given) { host.quirks.departures = given; };
   const Type<Host> record =
       Record<Host>("host")
           .key("ip", set_ip, name(),
@@ -184,6 +186,11 @@ Type<Host> host_keys() {
           .key("timing", set_card_timing, timing_keys(),
                "The card's times and rates, over those of its profile")
           .key("limits", set_limits, limits_keys(), "The card's limits, over those of its profile")
+          .key("departures", set_departures, departures_key(),
+               "Drivers, or single departures of theirs, in place of those of its profile")
+          .key("virtual_function", &Host::is_virtual_function, boolean(),
+               "InfiniBand: its ports refuse an address without a GRH, so every path has one by default")
+          .by_default("false")
           .key("stack", &Host::stack, value_of("stack", kStacks), "Whose driver and CM it runs")
           .by_default("linux")
           .key("quirks", set_quirks, one_or_more(quirk()), "Known defects to switch on")
@@ -199,6 +206,8 @@ Type<Host> host_keys() {
           .key("nvme_target", &Host::nvme_target, nvme_target_keys(), "Serve a namespace for the whole run")
           .key("device_name", &Host::device_name, device_name(), "What programs call its device")
           .by_default("rdmasim0")
+          .key("locked_memory", &Host::locked_memory, size(0, std::uint64_t{1} << 48),
+               "Each program's `ulimit -l`, which its regions and queues count against; by default none")
           .key("scripted", &Host::scripted, boolean(), "It has no stack, and only awaits and sends packets")
           .by_default("false")
           .key("steps", set_steps, step_list(), "What it does, in order")

@@ -169,7 +169,8 @@ void choose_paths(Scenario& scenario, const NetworkPlan& plan, const Node& root)
     scenario.network.hosts[node].link_mtu = scenario.hosts[node].link_mtu.value_or(plan.link_mtu);
   }
   scenario.path_mtu = plan.path_mtu.value_or(wire::kLargestPathMtu);
-  scenario.path.is_global = !infiniband || plan.grh;
+  scenario.path.is_global =
+      !infiniband || plan.grh || std::ranges::any_of(scenario.hosts, &Host::is_virtual_function);
   scenario.path.sl = plan.vlan ? plan.vlan->priority : 0;
 }
 

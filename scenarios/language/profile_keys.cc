@@ -17,25 +17,43 @@ constexpr base::Named<std::string_view> kProfileTexts[] = {{embedded::kConnectx3
                                                            {embedded::kConnectx5, "connectx5"},
                                                            {embedded::kConnectx6, "connectx6"}};
 
-constexpr std::string_view kProfileSections[] = {"timing", "limits", "firmware"};
+constexpr std::string_view kProfileSections[] = {"timing", "limits", "firmware", "departures"};
 
 const Type<const Profile*>& profile_name() {
   static const Type<const Profile*> type = row_of("profile", kProfiles);
   return type;
 }
 
-// Returns null for a profile that has no file.
+// These two return null for a profile that has no file.
+NodePtr read_built_in(const Profile& profile) {
+  for (const auto& text : kProfileTexts) {
+    if (text.name == profile.name)
+      return parse_yaml(std::string(text.value), "profile " + std::string(text.name), false);
+  }
+  return nullptr;
+}
+
 NodePtr read_profile(const Node& host) {
   const NodePtr given = host.find("profile");
   if (given && given->is_map()) {
     const IncludedFile file = included_file().read(*given, {});
     return parse_yaml(file.text, file.name);
   }
-  for (const auto& text : kProfileTexts) {
-    if (text.name == profile_named_in(host).name)
-      return parse_yaml(std::string(text.value), "profile " + std::string(text.name), false);
-  }
-  return nullptr;
+  return read_built_in(profile_named_in(host));
+}
+
+// The drivers, and then each of their departures.
+const std::vector<base::Named<std::string_view>>& departure_names() {
+  static const auto names = [] {
+    std::vector<base::Named<std::string_view>> all;
+    for (const auto& departure : base::kDepartures) {
+      const std::string_view driver = departure.name.substr(0, departure.name.find('.'));
+      if (all.empty() || all.back().name != driver) all.push_back({driver, driver});
+    }
+    for (const auto& departure : base::kDepartures) all.push_back({departure.name, departure.name});
+    return all;
+  }();
+  return names;
 }
 
 void check_profile_keys(const Node& profile) {
@@ -65,6 +83,23 @@ const Profile& profile_named_in(const Node& host) {
   } catch (const InputError& error) {
     throw error.under_key("profile");
   }
+}
+
+Type<base::Departures> departures_key() {
+  return one_or_more(value_of("departure", departure_names()))
+      .then([](const std::vector<std::string_view>& names, const Node& /*node*/) {
+        base::Departures departures;
+        for (const std::string_view name : names) departures.add_named(name);
+        return departures;
+      });
+}
+
+base::Departures departures_of(const Profile& profile) {
+  if (const NodePtr file = read_built_in(profile))
+    return departures_key().read(*file->find("departures"), {});
+  base::Departures named_after_it;
+  named_after_it.add_named(profile.name);
+  return named_after_it;
 }
 
 NodePtr with_profile_keys(const Node& host) {

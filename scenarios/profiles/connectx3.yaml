@@ -1,4 +1,5 @@
 description: ConnectX-3
+departures: mlx4
 timing:
   # Fitted to perftest on 40 Gb/s InfiniBand; docs/validation.md has the sources and the errors.
   posting: 190ns

@@ -1,4 +1,5 @@
 description: ConnectX-5
+departures: mlx5
 timing:
   # Times fitted to a ConnectX-4, and rates to a ConnectX-5; docs/validation.md has the sources and the errors.
   posting: 190ns

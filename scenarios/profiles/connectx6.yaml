@@ -1,4 +1,5 @@
 description: ConnectX-6
+departures: mlx5
 timing:
   # Fitted to perftest on 200 Gb/s InfiniBand; docs/validation.md has the sources and the errors.
   posting: 185ns

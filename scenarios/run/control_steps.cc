@@ -111,7 +111,8 @@ sim::Task<> run_strand(HostState& host, const std::vector<Step>& steps, HostQpPt
 
 bool note_mishap(HostState& host, const Step& step, const StepResult& result) {
   if (!host.world.scenario.goes_on_after_failures) return false;
-  host.world.journal.result().mishaps.push_back({host.id, step.where.line, step.keyword, result.failure});
+  host.world.journal.result().mishaps.push_back(
+      {host.id, step.where.line, step.keyword, result.failure, host.world.queue.now()});
   return true;
 }
 
