@@ -27,7 +27,7 @@ rdmasim_library(programs COLD
           sockets/socket_calls.cc
           rdma/cm_channel.cc rdma/cm_commands.cc rdma/completion_queue.cc rdma/context.cc rdma/conversions.cc
           rdma/device_files.cc rdma/event_file.cc rdma/queue_commands.cc rdma/regions.cc rdma/ring.cc rdma/stack.cc
-          rdma/work_queues.cc
+          rdma/locked_memory.cc rdma/work_queues.cc
   USES rdmasim::scenarios PkgConfig::seccomp ${zydis_library} ${CMAKE_DL_LIBS})
 target_include_directories(rdmasim_programs PRIVATE ${rdma_core_INCLUDE_DIRS})
 # clang 14 cannot emit this check for some coroutines.

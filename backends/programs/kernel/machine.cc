@@ -75,11 +75,13 @@ long tell_priority(Thread& thread) {
   return 0;
 }
 
-// The simulated card pins nothing, so the real limit on locked memory does not apply.
+// The simulated card pins no real pages, so the limit on locked memory is the simulated host's.
 long use_limit(Thread& thread) {
   if (thread.int_argument(0) != 0) return thread.not_emulated("with a process ID");
   if (thread.int_argument(1) != RLIMIT_MEMLOCK) return kPassOn;
-  thread.memory().put_if_asked(thread.argument(3), rlimit{RLIM_INFINITY, RLIM_INFINITY});
+  const rlim_t limit =
+      thread.kernel.run.scenario.hosts[thread.kernel.host].locked_memory.value_or(RLIM_INFINITY);
+  thread.memory().put_if_asked(thread.argument(3), rlimit{limit, limit});
   return 0;
 }
 

@@ -109,7 +109,8 @@ void Context::get_context(const Command& command) {
 
 ib_uverbs_query_device_resp Context::described_device() const {
   return user_device(verbs_.query_device(), verbs_.query_port(1).value(),
-                     stack_.kernel.run.scenario.network.iwarp);
+                     stack_.kernel.run.scenario.network.iwarp,
+                     stack_.kernel.run.scenario.hosts[stack_.kernel.host].part_number);
 }
 
 void Context::query_device(const Command& command) {
@@ -164,6 +165,7 @@ sim::Task<> Context::reg_mr(const Command& command) {
   const auto region =
       std::make_shared<Regions::Region>(stack_.regions, thread.real.process().memory(), thread.process.name,
                                         given.start, given.length, given.hca_va);
+  region->pin = stack_.value_of(thread, stack_.locked_memory.pin_region(given.start, given.length));
   const std::uint32_t key =
       stack_.value_of(thread, co_await verbs_.reg_mr(pd, region->bus_address(), given.length,
                                                      given.access_flags & kModelled, given.hca_va));

@@ -227,8 +227,8 @@ ib_uverbs_qp_attr user_attributes(const verbs::QpAttr& attributes, verbs::AttrMa
 }
 
 ib_uverbs_query_device_resp user_device(const verbs::DeviceAttr& device, const verbs::PortAttr& first_port,
-                                        bool is_iwarp) {
-  // perftest chooses its inline size by the part's number. A ConnectX-3 has no RoCE v2, so on RoCE the
+                                        bool is_iwarp, std::uint16_t part_number) {
+  // perftest chooses its inline size by the part's number. A ConnectX-3 has no RoCE v2, so on RoCE its
   // vendor is rxe's, lest programs avoid the only GIDs that there are.
   constexpr std::uint32_t kMellanox = 0x02c9;
   constexpr std::uint32_t kRxeVendor = 0xffffff;
@@ -239,15 +239,17 @@ ib_uverbs_query_device_resp user_device(const verbs::DeviceAttr& device, const v
                                     IBV_DEVICE_MEM_MGT_EXTENSIONS;
   constexpr std::uint32_t kOfInfiniband = IBV_DEVICE_RC_RNR_NAK_GEN | IBV_DEVICE_AUTO_PATH_MIG;
   constexpr std::uint32_t kMostDomains = 32764;
+  const std::uint32_t part = part_number != 0 ? part_number : kConnectx3;
+  const bool is_mellanox = first_port.is_infiniband || part != kConnectx3;
   return {.fw_ver = std::uint64_t{1} << 32,
           .node_guid = htobe64(device.node_guid),
           .sys_image_guid = htobe64(device.node_guid),
           .max_mr_size = base::HostMemory::kLargestBuffer / 2,
           .page_size_cap = ~std::uint64_t{0xfff},
-          .vendor_id = is_iwarp                   ? kSiwVendor
-                       : first_port.is_infiniband ? kMellanox
-                                                  : kRxeVendor,
-          .vendor_part_id = is_iwarp ? 1 : kConnectx3,
+          .vendor_id = is_iwarp      ? kSiwVendor
+                       : is_mellanox ? kMellanox
+                                     : kRxeVendor,
+          .vendor_part_id = is_iwarp ? 1 : part,
           .max_qp = device.max_qp,
           .max_qp_wr = device.max_qp_wr,
           .device_cap_flags = kCommon | (is_iwarp ? 0 : kOfInfiniband),
@@ -274,22 +276,23 @@ ib_uverbs_query_port_resp user_port(const verbs::PortAttr& port, std::uint32_t g
   constexpr std::uint8_t kLinkUp = 5;
   constexpr std::uint8_t kPolling = 2;
   const auto [width, speed] = lanes_for(port.bits_per_second);
-  return {.port_cap_flags = IBV_PORT_CM_SUP,
-          .max_msg_sz = std::uint32_t{1} << 31,
-          .gid_tbl_len = gid_count,
-          .pkey_tbl_len = static_cast<std::uint16_t>(port.pkey_tbl_len),
-          .lid = port.lid,
-          .sm_lid = port.is_infiniband,
-          .state = static_cast<std::uint8_t>(port.is_active ? IBV_PORT_ACTIVE : IBV_PORT_DOWN),
-          .max_mtu = IBV_MTU_4096,
-          .active_mtu = wire::mtu_code(port.active_mtu),
-          .max_vl_num = 1,
-          .active_width = width,
-          .active_speed = speed,
-          .phys_state = port.is_active ? kLinkUp : kPolling,
-          .link_layer = static_cast<std::uint8_t>(port.is_infiniband ? IBV_LINK_LAYER_INFINIBAND
-                                                                     : IBV_LINK_LAYER_ETHERNET),
-          .flags = static_cast<std::uint8_t>(port.is_infiniband ? 0 : IBV_QPF_GRH_REQUIRED)};
+  return {
+      .port_cap_flags = IBV_PORT_CM_SUP,
+      .max_msg_sz = std::uint32_t{1} << 31,
+      .gid_tbl_len = gid_count,
+      .pkey_tbl_len = static_cast<std::uint16_t>(port.pkey_tbl_len),
+      .lid = port.lid,
+      .sm_lid = port.is_infiniband,
+      .state = static_cast<std::uint8_t>(port.is_active ? IBV_PORT_ACTIVE : IBV_PORT_DOWN),
+      .max_mtu = IBV_MTU_4096,
+      .active_mtu = wire::mtu_code(port.active_mtu),
+      .max_vl_num = 1,
+      .active_width = width,
+      .active_speed = speed,
+      .phys_state = port.is_active ? kLinkUp : kPolling,
+      .link_layer =
+          static_cast<std::uint8_t>(port.is_infiniband ? IBV_LINK_LAYER_INFINIBAND : IBV_LINK_LAYER_ETHERNET),
+      .flags = static_cast<std::uint8_t>(port.is_infiniband && !port.needs_grh ? 0 : IBV_QPF_GRH_REQUIRED)};
 }
 
 verbs::QpType qp_type_from(unsigned number) {

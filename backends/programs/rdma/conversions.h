@@ -34,7 +34,7 @@ ib_uverbs_query_qp_resp queried_attributes(const verbs::QpAttr& attributes);
 ib_uverbs_qp_attr user_attributes(const verbs::QpAttr& attributes, verbs::AttrMask mask);
 
 ib_uverbs_query_device_resp user_device(const verbs::DeviceAttr& device, const verbs::PortAttr& first_port,
-                                        bool is_iwarp);
+                                        bool is_iwarp, std::uint16_t part_number);
 ib_uverbs_query_port_resp user_port(const verbs::PortAttr& port, std::uint32_t gid_count);
 
 // Throws EOPNOTSUPP.

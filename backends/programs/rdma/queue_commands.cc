@@ -71,6 +71,22 @@ void answer_query(const Command& command, const verbs::QpAttr& attributes, const
   command.respond(command.as<ib_uverbs_query_qp>().response, response);
 }
 
+// Linux's modify_qp in uverbs_cmd.c makes these checks before any driver sees the call.
+verbs::Outcome check_ports_of_addresses(const ib_uverbs_modify_qp& given, std::uint8_t port_of_qp) {
+  const auto has = [&given](verbs::AttrMask bit) { return (given.attr_mask & bit) != 0; };
+  const auto differs = [](std::string_view address, unsigned its_port, std::string_view other,
+                          unsigned port) {
+    return verbs::invalid(fmt::format("{}.port_num is {}, but {} is {}", address, its_port, other, port));
+  };
+  const bool goes_to_rtr = has(verbs::attr::kState) && given.qp_state == IBV_QPS_RTR;
+  const std::uint8_t port = goes_to_rtr ? port_of_qp : given.port_num;
+  if (has(verbs::attr::kAv) && (goes_to_rtr || has(verbs::attr::kPort)) && given.dest.port_num != port)
+    return differs("ah_attr", given.dest.port_num, "the QP's port", port);
+  if (has(verbs::attr::kAltPath) && given.alt_dest.port_num != given.alt_port_num)
+    return differs("alt_ah_attr", given.alt_dest.port_num, "alt_port_num", given.alt_port_num);
+  return {};
+}
+
 }  // namespace
 
 void add_verbs_calls(CallTable& table) {
@@ -105,8 +121,10 @@ sim::Task<> Context::create_cq(const Command& command) {
   if (given.comp_channel >= 0 && !channel) throw Errno{EBADF};
   if (given.comp_vector != 0)
     stack_.require(command.thread, verbs::invalid("the device has only completion vector 0"));
+  LockedMemory::Pin pin = stack_.value_of(command.thread, stack_.locked_memory.pin_cq(given.cqe));
   const std::uint32_t number = stack_.value_of(command.thread, co_await verbs_.create_cq(given.cqe));
   const auto made = std::make_shared<UserCq>(home_, number, given.user_handle, given.cqe, channel);
+  made->pin = std::move(pin);
   owned_.cqs[number] = made;
   command.respond(given.response, number, given.cqe, made->ring().place());
 }
@@ -116,7 +134,9 @@ sim::Task<> Context::resize_cq(const Command& command) {
   const std::shared_ptr<UserCq> resized = cq(given.cq_handle);
   if (resized->ring().size() > given.cqe)
     stack_.require(command.thread, verbs::invalid("the CQ holds more completions than that"));
+  LockedMemory::Pin pin = stack_.value_of(command.thread, stack_.locked_memory.pin_cq(given.cqe));
   stack_.require(command.thread, co_await verbs_.resize_cq(given.cq_handle, given.cqe));
+  resized->pin = std::move(pin);
   resized->resize(given.cqe);
   command.respond(given.response, given.cqe, 0, resized->ring().place());
 }
@@ -157,8 +177,12 @@ std::shared_ptr<UserQp> Context::make_qp(const Thread& thread, const Request& gi
       given.max_send_sge,
       max_recv_sge,
       given.sq_sig_all != 0};
+  LockedMemory::Pin pin =
+      stack_.value_of(thread, stack_.locked_memory.pin_qp(shape.init, shape.max_send_sge, max_recv_sge));
   const std::uint32_t qpn = stack_.value_of(thread, verbs_.create_qp(shape.init));
-  return owned_.qps[qpn] = std::make_shared<UserQp>(home_, qpn, given.user_handle, shape);
+  const auto made = std::make_shared<UserQp>(home_, qpn, given.user_handle, shape);
+  made->pin = std::move(pin);
+  return owned_.qps[qpn] = made;
 }
 
 void Context::create_qp(const Command& command) {
@@ -184,8 +208,17 @@ void Context::create_qp_extended(const Command& command) {
 sim::Task<> Context::modify_qp(const Command& command) {
   const auto& given = command.as<ib_uverbs_modify_qp>();
   const std::shared_ptr<UserQp> modified = qp(given.qp_handle);
-  const verbs::QpAttr attributes = attributes_from(given);
-  stack_.require(command.thread, co_await verbs_.modify_qp(given.qp_handle, attributes, given.attr_mask));
+  verbs::QpAttr attributes = attributes_from(given);
+  verbs::AttrMask mask = given.attr_mask;
+  stack_.require(command.thread, check_ports_of_addresses(given, modified->port));
+  // After RTR, a new address also sets the QP's port.
+  const bool goes_to_rtr = (mask & verbs::attr::kState) != 0 && given.qp_state == IBV_QPS_RTR;
+  if ((mask & verbs::attr::kAv) != 0 && !goes_to_rtr) {
+    mask |= verbs::attr::kPort;
+    attributes.port_num = given.dest.port_num;
+  }
+  stack_.require(command.thread, co_await verbs_.modify_qp(given.qp_handle, attributes, mask));
+  if ((mask & verbs::attr::kPort) != 0) modified->port = attributes.port_num;
   if ((given.attr_mask & verbs::attr::kState) != 0) modified->note_state(attributes.qp_state);
 }
 
@@ -214,8 +247,11 @@ sim::Task<> Context::create_srq(const Command& command) {
   const auto& given = command.as<ib_uverbs_create_srq>();
   const std::uint32_t pd = among(owned_.pds, given.pd_handle);
   stack_.require(command.thread, verbs::at_most("max_sge", given.max_sge, verbs_.query_device().max_srq_sge));
+  LockedMemory::Pin pin =
+      stack_.value_of(command.thread, stack_.locked_memory.pin_srq(given.max_wr, given.max_sge));
   const std::uint32_t number = stack_.value_of(command.thread, co_await verbs_.create_srq(pd, given.max_wr));
   const auto made = std::make_shared<UserSrq>(home_, number, given.user_handle, given.max_wr, given.max_sge);
+  made->pin = std::move(pin);
   owned_.srqs[number] = made;
   command.respond(given.response, number, given.max_wr, given.max_sge, number,
                   rxe_create_srq_resp{made->receives.ring().place(), number, 0});

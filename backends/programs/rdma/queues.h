@@ -30,6 +30,7 @@ class UserQueue : public EventSource, sim::Pinned {
   ~UserQueue() { home_.async_events->remove_events_of(&async_events_read); }
 
   const std::uint32_t number;
+  LockedMemory::Pin pin;
   void on_event(verbs::AsyncEventType type);
 
  protected:
@@ -119,6 +120,7 @@ class UserQp final : public UserQueue {
   ~UserQp();
 
   const Shape shape;
+  std::uint8_t port = 0;  // as the program last set it; Linux does not follow a migration
   const Ring& send_ring() const { return send_ring_; }
   std::optional<ReceiveRing> receives;  // unless it has an SRQ
 

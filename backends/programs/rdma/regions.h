@@ -8,6 +8,7 @@
 
 #include "backends/programs/control/process_memory.h"
 #include "backends/programs/kernel/kernel.h"
+#include "backends/programs/rdma/locked_memory.h"
 #include "models/base/host_memory.h"
 #include "models/transport/work_request.h"
 
@@ -25,6 +26,8 @@ class Regions : sim::Pinned {
     ~Region() override;
 
     std::uint64_t bus_address() const { return buffer_.address() + lead_; }
+    LockedMemory::Pin pin;
+
     void set_key(std::uint32_t key);
 
    private:

@@ -13,6 +13,7 @@ RdmaStack::RdmaStack(Program& program)
       application(kernel.run.backend.new_application(kernel.host, scenarios::Owner::kProgram)),
       verbs(application.verbs),
       cm(*application.kernel_cm),
+      locked_memory(kernel.run.scenario.hosts[kernel.host].locked_memory, !kernel.run.scenario.network.iwarp),
       regions(kernel),
       background_(kernel.queue) {
   verbs.on_event([this](const verbs::AsyncEvent& event) { on_event(event); });

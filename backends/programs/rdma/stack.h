@@ -30,6 +30,7 @@ class RdmaStack final : public Driver, sim::Pinned {
   const scenarios::Application application;
   verbs::Verbs& verbs;
   verbs::KernelCm& cm;
+  LockedMemory locked_memory;
   Regions regions;
 
   // Objects enter themselves here.
