@@ -11,6 +11,7 @@ rdmasim_library(analysis COLD
           outline/attributes.cc outline/diff.cc outline/outline.cc outline/outliner.cc outline/views.cc
           outline/blind_spots.cc outline/capture_outline.cc outline/pairing.cc
           replay/observation.cc replay/repeat_check.cc replay/replay.cc replay/saved_replay.cc
+          replay/suite_replay.cc
           plots/chart.cc plots/curves.cc plots/page_plots.cc plots/size_plots.cc
           report/flow_table.cc report/report.cc report/run_files.cc report/run_tables.cc
           outline/event_reader.cc suites/golden.cc suites/golden_file.cc suites/junit.cc suites/suite.cc

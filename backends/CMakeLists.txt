@@ -9,6 +9,7 @@ rdmasim_library(backends HOT
 
 if(RDMASIM_VERBS AND rdma_core_FOUND)
   set(device_sources verbs/conversions.cc verbs/device_backend.cc verbs/device_run.cc verbs/pinned_pool.cc
+                     verbs/memlock.cc
                      verbs/real_cm.cc verbs/real_provider.cc verbs/real_queues.cc verbs/site.cc verbs/survey.cc)
   set(device_libraries PkgConfig::rdma_core)
 else()
@@ -17,7 +18,7 @@ endif()
 
 find_package(OpenSSL 3 REQUIRED)
 rdmasim_library(real COLD
-  SOURCES real/limits.cc verbs/byte_ledger.cc verbs/ledger_verifier.cc
+  SOURCES real/limits.cc real/port_fit.cc verbs/byte_ledger.cc verbs/ledger_verifier.cc
           verbs/choose_port.cc verbs/control_link.cc verbs/control_messages.cc verbs/meeting.cc
           verbs/shared_secret.cc wire/frame_link.cc wire/namespace_guard.cc wire/roce_gateway.cc wire/splice.cc
           wire/stream_gateway.cc wire/wire_run.cc

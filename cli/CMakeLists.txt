@@ -1,7 +1,7 @@
 rdmasim_library(cli COLD
   SOURCES capture_output.cc check_command.cc console.cc devices_command.cc diff_command.cc files.cc
           exec_command.cc explain_command.cc list_command.cc program_report.cc watch_report.cc
-          import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc
+          import_command.cc json_report.cc progress.cc real_arguments.cc replay_command.cc replay_report.cc
           run_command.cc show_command.cc tables_page.cc test_command.cc text_report.cc validate_command.cc
           campaign_commands.cc flag_values.cc interrupts.cc library.cc sweep_command.cc traffic_report.cc
   USES rdmasim::campaigns rdmasim::explain)

@@ -59,6 +59,7 @@ struct RunArguments {
   std::string listen;
   std::string join;
   std::string save;
+  std::string profile;
   // For the wire.
   std::string peer;
   std::string address;

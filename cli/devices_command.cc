@@ -26,8 +26,9 @@ std::string describe_device(const DeviceReport& device) {
                                                  device.profile)) +
                      "\n" + problem_lines(device.problems, "  ");
   for (const PortReport& port : device.ports) {
-    text += fmt::format("  port {}  {}, {}, MTU {}{}\n", port.number, port.transport, port.state, port.mtu,
-                        port.lid != 0 ? fmt::format(", LID {}", port.lid) : "");
+    text += fmt::format("  port {}  {}, {}, MTU {}{}{}\n", port.number, port.transport, port.state, port.mtu,
+                        port.lid != 0 ? fmt::format(", LID {}", port.lid) : "",
+                        port.needs_grh ? ", GRH required" : "");
     for (const wire::Gid& ip : port.ips) text += fmt::format("    IP     {}\n", wire::format_ip(ip));
     for (const backends::GidEntry& entry : port.gids)
       text += fmt::format("    GID {:<2} {} ({})\n", entry.index, wire::format_ip(entry.gid), entry.type);
@@ -37,10 +38,8 @@ std::string describe_device(const DeviceReport& device) {
 }
 
 Json device_json(const DeviceReport& device) {
-  Json json = {{"name", device.name},
-               {"firmware", device.firmware},
-               {"profile", device.profile},
-               {"problems", device.problems},
+  Json json = {{"name", device.name},       {"firmware", device.firmware}, {"vendor_id", device.vendor_id},
+               {"part_id", device.part_id}, {"profile", device.profile},   {"problems", device.problems},
                {"ports", Json::array()}};
   for (const PortReport& port : device.ports) {
     Json& entry = json["ports"].emplace_back(Json{{"port", port.number},
@@ -48,6 +47,7 @@ Json device_json(const DeviceReport& device) {
                                                   {"state", port.state},
                                                   {"mtu", port.mtu},
                                                   {"lid", port.lid},
+                                                  {"grh_required", port.needs_grh},
                                                   {"ips", Json::array()},
                                                   {"gids", Json::array()},
                                                   {"problems", port.problems}});

@@ -88,4 +88,12 @@ std::string path_of_group_or_scenario(const std::string& given) {
   return is_group ? (*library / given).string() : path_of_scenario(given);
 }
 
+std::string path_of_suite_or_scenario(const std::string& given) {
+  return given == "library" ? library_folder().string() : path_of_group_or_scenario(given);
+}
+
+bool is_library_folder(const std::filesystem::path& folder) {
+  return find_library() == folder;
+}
+
 }  // namespace rdmasim::cli

@@ -24,5 +24,9 @@ std::string path_of_scenario(const std::string& given);
 
 // The same, but `given` may also be a group of the library, such as "conformance".
 std::string path_of_group_or_scenario(const std::string& given);
+// The same, but `given` may also be "library", for all of it.
+std::string path_of_suite_or_scenario(const std::string& given);
+
+bool is_library_folder(const std::filesystem::path& folder);
 
 }  // namespace rdmasim::cli

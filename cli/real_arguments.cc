@@ -4,10 +4,12 @@
 #include <cstdlib>
 
 #include "backends/real/limits.h"
+#include "backends/real/port_fit.h"
 #include "backends/verbs/shared_secret.h"
 #include "cli/console.h"
 #include "cli/flag_values.h"
 #include "cli/interrupts.h"
+#include "models/base/environment_error.h"
 #include "scenarios/language/loader.h"
 #include "scenarios/yaml/document.h"
 
@@ -29,7 +31,7 @@ wire::Gid unicast_address(const std::string& flag, const std::string& text) {
 
 std::uint64_t fingerprint_of(const DeviceJob& job, const RunArguments& arguments) {
   sim::Hash hash;
-  for (const std::string& part : {std::string(RDMASIM_VERSION), job.text, job.options.port.transport})
+  for (const std::string& part : {std::string(RDMASIM_VERSION), job.text, job.options.port.device.transport})
     hash.add(part);
   for (const std::string& change : arguments.overrides) hash.add(change);
   for (const scenarios::IncludedFile& file : job.included) hash.add(file.text);
@@ -89,17 +91,17 @@ void check_backend_flags(const RunArguments& arguments) {
     throw InputError({}, "--host goes with --listen on one machine, and with --join on the others");
 }
 
-scenarios::Scenario load_for_transport(scenarios::CommandFiles& files, const std::string& text,
-                                       const std::string& file, std::vector<std::string> overrides,
-                                       const std::string& transport) {
-  overrides.push_back("network.transport=" + transport);
-  return scenarios::read_scenario(scenarios::resolve_document(files, text, file, overrides));
+backends::DeviceOptions open_device(const RunArguments& arguments) {
+  backends::DeviceOptions options{.timeout = timeout_of(arguments),
+                                  .keep_going = InterruptGuard::none_caught};
+  options.port = backends::choose_port(backends::survey_devices(),
+                                       {arguments.device, arguments.port, arguments.gid_index});
+  if (!arguments.profile.empty()) options.port.device.profile = arguments.profile;
+  return options;
 }
 
 DeviceJob prepare_device_job(scenarios::CommandFiles& files, const RunArguments& arguments) {
   DeviceJob job{.text = scenarios::SourceText(files.read(arguments.file), arguments.file, true).text()};
-  job.options.timeout = timeout_of(arguments);
-  job.options.keep_going = InterruptGuard::none_caught;
   // The scenario is checked before a device is opened, so that its errors show on a machine without one too.
   const scenarios::NodePtr document =
       scenarios::resolve_document(files, job.text, arguments.file, arguments.overrides);
@@ -110,10 +112,13 @@ DeviceJob prepare_device_job(scenarios::CommandFiles& files, const RunArguments&
   if (!arguments.host.empty() && !job.scenario.hosts[host].steps)
     refuse_flag("--host", "that host has no steps");
 
-  job.options.port = backends::choose_port(backends::survey_devices(),
-                                           {arguments.device, arguments.port, arguments.gid_index});
-  job.scenario =
-      load_for_transport(files, job.text, arguments.file, arguments.overrides, job.options.port.transport);
+  job.options = open_device(arguments);
+  const backends::ChosenPort& port = job.options.port;
+  job.scenario = backends::load_for_port(files, job.text, arguments.file, arguments.overrides,
+                                         port.device.transport, port.device.needs_grh);
+  if (const auto place = backends::find_use_of_second_port(job.scenario); place && !port.address.second)
+    throw base::EnvironmentError(
+        fmt::format("{} needs a second port, but {}", place->text(), port.why_no_second_port));
   job.seed = arguments.seed.value_or(job.scenario.seed);
   if (!arguments.host.empty()) {
     const bool listens = !arguments.listen.empty();

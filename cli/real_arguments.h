@@ -15,10 +15,8 @@ namespace rdmasim::cli {
 // Throws at a flag that is for another backend, or if a flag that this backend needs is missing.
 void check_backend_flags(const RunArguments& arguments);
 
-// The device's transport overrides the scenario's.
-scenarios::Scenario load_for_transport(scenarios::CommandFiles& files, const std::string& text,
-                                       const std::string& file, std::vector<std::string> overrides,
-                                       const std::string& transport);
+// Finds the device and the port that the flags name.
+backends::DeviceOptions open_device(const RunArguments& arguments);
 
 struct DeviceJob {
   std::string text;

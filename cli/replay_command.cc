@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <set>
 
-#include "analysis/replay/replay.h"
-#include "cli/console.h"
+#include "analysis/suites/suite_files.h"
 #include "cli/flag_values.h"
 #include "cli/interrupts.h"
+#include "cli/library.h"
+#include "cli/progress.h"
 #include "cli/real_arguments.h"
+#include "cli/replay_report.h"
 #include "models/base/text.h"
 #include "scenarios/language/loader.h"
 #include "traces/output_file.h"
@@ -17,123 +17,91 @@
 namespace rdmasim::cli {
 namespace {
 
-using analysis::Comparison;
-using analysis::Item;
-using analysis::QueueComparison;
 using analysis::Recording;
+using analysis::ReplayOutcome;
+using analysis::SuiteRecording;
 using scenarios::InputError;
 
-std::string_view outcome_of(const QueueComparison& queue) {
-  return queue.is_same() ? "same" : queue.known.empty() ? "different" : "known";
+// The scenarios of a group of the library keep the names that they have there.
+std::string root_of_names(const std::string& folder) {
+  const std::filesystem::path parent = std::filesystem::path(folder).parent_path();
+  return is_library_folder(parent) ? parent.string() : folder;
 }
 
-std::vector<std::string> departure_names(const QueueComparison& queue) {
-  std::vector<std::string> names;
-  for (const base::Departure departure : queue.known)
-    names.emplace_back(base::name_of(base::kDepartures, departure));
-  return names;
-}
-
-std::string last_time(const std::vector<Item>& items) {
-  constexpr std::uint64_t kLatest = sim::kNever / sim::kNanosecond;
-  if (items.empty() || items.back().time_ns == 0) return "-";
-  return base::format_time(static_cast<sim::Time>(std::min(items.back().time_ns, kLatest)) *
-                           sim::kNanosecond);
-}
-
-std::string both_sides(const QueueComparison& queue, const Recording& recording) {
-  const std::size_t index = queue.first_difference();
-  const auto text = [index](const std::vector<Item>& items) {
-    return index < items.size() ? base::printable(items[index].text) : "(nothing)";
-  };
-  return fmt::format("{}, item {}\n  {:<10} {}\n  {:<10} {}\n", base::printable(queue.queue), index + 1,
-                     "simulated", text(queue.simulated), base::printable(recording.device), text(queue.real));
-}
-
-std::string replay_text(const Comparison& comparison, const Recording& recording) {
-  const std::string device = base::printable(recording.device);
-  std::size_t width = 5;
-  for (const QueueComparison& queue : comparison.queues)
-    width = std::max(width, base::printable(queue.queue).size());
-  std::string text = fmt::format("{:<{}}  {:>5}  {:>16}  {:>16}\n", "queue", width, "items",
-                                 "last, simulated", "on " + device);
-  std::set<base::Departure> departures;
-  std::string known;
-  for (const QueueComparison& queue : comparison.queues) {
-    text +=
-        fmt::format("{:<{}}  {:>5}  {:>16}  {:>16}  {}\n", base::printable(queue.queue), width,
-                    queue.real.size(), last_time(queue.simulated), last_time(queue.real), outcome_of(queue));
-    if (queue.known.empty()) continue;
-    departures.insert(queue.known.begin(), queue.known.end());
-    known += fmt::format("Known departure {}: {}", base::join_words(departure_names(queue)),
-                         both_sides(queue, recording));
-  }
-  text += "\n" + known;
-  for (const auto& departure : base::kDepartures) {
-    if (departures.contains(departure.value))
-      text += fmt::format("{}: {}\n", departure.name, departure.meaning);
-  }
-  if (const QueueComparison* const first = comparison.first_different())
-    return text + fmt::format("First difference: {}DIFFERENT on {}\n", both_sides(*first, recording), device);
-  if (comparison.verdict() == base::Verdict::kInconclusive)
-    return fmt::format("INCONCLUSIVE on {}: the scenario has no step whose outcome could be compared\n",
-                       device);
-  return text + fmt::format("SAME on {}{}\n", device,
-                            departures.empty()
-                                ? ""
-                                : ", but for " + base::counted(departures.size(), "known departure"));
-}
-
-Json replay_json(const Comparison& comparison, const Recording& recording) {
-  const auto list = [](const std::vector<Item>& items) {
-    Json json = Json::array();
-    for (const Item& item : items) json.push_back({{"text", item.text}, {"time_ns", item.time_ns}});
-    return json;
-  };
-  const QueueComparison* const first = comparison.first_different();
-  Json json = {
-      {"format", kJsonFormat},
-      {"verdict", base::name_of(base::kVerdicts, comparison.verdict())},
-      {"device", recording.device},
-      {"profile", recording.profile},
-      {"first_difference",
-       first == nullptr ? Json() : Json{{"queue", first->queue}, {"item", first->first_difference() + 1}}},
-      {"queues", Json::array()}};
-  for (const QueueComparison& queue : comparison.queues) {
-    json["queues"].push_back({{"queue", queue.queue},
-                              {"outcome", outcome_of(queue)},
-                              {"departures", departure_names(queue)},
-                              {"simulated", list(queue.simulated)},
-                              {"real", list(queue.real)}});
-  }
-  return json;
+std::unique_ptr<traces::OutputFile> file_to_save(scenarios::CommandFiles& files,
+                                                 const RunArguments& arguments) {
+  return arguments.save.empty() ? nullptr : files.create("--save", arguments.save);
 }
 
 // Returns nothing if the run was interrupted.
-std::optional<Recording> record(scenarios::CommandFiles& files, const RunArguments& arguments) {
-  check_backend_flags(arguments);
+std::optional<Recording> record(const RunArguments& arguments) {
+  scenarios::CommandFiles files(arguments.allows_exec);
   // The files are checked first, so that a mistake in --save is reported even on a machine with no device.
   scenarios::load_scenario(files, arguments.file, arguments.overrides);
-  const std::unique_ptr<traces::OutputFile> file =
-      arguments.save.empty() ? nullptr : files.create("--save", arguments.save);
+  const std::unique_ptr<traces::OutputFile> file = file_to_save(files, arguments);
   DeviceJob job = prepare_device_job(files, arguments);
   job.scenario.goes_on_after_failures = true;
   const scenarios::RunResult result = backends::run_on_device(job.scenario, job.seed, job.options);
   if (result.interrupted) return std::nullopt;
   print_warnings(result.warnings);
-  const backends::ChosenPort& port = job.options.port;
   Recording recording{job.text,
                       arguments.overrides,
                       job.seed,
                       arguments.host.empty() ? std::nullopt : std::optional(arguments.host),
-                      port.device,
-                      port.profile,
-                      port.transport,
-                      port.address.mtu,
+                      job.options.port.device,
                       analysis::observe(job.scenario, result),
                       job.included};
   if (file) file->commit(analysis::write_recording(recording));
   return recording;
+}
+
+SuiteRecording record_folder(const RunArguments& arguments) {
+  if (!arguments.host.empty())
+    refuse_flag("--host", "a folder is replayed with all hosts in one process; name one scenario");
+  // A scenario with programs is read only to be skipped, since no device can run it.
+  scenarios::CommandFiles files(true);
+  const analysis::SuiteFiles found = analysis::find_suite_files(files, {arguments.file});
+  analysis::protect_suite_files(files, found);
+  const std::unique_ptr<traces::OutputFile> file = file_to_save(files, arguments);
+  ProgressLine progress;
+  SuiteRecording suite = analysis::record_suite(
+      files, {found.scenarios, root_of_names(arguments.file), arguments.overrides, arguments.seed,
+              open_device(arguments), [&](std::size_t index, const std::string& name) {
+                progress.update(
+                    fmt::format("{} of {}: {}", index + 1, found.scenarios.size(), base::printable(name)));
+              }});
+  suite.version = RDMASIM_VERSION;
+  if (file) file->commit(analysis::write_recording(suite));
+  return suite;
+}
+
+template <class AnyComparison>
+void print_comparison(const AnyComparison& comparison, const backends::DeviceFacts& device, bool json) {
+  if (json) {
+    print_json(replay_json(comparison, device));
+  } else {
+    print(replay_text(comparison, device));
+  }
+}
+
+Exit report_on(Recording recording, const RunArguments& arguments) {
+  if (!arguments.profile.empty()) recording.device.profile = arguments.profile;
+  const analysis::Comparison comparison = analysis::compare(recording, arguments.file, arguments.allows_exec);
+  print_comparison(comparison, recording.device, arguments.json);
+  return exit_for(comparison.verdict());
+}
+
+Exit report_on(SuiteRecording suite, const RunArguments& arguments) {
+  if (!arguments.profile.empty()) suite.device.profile = arguments.profile;
+  for (SuiteRecording::Entry& entry : suite.entries) {
+    if (auto* const recording = std::get_if<Recording>(&entry.run)) recording->device = suite.device;
+  }
+  const analysis::SuiteComparison comparison = analysis::compare(suite);
+  print_comparison(comparison, suite.device, arguments.json);
+  if (!InterruptGuard::none_caught()) return exit_by_signal();
+  if (comparison.verdict() != base::Verdict::kInconclusive) return exit_for(comparison.verdict());
+  if (comparison.count(ReplayOutcome::kBlocked) > 0) return Exit::kEnvironment;
+  return comparison.count(ReplayOutcome::kInvalid) > 0 ? Exit::kBadInput : Exit::kUnproved;
 }
 
 }  // namespace
@@ -141,26 +109,21 @@ std::optional<Recording> record(scenarios::CommandFiles& files, const RunArgumen
 Exit replay(RunArguments arguments) {
   const InterruptGuard interrupts;
   arguments.backend = "verbs";
-  const bool is_saved = arguments.device.empty() && arguments.file.ends_with(".json");
-  if (is_saved && (arguments.seed || !arguments.overrides.empty() || !arguments.save.empty()))
-    throw InputError({}, "a saved replay is compared as it was run, with no --seed, --set or --save");
-  if (!is_saved && arguments.device.empty())
-    throw InputError({}, "replay needs --device NAME, or a .json file that --save has written");
-  scenarios::CommandFiles files(arguments.allows_exec);
-  const std::optional<Recording> recording =
-      is_saved ? analysis::read_recording(files, arguments.file) : record(files, arguments);
-  if (!recording) return exit_by_signal();
-
-  scenarios::Scenario scenario = load_for_transport(files, recording->scenario_text, arguments.file,
-                                                    recording->overrides, recording->transport);
-  scenario.goes_on_after_failures = true;
-  const Comparison comparison = analysis::compare(std::move(scenario), *recording);
-  if (arguments.json) {
-    print_json(replay_json(comparison, *recording));
-  } else {
-    print(replay_text(comparison, *recording));
+  if (arguments.device.empty() && arguments.file.ends_with(".json")) {
+    if (arguments.seed || !arguments.overrides.empty() || !arguments.save.empty())
+      throw InputError({}, "a saved replay is compared as it was run, with no --seed, --set or --save");
+    scenarios::CommandFiles files;
+    return std::visit([&arguments](auto saved) { return report_on(std::move(saved), arguments); },
+                      analysis::read_recording(files, arguments.file));
   }
-  return exit_for(comparison.verdict());
+  if (arguments.device.empty())
+    throw InputError({}, "replay needs --device NAME, or a .json file that --save has written");
+  check_backend_flags(arguments);
+  std::error_code missing;
+  if (std::filesystem::is_directory(arguments.file, missing))
+    return report_on(record_folder(arguments), arguments);
+  std::optional<Recording> recording = record(arguments);
+  return recording ? report_on(std::move(*recording), arguments) : exit_by_signal();
 }
 
 }  // namespace rdmasim::cli

@@ -1,6 +1,8 @@
 #include <memory>
 
 #include "cli/command_line.h"
+#include "cli/library.h"
+#include "scenarios/profiles.h"
 #include "scenarios/yaml/location.h"
 
 namespace rdmasim::cli {
@@ -132,13 +134,23 @@ void add_run(CommandLine& line) {
 void add_hardware(CommandLine& line) {
   const auto given = std::make_shared<RunArguments>();
   CLI::App& command =
-      line.add_command("replay", "Run a scenario on the simulator and on a real device, and compare",
-                       "rc/tour --device mlx5_0 --save tour.json", [given](bool json) {
+      line.add_command("replay", "Run scenarios on the simulator and on a real device, and compare",
+                       "library --device mlx5_0 --save card.json", [given](bool json) {
                          given->json = json;
                          return replay(*given);
                        });
-  add_scenario(command, *given, "A scenario, a saved replay");
+  command
+      .add_option(
+          "FILE", given->file,
+          "A scenario, a folder or a saved replay; or a scenario or a group of the library, or 'library'")
+      ->required()
+      ->transform(path_of_suite_or_scenario);
+  add_variation(command, *given);
   add_device_options(command, *given);
+  std::vector<std::string> profiles;
+  for (const scenarios::Profile& profile : scenarios::kProfiles) profiles.emplace_back(profile.name);
+  command.add_option("--profile", given->profile, "Whose departures are known; by default the device's")
+      ->check(CLI::IsMember(profiles));
   add_output(command, "--save", given->save, "Keep the device's run, to compare elsewhere")
       ->type_name("OUT.json");
   line.add_command("devices", "List this machine's RDMA devices, and what is wrong with them", "--json",

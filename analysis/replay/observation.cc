@@ -42,11 +42,15 @@ std::string describe(const RunResult::Event& event) {
              : text + fmt::format(" private_data={} of {}", base::to_hex(data), event.private_data.size());
 }
 
-// The explanation is left out, because each backend words it differently.
-std::string describe(const RunResult::Mishap& mishap) {
+// The explanation is kept apart, because each backend words it differently.
+Item item_for(const RunResult::Mishap& mishap) {
   const std::string& what = mishap.what;
-  return fmt::format("line {}, {}: {}", mishap.line, mishap.keyword,
-                     what.substr(0, std::min(what.find(": "), what.find(". "))));
+  const std::size_t end = std::min(what.find(": "), what.find(". "));
+  // A step can fail before the clock has moved.
+  Item item = item_at(fmt::format("line {}, {}: {}", mishap.line, mishap.keyword, what.substr(0, end)),
+                      mishap.time ? std::max(*mishap.time, sim::kNanosecond) : 0);
+  if (end != std::string::npos) item.cause = what.substr(end + 2);
+  return item;
 }
 
 void add_events(Observation& seen, const scenarios::Scenario& scenario, const RunResult& result) {
@@ -85,14 +89,15 @@ Observation observe(const scenarios::Scenario& scenario, const RunResult& result
     const std::string queue =
         fmt::format("{}: QP {} {}", scenario.name_of(completion.host), completion.qp_index,
                     completion.queue == scenarios::Queue::kSend ? "send" : "recv");
-    seen[queue].push_back(item_at(describe(completion), completion.fields.completed_at));
+    Item& item = seen[queue].emplace_back(item_at(describe(completion), completion.fields.completed_at));
+    if (!completion.fields.ok()) item.vendor_err = completion.fields.vendor_err;
   }
   add_events(seen, scenario, result);
   for (const RunResult::FinalQp& qp : result.final_qps)
     seen[fmt::format("{}: QP {} state", scenario.name_of(qp.host), qp.qp_index)] = {
         {std::string(base::name_of(verbs::kQpStates, qp.state))}};
   for (const RunResult::Mishap& mishap : result.mishaps)
-    seen[scenario.name_of(mishap.host) + ": failed steps"].push_back({describe(mishap)});
+    seen[scenario.name_of(mishap.host) + ": failed steps"].push_back(item_for(mishap));
   for (const RunResult::Violation& violation : result.violations) {
     if (violation.rule == traces::Rule::kDataNotAsSent)
       seen[scenario.name_of(violation.by) + ": data"] = {item_at("not as sent", violation.time)};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,10 @@ namespace rdmasim::analysis {
 
 struct Item {
   std::string text;
-  std::uint64_t time_ns = 0;
+  std::uint64_t time_ns = 0;  // 0 if it has no time
+  // Only the text decides whether two items agree.
+  std::string cause = {};  // of a failed step, such as the call that failed
+  std::optional<std::uint8_t> vendor_err = {};
 };
 
 // Items are grouped by queue, such as "client: QP 1 send", and order matters only within a queue. QPs and IDs

@@ -1,10 +1,12 @@
 #include "analysis/replay/replay.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
+#include "backends/real/port_fit.h"
 #include "backends/sim/simulation.h"
-#include "scenarios/profiles.h"
+#include "scenarios/language/profile_keys.h"
 #include "scenarios/variation.h"
 
 namespace rdmasim::analysis {
@@ -32,19 +34,11 @@ Observation simulate_with(scenarios::Scenario scenario, const Recording& recordi
   return seen;
 }
 
-base::Departures departures_of(const std::string& profile) {
-  for (const scenarios::Profile& known : scenarios::kProfiles) {
-    if (known.name == profile) return known.departures();
-  }
-  return {};
-}
-
 // A departure explains a queue's difference if the queue changes when that departure is removed, or when it
 // is the only one.
-void name_departures(Comparison& comparison, const scenarios::Scenario& scenario,
-                     const Recording& recording) {
-  const base::Departures all = departures_of(recording.profile);
-  Observation with_all = simulate_with(scenario, recording, all);
+void name_departures(Comparison& comparison, const scenarios::Scenario& scenario, const Recording& recording,
+                     const scenarios::Profile& profile, Observation& with_all) {
+  const base::Departures all = departures_of(profile);
   for (const auto& departure : base::kDepartures) {
     if (!all.has(departure.value)) continue;
     base::Departures others = all;
@@ -54,12 +48,61 @@ void name_departures(Comparison& comparison, const scenarios::Scenario& scenario
     Observation without_it = simulate_with(scenario, recording, others);
     Observation with_it_alone = simulate_with(scenario, recording, alone);
     for (QueueComparison& queue : comparison.queues) {
-      const bool is_explained = !queue.is_same() && agree(with_all[queue.queue], queue.real);
-      if (is_explained &&
-          (!agree(without_it[queue.queue], queue.real) || agree(with_it_alone[queue.queue], queue.real)))
-        queue.known.push_back(departure.value);
+      const Items& predicted = with_all[queue.queue];
+      if (agree(predicted, queue.simulated)) continue;
+      if (agree(without_it[queue.queue], predicted) && !agree(with_it_alone[queue.queue], predicted))
+        continue;
+      if (agree(predicted, queue.real)) queue.known.push_back(departure.value);
+      if (queue.is_same() && profile.is_connectx()) comparison.absent.insert(departure.value);
     }
   }
+}
+
+void compare_vendor_codes(Comparison& comparison, Observation& with_all) {
+  for (const QueueComparison& queue : comparison.queues) {
+    const Items& predicted = with_all[queue.queue];
+    for (std::size_t i = 0; i < std::min(predicted.size(), queue.real.size()); ++i) {
+      const Item& ours = predicted[i];
+      const Item& real = queue.real[i];
+      if (ours.text == real.text && ours.vendor_err && real.vendor_err && ours.vendor_err != real.vendor_err)
+        comparison.vendor_codes.insert(
+            {real.text.substr(real.text.rfind(' ') + 1), *ours.vendor_err, *real.vendor_err});
+    }
+  }
+}
+
+void compare_with_profile(Comparison& comparison, const scenarios::Scenario& scenario,
+                          const Recording& recording, const scenarios::Profile& profile) {
+  Observation with_all = simulate_with(scenario, recording, departures_of(profile));
+  if (profile.is_connectx()) compare_vendor_codes(comparison, with_all);
+  // The profile may predict a queue that neither the ideal card nor the device has.
+  std::set<std::string> listed;
+  for (const QueueComparison& queue : comparison.queues) listed.insert(queue.queue);
+  for (const auto& entry : with_all) {
+    if (!listed.contains(entry.first)) comparison.queues.push_back({entry.first});
+  }
+  const auto is_changed = [&with_all](const QueueComparison& queue) {
+    return !agree(with_all[queue.queue], queue.simulated);
+  };
+  if (std::ranges::any_of(comparison.queues, is_changed))
+    name_departures(comparison, scenario, recording, profile, with_all);
+  std::erase_if(comparison.queues,
+                [](const QueueComparison& queue) { return queue.simulated.empty() && queue.real.empty(); });
+}
+
+scenarios::Scenario scenario_of(const Recording& recording, const std::string& source, bool allows_programs) {
+  scenarios::CommandFiles files(allows_programs);
+  for (const scenarios::IncludedFile& file : recording.included) {
+    // A file name in the scenario is relative to its folder, and one in --set to the working folder.
+    files.provide(std::filesystem::path(source).parent_path() / file.name, file.text);
+    files.provide(file.name, file.text);
+  }
+  const backends::DeviceFacts& device = recording.device;
+  scenarios::Scenario scenario = backends::load_for_port(
+      files, recording.scenario_text, source, recording.overrides, device.transport, device.needs_grh);
+  scenario.goes_on_after_failures = true;
+  scenario.path_mtu = std::min(scenario.path_mtu, device.mtu);
+  return scenario;
 }
 
 }  // namespace
@@ -88,8 +131,14 @@ const QueueComparison* Comparison::first_different() const {
   return first;
 }
 
-Comparison compare(scenarios::Scenario scenario, const Recording& recording) {
-  scenario.path_mtu = std::min(scenario.path_mtu, recording.mtu);
+std::set<base::Departure> Comparison::known() const {
+  std::set<base::Departure> all;
+  for (const QueueComparison& queue : queues) all.insert(queue.known.begin(), queue.known.end());
+  return all;
+}
+
+Comparison compare(const Recording& recording, const std::string& source, bool allows_programs) {
+  const scenarios::Scenario scenario = scenario_of(recording, source, allows_programs);
   Observation simulated = simulate_with(scenario, recording, {});
   Observation real = recording.seen;
   std::set<std::string> names;
@@ -98,7 +147,9 @@ Comparison compare(scenarios::Scenario scenario, const Recording& recording) {
   }
   Comparison comparison;
   for (const std::string& name : names) comparison.queues.push_back({name, simulated[name], real[name]});
-  if (comparison.first_different() != nullptr) name_departures(comparison, scenario, recording);
+  const scenarios::Profile* const profile = scenarios::find_profile(recording.device.profile);
+  if (profile != nullptr && (profile->is_connectx() || comparison.first_different() != nullptr))
+    compare_with_profile(comparison, scenario, recording, *profile);
   return comparison;
 }
 

@@ -1,7 +1,9 @@
 // Compares a run on a real device with the simulator's.
 #pragma once
 
+#include <compare>
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,9 +25,23 @@ struct QueueComparison {
   std::size_t first_difference() const;
 };
 
+// An error completion that agrees in all but its vendor code.
+struct OtherVendorCode {
+  std::string status;
+  std::uint8_t simulated = 0;
+  std::uint8_t real = 0;
+
+  auto operator<=>(const OtherVendorCode&) const = default;
+};
+
 struct Comparison {
   std::vector<QueueComparison> queues;
+  // No card stands behind the profiles of ConnectX cards, so these two tell where such a profile is wrong.
+  // Neither is a failure.
+  std::set<base::Departure> absent;  // the device did what the ideal card does
+  std::set<OtherVendorCode> vendor_codes;
 
+  std::set<base::Departure> known() const;
   // Returns the queue that differed first on the device, or null if none differs.
   const QueueComparison* first_different() const;
   // Where neither side completed or saw anything, nothing has been compared.
@@ -35,7 +51,7 @@ struct Comparison {
   }
 };
 
-// The scenario must be the recording's, and must be set to go on after failures.
-Comparison compare(scenarios::Scenario scenario, const Recording& recording);
+// Simulates the recording's scenario, which messages call `source`. Throws InputError.
+Comparison compare(const Recording& recording, const std::string& source, bool allows_programs);
 
 }  // namespace rdmasim::analysis

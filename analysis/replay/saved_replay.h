@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "analysis/replay/observation.h"
+#include "backends/verbs/devices.h"
+#include "models/base/names.h"
 #include "scenarios/language/included_files.h"
 
 namespace rdmasim::analysis {
@@ -16,16 +20,42 @@ struct Recording {
   std::vector<std::string> overrides;
   std::uint64_t seed = 0;
   std::optional<std::string> host;  // if only one ran there
-  std::string device;
-  std::string profile;
-  std::string transport;
-  std::uint32_t mtu = 0;
+  backends::DeviceFacts device;
   Observation seen;
   std::vector<scenarios::IncludedFile> included;
 };
 
+// What has become of one scenario of a folder.
+enum class ReplayOutcome : std::uint8_t { kSame, kKnown, kDifferent, kSkipped, kInvalid, kBlocked };
+
+inline constexpr base::Named<ReplayOutcome> kReplayOutcomes[] = {
+    {ReplayOutcome::kSame, "same"},           {ReplayOutcome::kKnown, "known"},
+    {ReplayOutcome::kDifferent, "different"}, {ReplayOutcome::kSkipped, "skipped"},
+    {ReplayOutcome::kInvalid, "invalid"},     {ReplayOutcome::kBlocked, "blocked"}};
+
+// Why a scenario has not run: the device cannot run it, it has a mistake, or the machine was in the way.
+struct NotRun {
+  ReplayOutcome outcome = ReplayOutcome::kSkipped;
+  std::string reason;
+};
+
+struct SuiteRecording {
+  struct Entry {
+    std::string name;
+    std::variant<NotRun, Recording> run;
+  };
+
+  std::string version;  // of the program that made it
+  backends::DeviceFacts device;
+  std::vector<Entry> entries;
+};
+
+nlohmann::ordered_json item_json(const Item& item);
+
 std::string write_recording(const Recording& recording);
-// Afterwards `files` gives the scenario the files that were saved with it. Throws InputError.
-Recording read_recording(scenarios::CommandFiles& files, const std::string& path);
+std::string write_recording(const SuiteRecording& suite);
+// Throws InputError.
+std::variant<Recording, SuiteRecording> read_recording(scenarios::CommandFiles& files,
+                                                       const std::string& path);
 
 }  // namespace rdmasim::analysis

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/real/port_fit.h"
 #include "scenarios/language/cross_checks.h"
 #include "scenarios/run/expectations.h"
 #include "scenarios/triggers.h"
@@ -17,7 +18,7 @@ using namespace scenarios;
 constexpr unsigned kMostListeningPorts = 256;
 
 [[noreturn]] void refuse_on_device(const Location& where, std::string_view what) {
-  throw InputError(where, fmt::format("a real device cannot run this: {}", what));
+  throw InputError(where, fmt::format("{}{}", kDeviceRefusal, what));
 }
 
 // For each kind of step, returns what a real device lacks for it, or nothing.
@@ -37,6 +38,8 @@ struct DeviceLack {
   }
   std::string_view operator()(const ConnectStep& step) const {
     if (!step.to.host) return "a connection to an address that is no host's; the device decides addresses";
+    if (step.sl)
+      return "'sl' on a connection, since rdma_cm takes that from the route; 'pair' has 'ah_attr: {sl}'";
     if (step.param.with_alternate_path) return kAlternatePaths;
     return step.shape.type == verbs::QpType::kUc ? kUc : "";
   }
@@ -119,6 +122,8 @@ void check_fit_for_device(const Scenario& scenario, bool runs_one_host) {
     refuse_on_device(scenario.packet_fault_places[i], "a packet fault; --backend wire has them");
   for (const Location& place : scenario.outage_places) refuse_on_device(place, "a fault of a link");
   for (const Host& host : scenario.hosts) check_host_on_device(host);
+  if (const std::optional<Location> place = find_given_lid(scenario))
+    refuse_on_device(*place, "a 'dlid' of the scenario's own, which could be a stranger's on a real subnet");
   if (!scenario.watch.is_empty()) refuse_on_device(scenario.watch.where, "watching ports or flows");
   for (const Flow& flow : scenario.flows) {
     if (flow.follows && flow.shape->verb == PostStep::Verb::kWrite)

@@ -2,10 +2,14 @@
 // there.
 #pragma once
 
+#include <string_view>
+
 #include "scenarios/result.h"
 #include "scenarios/scenario.h"
 
 namespace rdmasim::backends {
+
+inline constexpr std::string_view kDeviceRefusal = "a real device cannot run this: ";
 
 // These throw InputError, naming the first unsupported part and its location.
 void check_fit_for_device(const scenarios::Scenario& scenario, bool runs_one_host);

@@ -18,8 +18,11 @@ using Post = ByteLedger::Post;
 auto members(Hello& m) {
   return std::tie(m.fingerprint, m.address);
 }
+auto members(RealPort& m) {
+  return std::tie(m.gid, m.lid);
+}
 auto members(RealAddress& m) {
-  return std::tie(m.gid, m.lid, m.ip, m.mtu);
+  return std::tie(m.first, m.second, m.ip, m.mtu);
 }
 auto members(Publication& m) {
   return std::tie(m.regions, m.offers, m.latest_qp);

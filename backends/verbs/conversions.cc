@@ -51,13 +51,13 @@ ibv_qp_type real_type(verbs::QpType type) {
   return type == verbs::QpType::kUc ? IBV_QPT_UC : IBV_QPT_UD;
 }
 
-ibv_qp_attr real_attributes(const verbs::QpAttr& attributes, const Site& site) {
+ibv_qp_attr real_attributes(const verbs::QpAttr& attributes, std::uint8_t port, const Site& site) {
   ibv_qp_attr real{.qp_state = static_cast<ibv_qp_state>(attributes.qp_state),
                    .cur_qp_state = static_cast<ibv_qp_state>(attributes.cur_qp_state),
                    .path_mtu = static_cast<ibv_mtu>(wire::mtu_code(attributes.path_mtu)),
                    .path_mig_state = static_cast<ibv_mig_state>(attributes.path_mig_state),
-                   .ah_attr = site.path_to(attributes.ah_attr),
-                   .alt_ah_attr = site.path_to(attributes.alt_ah_attr),
+                   .ah_attr = site.path_to(attributes.ah_attr, port),
+                   .alt_ah_attr = site.path_to(attributes.alt_ah_attr, attributes.alt_port_num),
                    .port_num = site.swap_port(attributes.port_num),
                    .alt_port_num = site.swap_port(attributes.alt_port_num)};
   copy_plain_attributes(attributes, real);
@@ -105,7 +105,8 @@ verbs::PortAttr attributes_from(const ibv_port_attr& real) {
           .active_mtu = wire::mtu_bytes(real.active_mtu),
           .lid = real.lid,
           .gid_tbl_len = static_cast<std::uint32_t>(real.gid_tbl_len),
-          .pkey_tbl_len = real.pkey_tbl_len};
+          .pkey_tbl_len = real.pkey_tbl_len,
+          .needs_grh = (real.flags & IBV_QPF_GRH_REQUIRED) != 0};
 }
 
 ibv_send_wr real_request(const verbs::SendWr& wr) {

@@ -9,7 +9,8 @@
 namespace rdmasim::backends {
 
 ibv_qp_type real_type(verbs::QpType type);
-ibv_qp_attr real_attributes(const verbs::QpAttr& attributes, const Site& site);
+// `port` is the one that the QP will be on, which `attributes` need not name.
+ibv_qp_attr real_attributes(const verbs::QpAttr& attributes, std::uint8_t port, const Site& site);
 verbs::QpAttr attributes_from(const ibv_qp_attr& real, const Site& site);
 verbs::DeviceAttr attributes_from(const ibv_device_attr& real);
 verbs::PortAttr attributes_from(const ibv_port_attr& real);

@@ -22,6 +22,7 @@ struct PortReport {
   std::string state;
   std::uint32_t mtu = 0;
   std::uint16_t lid = 0;
+  bool needs_grh = false;  // on InfiniBand; a RoCE address always has one
   std::vector<GidEntry> gids;
   std::vector<wire::Gid> ips;  // by which rdma_cm reaches it
   std::vector<std::string> problems;
@@ -30,6 +31,8 @@ struct PortReport {
 struct DeviceReport {
   std::string name;
   std::string firmware;
+  std::uint32_t vendor_id = 0;
+  std::uint32_t part_id = 0;
   std::string profile = "ideal";  // the profile that lists its known departures
   std::vector<PortReport> ports;
   std::vector<std::string> problems;
@@ -42,27 +45,49 @@ struct MachineReport {
 
 MachineReport survey_devices();
 
+// Returns the profile that is nearest to the device with these IDs, as ibv_query_device gives them.
+std::string profile_for(std::uint32_t vendor_id, std::uint32_t part_id);
+
 struct DeviceChoice {
   std::string name;
   std::optional<std::uint8_t> port;
   std::optional<std::uint32_t> gid_index;
 };
 
-// Where a host is on a real network.
-struct RealAddress {
+struct RealPort {
   wire::Gid gid{};
   std::uint16_t lid = 0;
+  std::uint8_t number = 1;
+  std::uint32_t gid_index = 0;
+};
+
+// Where a host is on a real network.
+struct RealAddress {
+  // Scenarios call these ports 1 and 2. The first is the chosen one.
+  RealPort first;
+  std::optional<RealPort> second;
   std::optional<wire::Gid> ip;
   std::uint32_t mtu = 0;
+
+  const RealPort& port(unsigned in_scenario) const { return in_scenario == 2 && second ? *second : first; }
+};
+
+// What a saved replay keeps of a device.
+struct DeviceFacts {
+  std::string name;
+  std::string profile;
+  std::string transport;
+  std::uint32_t mtu = 0;
+  bool needs_grh = false;
+  std::string firmware;
+  std::uint32_t vendor_id = 0;
+  std::uint32_t part_id = 0;
 };
 
 struct ChosenPort {
-  std::string device;
-  std::string profile;
-  std::string transport;
-  std::uint8_t number = 1;
-  std::uint32_t gid_index = 0;
+  DeviceFacts device;
   RealAddress address;
+  std::string why_no_second_port;
 };
 
 // Chooses the first active port by default, and RoCEv2 over IPv4 on it. Throws EnvironmentError with the

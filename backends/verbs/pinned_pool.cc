@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
+#include "backends/verbs/memlock.h"
 #include "models/base/environment_error.h"
 
 namespace rdmasim::backends {
@@ -18,22 +18,6 @@ std::uint64_t block_size_for(std::uint64_t size) {
 }
 
 }  // namespace
-
-verbs::Outcome register_memory(MrHandle& region, ibv_pd* pd, std::uint64_t address, std::uint64_t length,
-                               unsigned access) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): verbs have addresses as integers
-  region.reset(ibv_reg_mr_iova2(pd, reinterpret_cast<void*>(address), length, address, access));
-  const verbs::Outcome outcome = outcome_of_call(region ? 0 : -1, "ibv_reg_mr");
-  rlimit memlock{};
-  if ((outcome.error == ENOMEM || outcome.error == EPERM) && getrlimit(RLIMIT_MEMLOCK, &memlock) == 0 &&
-      memlock.rlim_cur != RLIM_INFINITY) {
-    throw base::EnvironmentError(
-        fmt::format("cannot register {} bytes of memory: the memlock limit is {} KiB; raise it with 'ulimit "
-                    "-l unlimited', or in /etc/security/limits.conf",
-                    length, memlock.rlim_cur / 1024));
-  }
-  return outcome;
-}
 
 PinnedPool::~PinnedPool() {
   for (auto& [address, block] : blocks_) {

@@ -9,10 +9,6 @@
 
 namespace rdmasim::backends {
 
-// Registers memory. Throws EnvironmentError if the memlock limit prevents that.
-verbs::Outcome register_memory(MrHandle& region, ibv_pd* pd, std::uint64_t address, std::uint64_t length,
-                               unsigned access);
-
 // Real buffers. User space has no key for all memory, so the buffers of requests are registered when they are
 // first used, and then kept for the next request. None is unmapped while a device may still reach it.
 class PinnedPool final : public base::Backing, sim::Pinned {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/verbs/conversions.h"
+#include "backends/verbs/memlock.h"
 #include "backends/verbs/real_queues.h"
 #include "models/base/environment_error.h"
 
@@ -28,6 +29,12 @@ std::uint32_t number_of(const auto& queues, const auto* queue) {
 Outcome failure_or_lack(std::string_view call) {
   if (errno == ENOSYS || errno == EPROTONOSUPPORT) errno = EOPNOTSUPP;
   return failure_of_call(call);
+}
+
+Outcome failure_of_queue(std::string_view call, ibv_context* context, std::uint64_t entries) {
+  Outcome failure = failure_of_call(call);
+  blame_memlock(failure, context, entries);
+  return failure;
 }
 
 }  // namespace
@@ -145,7 +152,7 @@ sim::Task<Made<Object>> RealProvider::alloc_mw(Object& pd) {
 }
 
 Made<Object> RealProvider::create_ah(Object& pd, const verbs::AhAttr& address) {
-  ibv_ah_attr path = site_.path_to(address);
+  ibv_ah_attr path = site_.path_to(address, 1);
   ibv_ah* const handle = ibv_create_ah(static_cast<Pd&>(pd).real(), &path);
   if (handle == nullptr) return failure_or_lack("ibv_create_ah");
   return {std::make_unique<RealObject<Object, ibv_ah, ibv_destroy_ah>>(++last_number_, handle)};
@@ -153,14 +160,14 @@ Made<Object> RealProvider::create_ah(Object& pd, const verbs::AhAttr& address) {
 
 sim::Task<Made<verbs::Provider::Cq>> RealProvider::create_cq(std::uint32_t entries) {
   ibv_cq* const cq = ibv_create_cq(site_.context(), static_cast<int>(entries), nullptr, channel_.get(), 0);
-  if (cq == nullptr) co_return failure_of_call("ibv_create_cq");
+  if (cq == nullptr) co_return failure_of_queue("ibv_create_cq", site_.context(), entries);
   co_return Made<Cq>(std::make_unique<RealCq>(*this, cq));
 }
 
 sim::Task<Made<verbs::Provider::Srq>> RealProvider::create_srq(Object& pd, std::uint32_t max_wr) {
   ibv_srq_init_attr init{.attr = {.max_wr = max_wr, .max_sge = device().max_srq_sge}};
   ibv_srq* const srq = ibv_create_srq(static_cast<Pd&>(pd).real(), &init);
-  if (srq == nullptr) co_return failure_of_call("ibv_create_srq");
+  if (srq == nullptr) co_return failure_of_queue("ibv_create_srq", site_.context(), max_wr);
   co_return Made<Srq>(std::make_unique<RealSrq>(*this, srq));
 }
 
@@ -178,7 +185,8 @@ Made<verbs::Provider::Qp> RealProvider::create_qp(const verbs::QpInitAttr& init,
         .qp_type = real_type(init.type)};
     if (ibv_qp* const qp = ibv_create_qp(static_cast<Pd&>(parts.pd).real(), &real))
       return {std::make_unique<RealQp>(*this, qp)};
-    const Outcome failure = failure_of_call("ibv_create_qp");
+    const Outcome failure = failure_of_queue("ibv_create_qp", site_.context(),
+                                             std::uint64_t{init.max_send_wr} + init.max_recv_wr);
     if (failure.error == EINVAL && !init.max_inline_data && inline_data > 0) {
       inline_data /= 2;
     } else if (failure.error == EINVAL && !init.max_sge && sges > 1) {
@@ -209,9 +217,9 @@ std::vector<ibv_sge> RealProvider::real_list(const transport::SgList& list, ibv_
   return real;
 }
 
-ibv_ah* RealProvider::address_handle(ibv_pd* pd, const verbs::AhAttr& path) {
-  auto& handle = paths_[pd][{path.dgid, path.sl}];
-  ibv_ah_attr real = site_.path_to(path);
+ibv_ah* RealProvider::address_handle(ibv_pd* pd, const verbs::AhAttr& path, std::uint8_t port) {
+  auto& handle = paths_[pd][{path.dgid, path.sl, port, path.is_global}];
+  ibv_ah_attr real = site_.path_to(path, port);
   if (!handle) handle.reset(ibv_create_ah(pd, &real));
   return handle.get();
 }
@@ -252,7 +260,7 @@ void RealProvider::offer_event(const ibv_async_event& event) {
     object = number_of(srqs_, event.element.srq);
   } else if (type <= AsyncEventType::kPathMigErr || type == AsyncEventType::kQpLastWqeReached) {
     object = qps_.contains(event.element.qp->qp_num) ? event.element.qp->qp_num : 0;
-  } else if (type == AsyncEventType::kDeviceFatal || event.element.port_num == site_.port.number) {
+  } else if (type == AsyncEventType::kDeviceFatal || event.element.port_num == site_.port_number()) {
     object = 1;
   }
   if (object != 0) tell(type, object);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <tuple>
 
 #include "backends/verbs/site.h"
 #include "models/verbs/provider.h"
@@ -79,13 +80,15 @@ class RealProvider final : public verbs::Provider, sim::Pinned {
   static constexpr std::uint32_t kPoolKey = UINT32_MAX;
 
   std::vector<ibv_sge> real_list(const transport::SgList& list, ibv_pd* pd);
-  ibv_ah* address_handle(ibv_pd* pd, const verbs::AhAttr& path);
+  ibv_ah* address_handle(ibv_pd* pd, const verbs::AhAttr& path, std::uint8_t port);
   void tell(verbs::AsyncEventType type, std::uint32_t object);
 
   Site& site_;
   Handle<ibv_comp_channel, ibv_destroy_comp_channel> channel_;
-  // Address handles for sends. They are made as needed, and last as long as their domain.
-  std::map<ibv_pd*, std::map<std::pair<wire::Gid, std::uint8_t>, Handle<ibv_ah, ibv_destroy_ah>>> paths_;
+  // Address handles for sends, by destination, service level, local port and GRH. They are made as needed,
+  // and last as long as their domain.
+  using PathKey = std::tuple<wire::Gid, std::uint8_t, std::uint8_t, bool>;
+  std::map<ibv_pd*, std::map<PathKey, Handle<ibv_ah, ibv_destroy_ah>>> paths_;
   // Each object adds itself to one of these tables. Regions and windows are listed by their keys' indexes.
   std::map<std::uint32_t, ibv_mr*> regions_;
   std::map<std::uint32_t, ibv_mw*> windows_;

@@ -1,6 +1,9 @@
 #include "backends/verbs/real_queues.h"
 
+#include <fmt/core.h>
+
 #include "backends/verbs/conversions.h"
+#include "backends/verbs/memlock.h"
 
 namespace rdmasim::backends {
 
@@ -25,7 +28,9 @@ std::optional<verbs::WorkCompletion> RealCq::poll() {
 }
 
 sim::Task<Outcome> RealCq::resize(std::uint32_t entries) {
-  co_return outcome_of_call(ibv_resize_cq(real(), static_cast<int>(entries)), "ibv_resize_cq");
+  const Outcome outcome = outcome_of_call(ibv_resize_cq(real(), static_cast<int>(entries)), "ibv_resize_cq");
+  blame_memlock(outcome, real()->context, entries);
+  co_return outcome;
 }
 
 RealSrq::RealSrq(RealProvider& owner, ibv_srq* srq) : RealObject(++owner.last_number_, srq), owner_(owner) {
@@ -36,6 +41,8 @@ Outcome RealSrq::post(verbs::RecvWr wr) {
   std::vector<ibv_sge> list = owner_.real_list(wr.sg_list, real()->pd);
   ibv_recv_wr request{wr.wr_id, nullptr, list.data(), static_cast<int>(list.size())};
   ibv_recv_wr* refused = nullptr;
+  // libmlx4 returns -1 and sets no errno, both for too many entries and for a full queue.
+  errno = list.size() > owner_.device().max_srq_sge ? EINVAL : ENOMEM;
   return outcome_of_call(ibv_post_srq_recv(real(), &request, &refused), "ibv_post_srq_recv");
 }
 
@@ -67,9 +74,14 @@ void RealQp::lend_to(rdma_cm_id* id) {
 }
 
 sim::Task<Outcome> RealQp::modify(verbs::QpAttr attributes, verbs::AttrMask mask) {
-  ibv_qp_attr given = real_attributes(attributes, owner_.site_);
-  const Outcome outcome =
-      outcome_of_call(ibv_modify_qp(real(), &given, static_cast<int>(mask)), "ibv_modify_qp");
+  const std::uint8_t port = (mask & verbs::attr::kPort) != 0 ? attributes.port_num : port_;
+  ibv_qp_attr given = real_attributes(attributes, port, owner_.site_);
+  const std::string call =
+      (mask & verbs::attr::kState) != 0
+          ? fmt::format("ibv_modify_qp to {}", base::name_of(verbs::kQpStates, attributes.qp_state))
+          : "ibv_modify_qp";
+  const Outcome outcome = outcome_of_call(ibv_modify_qp(real(), &given, static_cast<int>(mask)), call);
+  if (outcome.ok()) port_ = port;
   if (real()->state == IBV_QPS_RESET) signaled_.clear();
   co_return outcome;
 }
@@ -110,7 +122,7 @@ Outcome RealQp::post_send(verbs::SendWr wr) {
         wr.rkey,
         {owner_.regions_.at(index_of_key(window.region_key)), window.address, window.length, window.access}};
   }
-  if (wr.ud) request.wr.ud.ah = owner_.address_handle(real()->pd, wr.ud->ah);
+  if (wr.ud) request.wr.ud.ah = owner_.address_handle(real()->pd, wr.ud->ah, port_);
   if (wr.ud && request.wr.ud.ah == nullptr) return failure_of_call("ibv_create_ah");
   ibv_send_wr* refused = nullptr;
   errno = 0;

@@ -64,6 +64,7 @@ class RealQp final : public RealObject<verbs::Provider::Qp, ibv_qp, ibv_destroy_
   void withdraw();
 
   RealProvider& owner_;
+  std::uint8_t port_ = 1;  // as the scenario numbers it
   rdma_cm_id* borrower_ = nullptr;
   std::set<std::uint64_t> signaled_;  // the IDs of sends
 };

@@ -22,25 +22,26 @@ Site::Site(sim::EventQueue& event_queue, const fabric::Config& network, ChosenPo
       shares_address_(shares_address),
       channel_(rdma_create_event_channel()) {
   for (ibv_context** each = contexts_.get(); each != nullptr && *each != nullptr; ++each) {
-    if (ibv_get_device_name((*each)->device) == port.device) context_ = *each;
+    if (ibv_get_device_name((*each)->device) == port.device.name) context_ = *each;
   }
   if (context_ == nullptr || !channel_ || ibv_query_device(context_, &limits_) != 0)
     throw base::EnvironmentError(
-        fmt::format("rdma_cm cannot open {}; 'rdmasim devices' says what is wrong", port.device));
+        fmt::format("rdma_cm cannot open {}; 'rdmasim devices' says what is wrong", port.device.name));
   make_nonblocking(context_->async_fd);
 }
 
-ibv_ah_attr Site::path_to(const verbs::AhAttr& path) const {
+ibv_ah_attr Site::path_to(const verbs::AhAttr& path, std::uint8_t own_port) const {
   const fabric::PortAddress* const simulated = directory.find(path.dgid);
-  const RealAddress& peer = simulated != nullptr ? addresses[simulated->host] : port.address;
+  const RealPort& peer =
+      simulated != nullptr ? addresses[simulated->host].port(simulated->port) : port.address.first;
   ibv_ah_attr real{.grh = {.flow_label = path.flow_label,
-                           .sgid_index = static_cast<std::uint8_t>(port.gid_index),
+                           .sgid_index = static_cast<std::uint8_t>(port.address.port(own_port).gid_index),
                            .hop_limit = path.hop_limit,
                            .traffic_class = path.traffic_class},
                    .dlid = peer.lid,
                    .sl = path.sl,
                    .is_global = path.is_global,
-                   .port_num = port.number};
+                   .port_num = swap_port(own_port)};
   std::copy(peer.gid.begin(), peer.gid.end(), real.grh.dgid.raw);
   return real;
 }

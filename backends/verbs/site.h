@@ -29,12 +29,15 @@ class Site : sim::Pinned {
 
   ibv_context* context() const { return context_; }
   const ibv_device_attr& limits() const { return limits_; }
-  bool is_iwarp() const { return port.transport == "iwarp"; }
+  bool is_iwarp() const { return port.device.transport == "iwarp"; }
 
-  ibv_ah_attr path_to(const verbs::AhAttr& path) const;
+  std::uint8_t port_number() const { return port.address.first.number; }
+
+  // `own_port` is the local port as the scenario numbers it. Linux wants it in the address too.
+  ibv_ah_attr path_to(const verbs::AhAttr& path, std::uint8_t own_port) const;
   // Swaps port 1 and the chosen port, since scenarios call the chosen port 1.
   std::uint8_t swap_port(std::uint8_t number) const {
-    return number == 1 ? port.number : number == port.number ? 1 : number;
+    return number == 1 ? port_number() : number == port_number() ? 1 : number;
   }
 
   // Where rdma_cm finds a host's port. Throws EnvironmentError if the host has no IP address.

@@ -14,8 +14,6 @@
 namespace rdmasim::backends {
 namespace {
 
-constexpr std::uint32_t kRxeVendor = 0xffffff;
-constexpr std::uint32_t kSiwVendor = 0x626d74;
 constexpr rlim_t kAmpleMemlock = 64 << 20;
 
 struct BoundAddress {
@@ -76,6 +74,7 @@ PortReport report_port(ibv_context* context, std::uint8_t number,
                   : is_ethernet ? "roce"
                                 : "ib",
                   name_of(attributes.state), wire::mtu_bytes(attributes.active_mtu), attributes.lid};
+  port.needs_grh = port.transport == "ib" && (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
   if (!is_iwarp) port.gids = gids_of(context, number, attributes.gid_tbl_len);
   for (const BoundAddress& address : addresses) {
     if (address.device == ibv_get_device_name(context->device) && address.port == number)
@@ -105,8 +104,9 @@ DeviceReport report_device(ibv_device* device, const std::vector<BoundAddress>& 
     return report;
   }
   report.firmware = attributes.fw_ver;
-  if (attributes.vendor_id == kRxeVendor) report.profile = "rxe";
-  if (attributes.vendor_id == kSiwVendor) report.profile = "siw";
+  report.vendor_id = attributes.vendor_id;
+  report.part_id = attributes.vendor_part_id;
+  report.profile = profile_for(report.vendor_id, report.part_id);
   for (unsigned number = 1; number <= attributes.phys_port_cnt; ++number)
     report.ports.push_back(report_port(context.get(), static_cast<std::uint8_t>(number), addresses));
   return report;
@@ -148,9 +148,9 @@ MachineReport survey_devices() {
   }
   rlimit memlock{};
   if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &memlock) == 0 && memlock.rlim_cur < kAmpleMemlock) {
-    machine.problems.push_back(
-        fmt::format("only {} KiB of memory can be registered; raise that with 'ulimit -l unlimited'",
-                    memlock.rlim_cur / 1024));
+    machine.problems.push_back(fmt::format(
+        "regions and queues can lock only {} KiB of memory; raise that with 'ulimit -l unlimited'",
+        memlock.rlim_cur / 1024));
   }
   return machine;
 }
