@@ -102,8 +102,19 @@ def test_a_difference_that_no_departure_explains_is_shown(rxe):
     # rxe takes more inline data than it was asked to.
     outcome = rxe.second.run(f"rdmasim replay {path_of('rc/inline')} --device rxe0 --timeout 1s")
     assert outcome.status == 1
-    assert "First difference: server: QP 1 recv, item 1" in outcome.stdout
-    assert "byte_len=129" in outcome.stdout
+    assert "First difference: client: failed steps, item 1" in outcome.stdout
+    assert "expected ENOMEM, got OK" in outcome.stdout
+
+
+def test_a_folder_is_replayed_in_one_command(rxe):
+    names = ["rc/atomics", "cm/private-data", "completions/flush-order", "cm/lost-rtu", "infiniband/second-port"]
+    rxe.second.must(f"mkdir /jobs/suite && cp {' '.join(map(path_of, names))} /jobs/suite")
+    there = rxe.second.must("rdmasim replay /jobs/suite --device rxe0 --timeout 3s --save /jobs/suite.json")
+    assert "rxe0 has only one" in there
+    assert there.endswith("SAME on rxe0: 2 same, 1 known, 2 skipped\n")
+    here = subprocess.run([PROJECT / "build/release/rdmasim", "replay", rxe.second.folder / "suite.json"],
+                          capture_output=True, text=True, check=True)
+    assert here.stdout == there
 
 
 def test_a_saved_replay_is_compared_where_there_is_no_device(rxe):
