@@ -114,7 +114,7 @@ Mlx4Qp::EarlyPosts& Mlx4Qp::early_posts() {
 // them. The device then waits at the first entry for ever.
 bool Mlx4Qp::holds_back(transport::SendRequest& request) {
   if (shadow_.state == QpState::kReset) early_posts().has_wiped_send = true;
-  if (early_ && early_->has_wiped_send) return true;
+  if (has_stalled_send_queue()) return true;
   if (shadow_.state != QpState::kInit) return false;
   early_posts().sends.push_back(std::move(request));
   return true;

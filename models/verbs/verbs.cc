@@ -369,6 +369,11 @@ QpState Verbs::true_qp_state(std::uint32_t qpn) const {
   return entry != nullptr ? entry->object->true_state() : QpState::kReset;
 }
 
+bool Verbs::has_stalled_send_queue(std::uint32_t qpn) const {
+  const QpEntry* const entry = qps_.find(qpn);
+  return entry != nullptr && entry->object->has_stalled_send_queue();
+}
+
 std::string Verbs::why_failed(std::uint32_t qpn) const {
   const QpEntry* const entry = qps_.find(qpn);
   return entry != nullptr ? entry->object->why_failed() : "";

@@ -88,6 +88,8 @@ class Verbs : sim::Pinned {
   QpState true_qp_state(std::uint32_t qpn) const;
   // Returns why the QP is in error if completions and events cannot say, and otherwise nothing.
   std::string why_failed(std::uint32_t qpn) const;
+  // Whether the library has taken a send that it should have refused, so that no send will complete.
+  bool has_stalled_send_queue(std::uint32_t qpn) const;
 
  private:
   // Calls that wait share ownership of the handle, since another task may destroy the object meanwhile.

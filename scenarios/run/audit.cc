@@ -70,6 +70,8 @@ void Traffic::audit_requests() {
 }
 
 bool Transfers::is_owed_completions(std::uint32_t qpn, const Qp& qp) const {
+  // The application is to blame for a send that it posted in RESET.
+  if (verbs_.has_stalled_send_queue(qpn)) return false;
   const verbs::QpState state = verbs_.true_qp_state(qpn);
   if (state == verbs::QpState::kErr)
     return verbs_.query_device().flushes_requests_posted_in_error &&
