@@ -56,8 +56,8 @@ def test_a_scenario_for_two_ports_names_what_the_card_lacks(on_card):
     assert "needs a second port, but port 2 of rdmasim0 is not active" in output
 
 
-@pytest.mark.parametrize("name", ["rc/atomics", "cm/private-data", "unreliable/ud-qkey", "cards/virtual-function",
-                                  "infiniband/migration-by-software"])
+@pytest.mark.parametrize("name", ["rc/atomics", "cm/private-data", "unreliable/ud-qkey",
+                                  "cards/virtual-function", "infiniband/migration-by-software"])
 def test_the_backend_runs_on_a_virtual_function(on_card, name):
     assert "SAME on rdmasim0\n" in on_card("replay", name, virtual_function=True)
 
@@ -102,7 +102,8 @@ def test_a_refused_call_is_shown_ahead_of_its_effects(on_card, scenario):
     ("pair: {with: b, ah_attr: {dlid: 77}}", "'dlid'"),
 ])
 def test_a_path_that_the_backend_cannot_give_is_refused(scenario, steps, cause):
-    path = scenario(f"network: {{transport: ib}}\nhosts: {{a: {{steps: [{steps}]}}, b: {{steps: [pair: a]}}}}")
+    hosts = f"hosts: {{a: {{steps: [{steps}]}}, b: {{steps: [pair: a]}}}}"
+    path = scenario("network: {transport: ib}\n" + hosts)
     assert cause in rdmasim("replay", path, "--device", "none0", status=2).stderr
 
 
@@ -120,7 +121,8 @@ def test_a_reads_buffer_has_remote_write_on_iwarp(on_card, scenario):
     ("no-sqd", "no-sqd"), ("early-posts", "early-send"), ("keeps-regions", "keeps-regions"),
     ("vendor-codes", "vendor-codes"), ("wrong-mtu", "vendor-codes wrong-mtu")])
 def test_a_replay_on_a_connectx5_agrees_by_its_departures(on_card, name, departures, transport):
-    report = json.loads(on_card("replay", f"cards/mlx5-{name}", "--json", profile="connectx5", transport=transport))
+    output = on_card("replay", f"cards/mlx5-{name}", "--json", profile="connectx5", transport=transport)
+    report = json.loads(output)
     named = {departure for queue in report["queues"] for departure in queue["departures"]}
     assert named == {f"mlx5.{departure}" for departure in departures.split()}
     assert (report["profile"], report["absent_departures"], report["vendor_codes"]) == ("connectx5", [], [])
@@ -154,7 +156,8 @@ def test_mlx5_lets_a_send_invalidate_windows_and_fast_registrations():
 
 
 def test_a_folder_gives_one_table_and_one_file(on_card, folder, tmp_path):
-    suite = folder("rc/atomics", "cards/mlx5-no-sqd", "cm/lost-rtu", "infiniband/second-port", "iwarp/no-listener")
+    suite = folder("rc/atomics", "cards/mlx5-no-sqd", "cm/lost-rtu", "infiniband/second-port",
+                   "iwarp/no-listener")
     shutil.copy(ROOT / "scenarios/profiles/connectx3.yaml", suite / "card.yaml")
     (suite / "with-files.yaml").write_text("defaults: {profile: ./card.yaml}\n" + PAIR)
     (suite / "program.yaml").write_text(f"hosts: {{a: {{steps: [exec: touch {tmp_path}/ran]}}}}")
@@ -185,7 +188,8 @@ def test_a_scenario_that_cannot_run_does_not_stop_the_rest(on_card, folder):
     suite = folder("rc/atomics")
     (suite / "a-mistake.yaml").write_text("hosts: {a: {steps: [sned]}}")
     report = json.loads(on_card("replay", suite, "--json", status=2))
-    assert (report["verdict"], outcomes_in(report)) == ("inconclusive", {"a-mistake": "invalid", "atomics": "same"})
+    assert report["verdict"] == "inconclusive"
+    assert outcomes_in(report) == {"a-mistake": "invalid", "atomics": "same"}
     (suite / "a-mistake.yaml").write_text("hosts: {a: {steps: [mr: {name: m, size: 64MiB}]}}")
     report = json.loads(on_card("replay", suite, "--json", locked_memory="8MiB", status=3))
     assert outcomes_in(report) == {"a-mistake": "blocked", "atomics": "same"}

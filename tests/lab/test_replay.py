@@ -107,7 +107,8 @@ def test_a_difference_that_no_departure_explains_is_shown(rxe):
 
 
 def test_a_folder_is_replayed_in_one_command(rxe):
-    names = ["rc/atomics", "cm/private-data", "completions/flush-order", "cm/lost-rtu", "infiniband/second-port"]
+    names = ["rc/atomics", "cm/private-data", "completions/flush-order", "cm/lost-rtu",
+             "infiniband/second-port"]
     rxe.second.must(f"mkdir /jobs/suite && cp {' '.join(map(path_of, names))} /jobs/suite")
     there = rxe.second.must("rdmasim replay /jobs/suite --device rxe0 --timeout 3s --save /jobs/suite.json")
     assert "rxe0 has only one" in there
