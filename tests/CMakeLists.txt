@@ -71,14 +71,25 @@ target_link_libraries(rdmasim_tests PRIVATE rdmasim::campaigns rdmasim::explain 
 target_compile_definitions(rdmasim_tests PRIVATE RDMASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(rdmasim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
+# This program runs on a simulated host for each input of the target `uverbs`, so it must start quickly.
+add_executable(uverbs_player fuzz/uverbs_player.cc)
+set_target_properties(uverbs_player PROPERTIES ENABLE_EXPORTS ON)
+target_compile_options(uverbs_player PRIVATE -fno-sanitize=all)
+target_link_options(uverbs_player PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc)
+target_link_libraries(uverbs_player PRIVATE ibverbs)
+set_source_files_properties(fuzz/targets.cc PROPERTIES
+  COMPILE_DEFINITIONS RDMASIM_UVERBS_PLAYER="$<TARGET_FILE:uverbs_player>")
+add_dependencies(rdmasim_tests uverbs_player)
+
 if(RDMASIM_FUZZ OR RDMASIM_LINT)
   add_executable(rdmasim_fuzzer fuzz/entry.cc fuzz/targets.cc)
-  target_link_libraries(rdmasim_fuzzer PRIVATE rdmasim::explain)
+  target_link_libraries(rdmasim_fuzzer PRIVATE rdmasim::campaigns rdmasim::explain)
   target_link_options(rdmasim_fuzzer PRIVATE -fsanitize=fuzzer)
+  add_dependencies(rdmasim_fuzzer uverbs_player)
 endif()
 if(RDMASIM_FUZZ)
   # Only what reads input guides the search.
-  foreach(part base wire fields iwarp traces judge reading language check analysis explain)
+  foreach(part base wire fields iwarp traces judge reading language check analysis explain verbs programs)
     # clang 14 cannot assemble coroutines with both coverage and the check of function types.
     target_compile_options(rdmasim_${part} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=function)
   endforeach()

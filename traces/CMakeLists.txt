@@ -5,7 +5,8 @@ rdmasim_library(traces HOT
           rules/stream_watcher.cc
   USES rdmasim::driver rdmasim::iwarp)
 rdmasim_library(judge HOT
-  SOURCES rules/cm_answers.cc rules/cm_rules.cc rules/judge.cc rules/nvme_queue.cc rules/nvme_rules.cc
+  SOURCES rules/cm_answers.cc rules/cm_endings.cc rules/cm_rules.cc rules/judge.cc
+          rules/nvme_queue.cc rules/nvme_rules.cc
           rules/rc_rules.cc rules/request_log.cc rules/responder_requests.cc rules/responder_responses.cc
           rules/run_judge.cc rules/run_streams.cc
   USES rdmasim::traces)

@@ -145,14 +145,14 @@ inline constexpr Symptom kNvmeSymptoms[] = {
 
 // Lines of Linux's NVMe host and target that have no code.
 inline constexpr base::Named<Symptom> kNvmeMessages[] = {
-    {{"", "", "starting error recovery|Reconnecting in", "nvme/target-crash",
+    {{"", "", "starting error recovery|Reconnecting in", "nvme/reboot",
       "A completion failed, a command timed out or the target disconnected; the lines before say which"},
      "error-recovery",
      "The NVMe host takes its queues down, holds I/O back, and reconnects every reconnect_delay"},
-    {{"", "", "", "nvme/target-crash", "The target died or lost its link, or its storage stalls"},
+    {{"", "", "", "nvme/stalled-command", "The target died or lost its link, or its storage stalls"},
      "command-timeout",
      "An NVMe command was not answered within the host's timeout, so the host resets the controller"},
-    {{"", "", "Failed reconnect attempt", "nvme/target-crash",
+    {{"", "", "Failed reconnect attempt", "nvme/gives-up",
       "The target is still down or has not set its port up again. I/O fails once ctrl_loss_tmo is over"},
      "failed-reconnect",
      "The NVMe host could not reach its target, and will try again"},

@@ -25,11 +25,4 @@ std::vector<Outline> Views::finish(const std::vector<std::string>& hosts) {
   return outlines;
 }
 
-std::vector<Outline> outline_capture(traces::CaptureReader& reader, bool from_every_place, bool with_acks) {
-  Views views(from_every_place, with_acks);
-  traces::Decoder decoder([&views](const traces::Captured& item) { views.take(item); });
-  decoder.read_all(reader);
-  return views.finish(decoder.addresses().names());
-}
-
 }  // namespace rdmasim::analysis

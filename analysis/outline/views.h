@@ -23,6 +23,4 @@ class Views : sim::Pinned {
   std::vector<fabric::NodeId> first_hosts_;
 };
 
-std::vector<Outline> outline_capture(traces::CaptureReader& reader, bool from_every_place, bool with_acks);
-
 }  // namespace rdmasim::analysis

@@ -32,6 +32,7 @@ struct CmConnection {
   bool uses_srq = false;
   bool moves_qp = false;  // a QP is attached; if false, the application moves the QP itself
   bool has_psn = false;
+  bool has_borrowed_port = false;
   bool has_alternate_path = false;
   bool opening = false;       // its REQ counts against the cap on concurrent opens
   bool disconnected = false;  // the application has been told

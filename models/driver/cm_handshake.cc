@@ -105,9 +105,12 @@ void CmChannel::send_request(const CmConnectionPtr& connection) {
 // Writes the private data of a REQ or SIDR_REQ.
 void CmChannel::fill_request(CmConnection& connection, base::ByteSpan private_data) {
   if (!connection.raw_service_id) {
-    if (!connection.bound)
-      connection.own_port = static_cast<std::uint16_t>(wire::kFirstEphemeralPort +
-                                                       service_.random().below(wire::kEphemeralPorts));
+    if (!connection.bound) {
+      const auto drawn = wire::kFirstEphemeralPort + service_.random().below(wire::kEphemeralPorts);
+      if (connection.has_borrowed_port) service_.ports().give_back(connection.own_port);
+      connection.own_port = service_.ports().borrow(static_cast<std::uint16_t>(drawn));
+      connection.has_borrowed_port = true;
+    }
     wire::encode(wire::IpCmHeader::between(service_.link(connection.attributes.port_num).address().ip,
                                            connection.own_port, connection.peer->ip),
                  private_data);

@@ -107,6 +107,7 @@ void CmService::forget(CmConnection& connection) {
     listeners_.erase(*connection.first_service_id);
   }
   if (connection.bound) ports_.release(connection.type, *connection.bound);
+  if (connection.has_borrowed_port) ports_.give_back(connection.own_port);
   // The QP may have gone on to another connection.
   const auto owner = connection.qpn ? by_qp_.find(*connection.qpn) : by_qp_.end();
   if (owner != by_qp_.end() && owner->second.get() == &connection) by_qp_.erase(owner);

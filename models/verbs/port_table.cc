@@ -23,4 +23,17 @@ Result<BindParam> PortTable::bind(QpType space, BindParam range) {
   return range;
 }
 
+std::uint16_t PortTable::borrow(std::uint16_t drawn) {
+  std::uint16_t port = drawn;
+  while (borrowers_.size() < wire::kEphemeralPorts && borrowers_.contains(port)) {
+    if (++port == wire::kFirstEphemeralPort + wire::kEphemeralPorts) port = wire::kFirstEphemeralPort;
+  }
+  ++borrowers_[port];
+  return port;
+}
+
+void PortTable::give_back(std::uint16_t port) {
+  if (--borrowers_.at(port) == 0) borrowers_.erase(port);
+}
+
 }  // namespace rdmasim::verbs

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "models/verbs/rdma_cm.h"
@@ -15,10 +16,16 @@ class PortTable {
   Result<BindParam> bind(QpType space, BindParam range);
   void release(QpType space, const BindParam& range) { first_by_last_.erase({space, range.last_port}); }
 
+  // Gives an ID that was never bound the first source port from `drawn` on that no other such ID has. Ports
+  // are shared only once all are taken.
+  std::uint16_t borrow(std::uint16_t drawn);
+  void give_back(std::uint16_t port);
+
  private:
   bool is_free(QpType space, const BindParam& range) const;
 
   std::map<std::pair<QpType, std::uint16_t>, std::uint16_t> first_by_last_;
+  std::unordered_map<std::uint16_t, std::uint32_t> borrowers_;
   std::uint32_t ephemeral_binds_ = 0;
 };
 

@@ -113,3 +113,11 @@ def test_nvme_is_dissected_from_the_first_req_to_the_last_response(rows_of, capt
 def test_a_script_fills_in_the_crcs_unless_they_are_given(rows_of, capture, transport):
     rows_of("scripts/bad-icrc", transport=transport)
     assert list(map(CRCS[transport], frames(capture))) == [False, True, True, True]
+
+
+def test_open_connections_have_different_source_ports(scenario, capture):
+    # Of 1000 random draws among 28,232 ports, about 18 would repeat.
+    rdmasim("run", scenario("traffic: [{pattern: connection_storm, to: h0, connections: 1000}]"),
+            "--pcap", capture)
+    ports = numbers(dissect(capture, "infiniband.cm.req.ip_cm.sport"), "infiniband.cm.req.ip_cm.sport")
+    assert len(set(ports)) == 1000

@@ -1,10 +1,14 @@
 #include "tests/fuzz/targets.h"
 
+#include <fmt/core.h>
+
 #include "analysis/captures/check.h"
 #include "analysis/captures/packet_text.h"
 #include "analysis/explain/explain.h"
+#include "analysis/outline/capture_outline.h"
 #include "analysis/outline/diff.h"
-#include "analysis/outline/views.h"
+#include "backends/sim/simulation.h"
+#include "models/base/text.h"
 #include "models/wire/codec.h"
 #include "models/wire/nvme_capsules.h"
 #include "scenarios/language/loader.h"
@@ -32,7 +36,7 @@ bool fuzz_capture(base::ByteView bytes) {
                  .on_connection = [](const auto& connection,
                                      const auto& names) { analysis::summarize(connection, names); }});
     traces::CaptureReader again(traces::source_of(bytes));
-    const analysis::Outline outline = analysis::outline_capture(again, false, true).front();
+    const analysis::Outline outline = analysis::outline_for_diff(again, false, {.acks = true}).views.front();
     sim::invariant(!analysis::first_divergence(outline, outline, {.acks = true, .timing = 0}),
                    "a capture differs from itself");
     return true;
@@ -171,6 +175,18 @@ bool fuzz_log(base::ByteView bytes) {
   return !analysis::explain_words({text}).empty();
 }
 
+// A program of its own turns the bytes into commands, and may crash or hang as it likes.
+bool fuzz_uverbs(base::ByteView bytes) {
+  constexpr std::size_t kLongestInput = 1024;
+  const std::string text = fmt::format(
+      "{{time_limit: 10s, hosts: {{a: {{steps: [exec: {{command: ['{}', '{}'], expect: any}}]}}}}}}",
+      RDMASIM_UVERBS_PLAYER, base::to_hex(bytes.first(std::min(bytes.size(), kLongestInput))));
+  scenarios::CommandFiles files(true);
+  const scenarios::Scenario scenario =
+      scenarios::read_scenario(scenarios::resolve_document(files, text, "fuzz.yaml"));
+  return backends::simulate(scenario, 1).programs.at(0).ending == scenarios::ProgramEnd{.status = 0};
+}
+
 constexpr FuzzTarget kTargets[] = {
     {"capture", fuzz_capture},
     {"ethernet",
@@ -187,7 +203,8 @@ constexpr FuzzTarget kTargets[] = {
     {"mpa-stream", fuzz_mpa_stream},
     {"scenario", fuzz_scenario},
     {"workload", fuzz_workload},
-    {"log", fuzz_log}};
+    {"log", fuzz_log},
+    {"uverbs", fuzz_uverbs}};
 
 }  // namespace
 

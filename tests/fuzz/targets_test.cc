@@ -64,7 +64,7 @@ Corpora valid_inputs(sim::Random& random) {
                         file_bytes("tests/captures/siw-bad-rkey.pcap")};
   corpora["scenario"] = {file_bytes("scenarios/library/cm/lost-rtu.yaml")};
   corpora["nvme"] = {Bytes(command.begin(), command.end())};
-  for (const std::string target : {"workload", "log"}) {
+  for (const std::string target : {"workload", "log", "uverbs"}) {
     const auto name = std::ranges::find(fuzz_targets(), target, &FuzzTarget::name)->name;
     std::set<std::string> seeds;
     for (const auto& file :

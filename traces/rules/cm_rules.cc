@@ -15,9 +15,6 @@ using wire::CommIds;
 using wire::message_in;
 using wire::PacketKind;
 
-// A message that follows a repeated REP this closely may have been queued before the REP came.
-constexpr sim::Time kAtOnce = 10 * sim::kMillisecond;
-
 // Whether the REQ is valid enough for rdma_cm to hand it to a listener.
 bool is_sound(const wire::Req& req) {
   const auto space = static_cast<wire::PortSpace>(req.service_id >> 16);
@@ -35,16 +32,6 @@ wire::Rep rep_in(const wire::Mad& mad) {
   return rep;
 }
 
-// Finds the receiver's connections with the sender in which the sender has that ID.
-std::vector<HostKey> keys_by_peer_id(const auto& connections, const Sighting& sighting, std::uint32_t id) {
-  std::vector<HostKey> keys;
-  for (const auto& [key, connection] : connections) {
-    if (key.first == sighting.to && connection.peer == sighting.from && connection.their_id == id)
-      keys.push_back(key);
-  }
-  return keys;
-}
-
 }  // namespace
 
 void CmRules::blame(const Sighting& sighting, Rule rule, std::string message, Frames earlier) const {
@@ -60,33 +47,6 @@ void CmRules::establish(const HostKey& key, Connection& connection) {
   connection.established = true;
   if (!connection.active) awaiting_rtu_.erase({key.first, connection.peer, connection.their_id.value_or(0)});
   established_[{key.first, connection.theirs.guid, connection.theirs.qpn}] = key.second;
-}
-
-void CmRules::end(const HostKey& key) {
-  const Connection* const connection = find(key);
-  if (connection == nullptr) return;
-  if (connection->established) {
-    established_.erase({key.first, connection->theirs.guid, connection->theirs.qpn});
-  } else if (!connection->active) {
-    awaiting_rtu_.erase({key.first, connection->peer, connection->their_id.value_or(0)});
-  }
-  connections_.erase(key);
-}
-
-// If a message may have ended a connection, the rules take it as ended and drop what it owes. A connection
-// that awaits its RTU is kept instead: it owes nothing, and must be known when its REP is repeated.
-void CmRules::end_by_peer(const Sighting& sighting, CommIds ids) {
-  const HostKey key(sighting.to, ids.remote);
-  Connection* const connection = find(key);
-  if (const auto earlier = misaddressed_.find(key); earlier != misaddressed_.end()) {
-    if ((connection != nullptr ? connection->their_id : earlier->second) == ids.local)
-      misaddressed_.erase(earlier);
-  }
-  if (connection == nullptr) return;
-  connection->may_have_ended = true;
-  if (connection->their_id.value_or(ids.local) != ids.local) misaddressed_[key] = connection->their_id;
-  const bool awaits_rtu = !connection->active && !connection->established;
-  if (!awaits_rtu || connection->their_id == ids.local) end(key);
 }
 
 std::optional<ConnectedQp> CmRules::sent(const Sighting& sighting, const wire::Mad& mad) {
@@ -137,17 +97,6 @@ void CmRules::received(const Sighting& sighting, const wire::Mad& mad) {
   }
 }
 
-// A side that has left the connection may be in TIMEWAIT, where Linux answers with the transaction ID of an
-// earlier exchange.
-void CmRules::received_dreq(const Sighting& sighting, CommIds ids, std::uint64_t transaction) {
-  const Connection* const connection = find({sighting.to, ids.remote});
-  const bool is_open = connection != nullptr && connection->established && !connection->may_have_ended;
-  ask(dreqs_, sighting, ids.local, is_open ? std::optional(transaction) : std::nullopt);
-  // A side that still waits for its REP answers such a DREQ, and goes on waiting.
-  if (connection != nullptr && !connection->their_id) misaddressed_.try_emplace({sighting.to, ids.remote});
-  end_by_peer(sighting, ids);
-}
-
 void CmRules::received_rtu(const Sighting& sighting, CommIds ids, std::uint64_t transaction) {
   const HostKey key(sighting.to, ids.remote);
   Connection* const connection = find(key);
@@ -157,19 +106,6 @@ void CmRules::received_rtu(const Sighting& sighting, CommIds ids, std::uint64_t 
   // An RTU that comes long after the latest REP proves nothing, because the receiver may have given up
   // silently.
   if (sighting.time - connection->latest_rep_time <= kAtOnce) establish(key, *connection);
-}
-
-void CmRules::received_rej(const Sighting& sighting, const wire::Rej& rej) {
-  // A peer that times out identifies the connection by its own ID alone.
-  if (rej.reason == wire::RejectReason::kTimeout) {
-    const auto meant = awaiting_rtu_.find({sighting.to, sighting.from, rej.ids.local});
-    if (meant != awaiting_rtu_.end()) end({sighting.to, meant->second});
-    // So a late REJ from before a restart ends whichever connection has that ID now.
-    if (reset_hosts_.contains(sighting.from)) {
-      for (const HostKey& reused : keys_by_peer_id(connections_, sighting, rej.ids.local)) end(reused);
-    }
-  }
-  end_by_peer(sighting, rej.ids);
 }
 
 void CmRules::ask(sim::Lookup<RequestKey, Question>& open, const Sighting& sighting, std::uint32_t id,
@@ -308,39 +244,6 @@ void CmRules::judge_ids(const Sighting& sighting, CommIds ids) {
         {meant->theirs.frame});
 }
 
-void CmRules::sent_dreq(const Sighting& sighting, const wire::Dreq& dreq) {
-  const HostKey key(sighting.from, dreq.ids.local);
-  const Connection* const connection = find(key);
-  if (connection == nullptr) {
-    if (sighting.from != sighting.to) judge_ids(sighting, dreq.ids);
-  } else if (connection->their_id == dreq.ids.remote && !connection->opening.is_ambiguous &&
-             dreq.remote_qpn != connection->theirs.qpn) {
-    blame(sighting, Rule::kDreqWrongQpn,
-          fmt::format("its DREQ names QP {:#x}, but the peer's is {:#x} in frame {}", dreq.remote_qpn,
-                      connection->theirs.qpn, connection->theirs.frame),
-          {connection->theirs.frame});
-  }
-  // This DREQ may have been waiting for the link when the peer's came, with its ID already in TIMEWAIT.
-  if (const auto crossed = dreqs_.find({sighting.from, sighting.to, dreq.ids.remote});
-      crossed != dreqs_.end())
-    crossed->second.value.reset();
-  dreqs_owed_.discharge(key);
-  misaddressed_.erase(key);
-  rtus_owed_.discharge_if_since(key, sighting.time - kAtOnce);
-  end(key);
-}
-
-void CmRules::sent_drep(const Sighting& sighting, CommIds ids, std::uint64_t transaction) {
-  const auto dreq = dreqs_.extract({sighting.from, sighting.to, ids.remote});
-  if (!misaddressed_.contains({sighting.from, ids.local}))
-    ended_.add({sighting.from, sighting.to, ids.remote}, {ids.local, sighting.serial, sighting.time});
-  if (!dreq || dreq.mapped().value.value_or(transaction) == transaction) return;
-  blame(sighting, Rule::kWrongTransaction,
-        fmt::format("its DREP has transaction ID {:#x}, but the DREQ in frame {} has {:#x}", transaction,
-                    dreq.mapped().frame, *dreq.mapped().value),
-        {dreq.mapped().frame});
-}
-
 void CmRules::sent_sidr_rep(const Sighting& sighting, const wire::SidrRep& rep) {
   // The request stays on record, since a CM may answer any later request with that ID from the reply that it
   // has kept.
@@ -441,48 +344,6 @@ void CmRules::sent_rtu(const Sighting& sighting, CommIds ids) {
                 own.frame,
                 own.psn,
                 ids.local};
-}
-
-void CmRules::sent_rej(const Sighting& sighting, const wire::Rej& rej) {
-  const HostKey key(sighting.from, rej.ids.local);
-  // Such a REJ is for a message that belongs to no connection.
-  if (rej.reason != wire::RejectReason::kInvalidCommId) {
-    judge_answered(sighting, rej.ids, rej.answered);
-    // After rejecting a stale REP, Linux still waits for a sound one.
-    if (rej.reason != wire::RejectReason::kStaleConnection)
-      ended_.add({sighting.from, sighting.to, rej.ids.remote},
-                 {rej.ids.local, sighting.serial, sighting.time});
-  }
-  std::optional<Offer> refused;
-  const auto entry = requests_.find({sighting.from, sighting.to, rej.ids.remote});
-  if (entry != requests_.end() && rej.answered == wire::Answered::kReq) {
-    const Request request = entry->second;
-    // A request that an application has refused stays on record, since a copy of it may get the same REJ.
-    if (request.reports == 0) requests_.erase(entry);
-    refused = request.offer;
-    if (rej.reason == wire::RejectReason::kConsumer && rej.ids.local != 0 && request.is_sound &&
-        request.reports == 0) {
-      blame(sighting, Rule::kRejectedUnseen,
-            fmt::format("it rejected the REQ in frame {} in the name of an application that never saw it",
-                        request.offer.frame),
-            {request.offer.frame});
-    }
-  } else if (const Connection* const connection = find(key)) {
-    refused = connection->theirs;
-  }
-  end(key);
-  if (!refused || !refused->qp_was_taken || rej.reason != wire::RejectReason::kStaleConnection) return;
-  const auto old = established_.find({sighting.from, refused->guid, refused->qpn});
-  if (old == established_.end()) return;
-  dreqs_owed_.add(
-      old->second,
-      {Rule::kStaleNotDisconnected,
-       sighting.from,
-       sighting.serial,
-       sighting.time,
-       fmt::format("it rejected QP {:#x} as stale in frame {}, and sent no DREQ for the old connection",
-                   refused->qpn, sighting.serial),
-       {refused->frame}});
 }
 
 // Requests stay on record. One that an application saw before the reset may get its REJ afterwards, and a

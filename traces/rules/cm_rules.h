@@ -48,6 +48,9 @@ class CmRules {
   sim::Time longest_mra_wait() const { return longest_mra_wait_; }
 
  private:
+  // A message that follows a repeated REP this closely may have been queued before the REP came.
+  static constexpr sim::Time kAtOnce = 10 * sim::kMillisecond;
+
   // What a REQ or REP says of its sender.
   struct Offer {
     std::uint64_t guid = 0;
@@ -120,28 +123,31 @@ class CmRules {
   void received_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction);
   bool may_be_taken_for_another(const Sighting& sighting, wire::CommIds rep_ids) const;
   void received_rtu(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
-  void received_dreq(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
-  void received_rej(const Sighting& sighting, const wire::Rej& rej);
   void sent_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction);
   void judge_rep(const Sighting& sighting, const wire::Rep& rep, std::uint64_t transaction,
                  const Request& request) const;
-  // These four are in cm_answers.cc.
-  void judge_answered(const Sighting& sighting, wire::CommIds ids, wire::Answered answered);
-  void judge_acceptance(const Sighting& sighting, wire::CommIds ids, const Request& request);
-  void judge_late_message(const Sighting& sighting, wire::CommIds ids);
-  void judge_rtu_has_cause(const Sighting& sighting, const Connection& connection) const;
-  void sent_dreq(const Sighting& sighting, const wire::Dreq& dreq);
-  void sent_drep(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
   void sent_sidr_rep(const Sighting& sighting, const wire::SidrRep& rep);
   void judge_ids(const Sighting& sighting, wire::CommIds ids);
   static void ask(sim::Lookup<RequestKey, Question>& open, const Sighting& sighting, std::uint32_t id,
                   std::optional<std::uint64_t> value);
   void sent_rtu(const Sighting& sighting, wire::CommIds ids);
-  void sent_rej(const Sighting& sighting, const wire::Rej& rej);
   Connection* find(const HostKey& key);
   void establish(const HostKey& key, Connection& connection);
+
+  // cm_answers.cc
+  void judge_answered(const Sighting& sighting, wire::CommIds ids, wire::Answered answered);
+  void judge_acceptance(const Sighting& sighting, wire::CommIds ids, const Request& request);
+  void judge_late_message(const Sighting& sighting, wire::CommIds ids);
+  void judge_rtu_has_cause(const Sighting& sighting, const Connection& connection) const;
+
+  // cm_endings.cc
   void end(const HostKey& key);
   void end_by_peer(const Sighting& sighting, wire::CommIds ids);
+  void sent_dreq(const Sighting& sighting, const wire::Dreq& dreq);
+  void received_dreq(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
+  void sent_drep(const Sighting& sighting, wire::CommIds ids, std::uint64_t transaction);
+  void sent_rej(const Sighting& sighting, const wire::Rej& rej);
+  void received_rej(const Sighting& sighting, const wire::Rej& rej);
 
   const Findings& report_;
   std::optional<ConnectedQp> connected_;  // by the message that is being judged
