@@ -62,6 +62,7 @@ sim::Task<> HostState::free_closed_connections() {
     app().cm.detach_qp(*qp->connection);
     ids_without_qp_.push(*qp->connection);
     verbs.ack_events(verbs::EventSubject::kQp, qp->qpn, std::nullopt);
+    if (verbs.true_qp_state(qp->qpn) != verbs::QpState::kReset) world.backend.note_qp_freed(id);
     co_await verbs.destroy_qp(qp->qpn);
     transfers().remove_idle_qp(qp->qpn);
     completions.forget({false, qp->qpn});
