@@ -119,10 +119,11 @@ void add_tree(Collective& plan, std::uint64_t share, bool is_second) {
     feeders[parent][feeders[parent][0] == Collective::kNoFeeder ? 0 : 1] = next_index(plan);
     plan.connections.push_back({rank_at(place), rank_at(parent), share, feeders[place]});
   }
-  for (auto place = upwards.rbegin(); place != upwards.rend(); ++place) {
-    const std::uint32_t parent = parent_in_tree(*place, places);
-    feeders[*place] = {next_index(plan), Collective::kNoFeeder};
-    plan.connections.push_back({rank_at(parent), rank_at(*place), share, feeders[parent]});
+  const std::vector<std::uint32_t> downwards(upwards.rbegin(), upwards.rend());
+  for (const std::uint32_t place : downwards) {
+    const std::uint32_t parent = parent_in_tree(place, places);
+    feeders[place] = {next_index(plan), Collective::kNoFeeder};
+    plan.connections.push_back({rank_at(parent), rank_at(place), share, feeders[parent]});
   }
 }
 

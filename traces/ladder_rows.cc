@@ -126,7 +126,8 @@ std::vector<const LadderRow*> LadderRows::to_show() const {
   for (const std::size_t index : story_) shown.push_back(&rows_[index]);
   for (const LadderRow& row : last_incidents_) shown.push_back(&row);
   std::ranges::sort(shown, {}, &LadderRow::number);
-  shown.erase(std::ranges::unique(shown, {}, &LadderRow::number).begin(), shown.end());
+  const auto is_same_row = [](const LadderRow* a, const LadderRow* b) { return a->number == b->number; };
+  shown.erase(std::unique(shown.begin(), shown.end(), is_same_row), shown.end());
   return shown;
 }
 

@@ -31,7 +31,7 @@ struct OtherVendorCode {
   std::uint8_t simulated = 0;
   std::uint8_t real = 0;
 
-  auto operator<=>(const OtherVendorCode&) const = default;
+  auto operator<=>(const OtherVendorCode&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 struct Comparison {

@@ -30,7 +30,7 @@ bool can_pin(ibv_context* context, std::uint64_t bytes) {
   void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return false;
   const Handle<ibv_pd, ibv_dealloc_pd> pd(ibv_alloc_pd(context));
-  const bool is_pinned = pd && MrHandle(ibv_reg_mr(pd.get(), start, bytes, IBV_ACCESS_LOCAL_WRITE));
+  const bool is_pinned = pd && MrHandle(ibv_reg_mr(pd.get(), start, bytes, unsigned{IBV_ACCESS_LOCAL_WRITE}));
   munmap(start, bytes);
   return is_pinned;
 }

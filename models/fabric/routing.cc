@@ -187,8 +187,9 @@ std::vector<Cable> longest_path(const Topology& topology) {
     }
     return cables;
   };
-  return std::ranges::max({path_from(first_endpoint), path_from(first_endpoint + 1)}, {},
-                          &std::vector<Cable>::size);
+  std::vector<Cable> one = path_from(first_endpoint);
+  std::vector<Cable> other = path_from(first_endpoint + 1);
+  return std::move(one.size() < other.size() ? other : one);
 }
 
 std::vector<std::uint16_t> assign_lids(const Topology& topology) {

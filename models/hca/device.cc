@@ -67,7 +67,7 @@ std::optional<congestion::Reading> Device::read_qp_towards(fabric::NodeId peer,
   if (firmware_.resources() == nullptr) return std::nullopt;
   for (const std::unique_ptr<QueuePair>& qp : firmware_.resources()->qps()) {
     if (!qp || fabric::host_of(directory.destination_of(qp->route())) != peer) continue;
-    if (const std::optional<congestion::Reading> reading = qp->read()) return reading;
+    if (const std::optional<congestion::Reading> reading = qp->read_throttle()) return reading;
   }
   return std::nullopt;
 }

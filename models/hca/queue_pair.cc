@@ -135,7 +135,7 @@ QpContext QueuePair::query() const {
   return live;
 }
 
-std::optional<congestion::Reading> QueuePair::read() const {
+std::optional<congestion::Reading> QueuePair::read_throttle() const {
   if (requester_->is_drained()) return std::nullopt;
   return throttle_ ? throttle_->read() : congestion::Reading{port_->link().cable().bits_per_second};
 }

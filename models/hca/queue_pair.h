@@ -33,7 +33,7 @@ class QueuePair final : private QpOwner {
   std::uint32_t mtu() const { return parameters_.mtu; }
   using QpOwner::retransmits;
   // Reading changes nothing. There is no reading while the QP has no request in progress.
-  std::optional<congestion::Reading> read() const;
+  std::optional<congestion::Reading> read_throttle() const;
   const wire::Route& route() const { return route_; }
 
   // Applies a transition. `next` has been checked, and holds the new state.

@@ -54,6 +54,7 @@ Type<std::size_t> name_among(std::string what, std::vector<std::string> names,
 template <class Table>
 auto row_of(std::string what, const Table& table, std::vector<std::string> prefixes = {}) {
   std::vector<std::string> names;
+  names.reserve(std::size(table));
   for (const auto& row : table) names.emplace_back(row.name);
   return name_among(std::move(what), std::move(names), std::move(prefixes))
       .then([rows = std::data(table)](std::size_t index, const Node& /*node*/) { return rows + index; });

@@ -24,7 +24,7 @@ struct Messages {
   std::uint64_t bytes = 0;
   std::uint32_t largest = 0;
 
-  auto operator<=>(const Messages&) const = default;
+  auto operator<=>(const Messages&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 // Adds the flows of one job. Those that send the same share a shape.

@@ -25,7 +25,7 @@ def listener():
     ("cm/lost-rtu", "a packet fault"),
     ("iwarp/rtr-bug", "the quirk mpa.rtr-from-request"),
     ("nvme/tour", "NVMe"),
-    ("cm/alt-path-by-lap", "a link_down fault"),
+    ("cm/alt-path-by-lap", "a fault of a link"),
 ])
 def test_what_a_device_cannot_do_is_refused_before_one_is_sought(name, lack):
     error = document("run", LIBRARY / f"{name}.yaml", *NO_DEVICE, status=2)["error"]

@@ -64,14 +64,12 @@ Corpora valid_inputs(sim::Random& random) {
                         file_bytes("tests/captures/siw-bad-rkey.pcap")};
   corpora["scenario"] = {file_bytes("scenarios/library/cm/lost-rtu.yaml")};
   corpora["nvme"] = {Bytes(command.begin(), command.end())};
-  for (const std::string target : {"workload", "log", "uverbs"}) {
-    const auto name = std::ranges::find(fuzz_targets(), target, &FuzzTarget::name)->name;
-    std::set<std::string> seeds;
-    for (const auto& file :
-         std::filesystem::directory_iterator(RDMASIM_SOURCE_DIR "/tests/fuzz/seeds/" + target))
-      seeds.insert(file.path().filename());
-    for (const std::string& seed : seeds)
-      corpora[name].push_back(file_bytes("tests/fuzz/seeds/" + target + "/" + seed));
+  for (const char* const target : {"workload", "log", "uverbs"}) {
+    const std::filesystem::path folder = std::filesystem::path("tests/fuzz/seeds") / target;
+    std::set<std::filesystem::path> seeds;
+    for (const auto& file : std::filesystem::directory_iterator(RDMASIM_SOURCE_DIR / folder))
+      seeds.insert(folder / file.path().filename());
+    for (const std::filesystem::path& seed : seeds) corpora[target].push_back(file_bytes(seed));
   }
   add_packets(corpora);
   add_streams(corpora, random);
