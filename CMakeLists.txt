@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rdmasim VERSION 1.0.0 LANGUAGES CXX
+project(rdmasim VERSION 2.0.0 LANGUAGES CXX
   DESCRIPTION "deterministic simulator of RDMA adapters, connections and fabrics")
 include(GNUInstallDirs)
 

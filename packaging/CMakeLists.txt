@@ -25,6 +25,8 @@ endfunction()
 set(data ${CMAKE_INSTALL_DATADIR}/rdmasim)
 install(TARGETS rdmasim)
 install(DIRECTORY ${library} ${PROJECT_SOURCE_DIR}/scenarios/profiles DESTINATION ${data})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION ${data}
+  FILES_MATCHING REGEX "(Makefile|\\.(c|h|patch|yaml))$")
 rdmasim_install_output(scenario.schema.json ${data} schema)
 rdmasim_install_output(rdmasim.1 ${CMAKE_INSTALL_MANDIR}/man1 --man-page)
 rdmasim_install_output(rdmasim ${CMAKE_INSTALL_DATADIR}/bash-completion/completions --bash-completion)
@@ -33,18 +35,19 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 # These are compiled into the program, and their licences ask that the notices go with it.
-foreach(package libjs-chart.js libcli11-dev nlohmann-json3-dev)
+foreach(package libjs-chart.js libcli11-dev nlohmann-json3-dev robin-map-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences
           RENAME ${package} OPTIONAL)
 endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The rdmasim project")
-set(CPACK_PACKAGE_DESCRIPTION "Runs YAML scenarios on simulated RoCEv2, InfiniBand and iWARP hosts, writes and
-judges captures, searches for protocol failures, and sweeps over parameters.")
+set(CPACK_PACKAGE_DESCRIPTION "Runs YAML scenarios and verbs programs on simulated RoCEv2, InfiniBand and iWARP
+hosts, writes and judges captures, searches for protocol failures, and sweeps over parameters.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ibverbs-providers, rdmacm-utils, wireshark | tshark")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ibverbs-providers, rdmacm-utils")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "wireshark | tshark")
 include(CPack)

@@ -10,7 +10,7 @@ LIBRARY = ROOT / "scenarios/library"
 SCENARIOS = sorted(LIBRARY.rglob("*.yaml"))
 # The others would take minutes under the sanitizers.
 SMALL_SCENARIOS = [path for path in SCENARIOS if path.parent.name not in ("papers", "clusters")]
-# Written by version 1.0, for every later one to read. They are never rewritten.
+# Written by version 1.0, and in its subfolder by 2.0, for every later one to read. They are never rewritten.
 FROZEN = ROOT / "tests/cli/frozen"
 TOUR = LIBRARY / "rc/tour.yaml"
 SHOWCASE = LIBRARY / "iwarp/rtr-bug.yaml"

@@ -7,7 +7,7 @@ import pytest
 from program import FROZEN, LIBRARY, RELEASE, ROOT, document, rdmasim
 
 CARDS = LIBRARY / "cards"
-SAVED_SUITE = FROZEN / "replays/suite-on-a-simulated-connectx5.json"
+SAVED_SUITE = FROZEN / "2.0/suite-on-a-simulated-connectx5.json"
 PAIR = "hosts: {a: {steps: [pair: b, send, poll]}, b: {steps: [pair: a, recv, poll]}}"
 
 

@@ -41,6 +41,12 @@ def test_an_installed_profile_is_the_built_in_one(prefix):
     assert document("run", "ping-pong", "--set", f"defaults.profile={copy}") == document("run", "ping-pong")
 
 
+def test_the_installed_examples_build_and_run(prefix, tmp_path):
+    shutil.copytree(prefix / "share/rdmasim/examples/programs", tmp_path, dirs_exist_ok=True)
+    output_of("make", "-s", "lost_wakeup", cwd=tmp_path)
+    rdmasim("run", tmp_path / "lost_wakeup.yaml", "--allow-exec", binary=prefix / "bin/rdmasim")
+
+
 def test_the_installed_schema_is_the_programs(prefix):
     assert json.loads((prefix / "share/rdmasim/scenario.schema.json").read_text()) == document("schema")
 
