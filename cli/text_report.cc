@@ -89,6 +89,15 @@ std::string flow_totals(const scenarios::Metrics& metrics) {
                             static_cast<double>(metrics.slowdown_p99) / 1000);
 }
 
+std::string nvme_totals(const scenarios::Metrics& metrics) {
+  if (metrics.nvme_commands == 0) return {};
+  std::vector<std::string> counts = {base::counted(metrics.nvme_commands, "I/O command")};
+  if (metrics.nvme_reconnects > 0) counts.push_back(base::counted(metrics.nvme_reconnects, "reconnect"));
+  if (metrics.nvme_failovers > 0) counts.push_back(base::counted(metrics.nvme_failovers, "failover"));
+  return fmt::format("NVMe     {}; longest stall {}\n", base::join_words(counts),
+                     nanoseconds(metrics.nvme_stall_max_ns));
+}
+
 std::string totals(const RunResult& result) {
   const scenarios::Metrics& metrics = result.metrics;
   std::vector<std::string> counts;
@@ -111,7 +120,7 @@ std::string totals(const RunResult& result) {
     text +=
         metrics.fct_max_ns > 0 ? fmt::format("; longest flow {}\n", nanoseconds(metrics.fct_max_ns)) : "\n";
   }
-  text += flow_totals(metrics);
+  text += flow_totals(metrics) + nvme_totals(metrics);
   if (metrics.connections + metrics.connect_failures > kMostShown) {
     text += fmt::format("Set-up   {}, {} failed; p50 {}, p99 {}, longest {}; left at the end: {} and {}\n",
                         base::counted(metrics.connections, "connection"), metrics.connect_failures,
@@ -120,13 +129,10 @@ std::string totals(const RunResult& result) {
                         base::counted(metrics.qps_left, "QP"));
   }
   const std::pair<std::uint64_t, std::string_view> troubles[] = {
-      {metrics.drops, "drop"},
-      {metrics.discards, "discard"},
-      {metrics.retransmits, "retransmit"},
-      {metrics.qp_errors, "QP error"},
-      {metrics.command_timeouts, "command timeout"},
-      {metrics.pfc_pauses, "PFC pause"},
-      {metrics.ecn_marks, "ECN mark"}};
+      {metrics.drops, "drop"},           {metrics.discards, "discard"},
+      {metrics.trims, "trim"},           {metrics.retransmits, "retransmit"},
+      {metrics.qp_errors, "QP error"},   {metrics.command_timeouts, "command timeout"},
+      {metrics.pfc_pauses, "PFC pause"}, {metrics.ecn_marks, "ECN mark"}};
   std::vector<std::string> seen;
   for (const auto& [count, noun] : troubles) {
     if (count > 0) seen.push_back(base::counted(count, noun));

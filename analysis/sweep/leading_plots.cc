@@ -66,6 +66,7 @@ std::vector<std::size_t> leading_plots(const std::vector<Plot>& plots, const Swe
   // too.
   if (results.points.size() > 1)
     picker.pick_if([](const Plot& plot) { return plot.subject == "bus_bandwidth_gbps"; });
+  picker.pick_one_of({"nvme_stall_max_ns"});
   if (has_mix) picker.pick_one_of({"by_size_p95"});
   const auto is_bounded = [](const Plot& plot) { return plot.is_bounded && has_something_to_show(plot); };
   for (int count = 0; count < 2; ++count) picker.pick_if(is_bounded);

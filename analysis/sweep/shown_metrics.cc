@@ -8,7 +8,11 @@
 namespace rdmasim::analysis {
 namespace {
 
+// A shorter stall is only the latency of a command.
+constexpr double kShortestOutageNs = 1e8;
+
 constexpr ShownMetric kShownMetrics[] = {
+    {"nvme_stall_max_ns", "Longest stall of NVMe I/O", "Longest stall"},
     {"bus_bandwidth_gbps", "Bus bandwidth", "Bus bandwidth (Gb/s)"},
     {"goodput_gbps", "Goodput", "Goodput (Gb/s)"},
     {"round_trip_p50_ns", "Median round trip", "Median round trip"},
@@ -26,6 +30,8 @@ constexpr ShownMetric kShownMetrics[] = {
     {"pfc_storms", "PFC storms", "Queues that the watchdog gave up"},
     {"connect_failures", "Failed connections", "Failed connections"},
     {"qp_errors", "QP errors", "QP errors"},
+    {"nvme_reconnects", "NVMe reconnects", "Reconnects"},
+    {"nvme_failovers", "NVMe failovers", "Failovers"},
     {"fct_p50_ns", "Median flow completion time", "Median completion time"},
     {"fct_p99_ns", "99th percentile of flow completion time", "p99 completion time"},
     {"slowdown_mean", "Mean slowdown", "Mean slowdown"},
@@ -82,7 +88,9 @@ std::vector<ShownMetric> shown_metrics(const SweepResults& results) {
   std::vector<ShownMetric> shown;
   for (const ShownMetric& metric : kShownMetrics) {
     const bool is_over_flows = metric.name.starts_with("fct_p") || metric.name.starts_with("slowdown");
-    if (ever_exceeds(results, metric.name, 0) && (has_many_flows || !is_over_flows)) shown.push_back(metric);
+    const double floor = metric.name == "nvme_stall_max_ns" ? kShortestOutageNs : 0;
+    if (ever_exceeds(results, metric.name, floor) && (has_many_flows || !is_over_flows))
+      shown.push_back(metric);
   }
   const bool has_mix = has_mix_of_sizes(results);
   if (!has_mix && !ever_exceeds(results, "bus_bandwidth_gbps", 0)) return shown;

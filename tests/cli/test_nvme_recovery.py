@@ -212,3 +212,12 @@ def test_bad_input(setting, why):
 @pytest.mark.parametrize("name", ["reboot", "failover"])
 def test_a_search_of_the_recovery_finds_nothing(name, tmp_path):
     assert document("fuzz", f"nvme/{name}", "--runs", "100", "--out", tmp_path / "found")["failures"] == []
+
+
+def test_the_report_and_a_sweep_say_how_long_the_stall_was(scenario, tmp_path):
+    path = scenario(outage("reconnect_delay: 2s"))
+    # The host notices after 3 s, and is back 2 s later.
+    assert re.search(r"NVMe +12 I/O commands and 1 reconnect; longest stall (4\.99|5\.00)", story(path))
+    delays = "hosts.host.steps.0.nvme_connect.reconnect_delay=2s,3s"
+    summary = document("sweep", path, "--vary", delays, "--out", tmp_path / "sweep")
+    assert summary["main_metrics"][0] == "nvme_stall_max_ns"
