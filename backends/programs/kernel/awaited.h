@@ -31,17 +31,22 @@ using Describe = std::function<Awaited()>;
 inline Awaited any_of(const std::vector<Awaited>& alternatives) {
   constexpr std::size_t kMostNamed = 4;
   Awaited all{Prospect::kOwnProcess};
-  std::vector<std::string> words;
+  std::vector<std::string> subjects;
+  std::vector<std::string> remarks;
+  const auto add = [](std::vector<std::string>& list, const std::string& text) {
+    if (list.size() < kMostNamed && std::ranges::count(list, text) == 0) list.push_back(text);
+  };
   for (const Awaited& one : alternatives) {
     all.prospect = std::max(all.prospect, one.prospect);
     all.has_failed_alternative =
         all.has_failed_alternative || one.has_failed_alternative || one.prospect == Prospect::kNothing;
-    if (words.size() < kMostNamed && std::ranges::count(words, one.what) == 0) words.push_back(one.what);
+    // A remark after a semicolon reads well only at the end.
+    const std::size_t remark = std::min(one.what.find(';'), one.what.size());
+    add(subjects, one.what.substr(0, remark));
+    add(remarks, one.what.substr(remark));
   }
-  // A remark after a semicolon reads well only at the end.
-  std::ranges::stable_sort(words, {},
-                           [](const std::string& one) { return one.find(';') != std::string::npos; });
-  all.what = words.empty() ? "nothing" : base::join_words(words, "or");
+  all.what = subjects.empty() ? "nothing" : base::join_words(subjects, "or");
+  for (const std::string& remark : remarks) all.what += remark;
   return all;
 }
 
