@@ -116,6 +116,8 @@ bool Zones::empty() {
 }
 
 void Zones::Zone::run(Time start, Time end) {
+  // So many cache lines of a frame reach to the end of its AETH and RETH.
+  constexpr std::size_t kLinesOfHeaders = 4;
   const unsigned full_tray = std::exchange(outbox.tray, outbox.tray ^ 1);
   outbox.earliest_sent = kNever;
   events = 0;
@@ -126,7 +128,7 @@ void Zones::Zone::run(Time start, Time end) {
   if (inbox.mail.lower(full_tray)) {
     for (Channel* channel : inbox.channels) {
       for (const Calendar::Entry& entry : channel->tray(full_tray).all()) {
-        prefetch(entry.parcel.subject, 3);
+        prefetch(entry.parcel.subject, kLinesOfHeaders);
         queue.post(entry.when, *entry.recipient, entry.parcel);
       }
       channel->tray(full_tray).shrink_to(0);
