@@ -91,4 +91,6 @@ def test_the_report_opens_on_the_crash_and_lists_what_followed(report, scenario)
 
 def test_a_programs_calls_can_be_shown_in_the_report(report):
     page = report("exec", "ibv_devinfo")
+    # Only the rows in view are drawn, and the loader's calls before this one differ between machines.
+    page.all("#filter")[0].send_keys("open_device")
     assert "ibv_open_device" in page.text("#rows .row") and page.all("input[name=call]")
