@@ -12,7 +12,7 @@ namespace {
 constexpr double kShortestOutageNs = 1e8;
 
 constexpr ShownMetric kShownMetrics[] = {
-    {"nvme_stall_max_ns", "Longest stall of NVMe I/O", "Longest stall"},
+    {"nvme_stall_max_ns", "Longest stall of NVMe I/O", "Longest stall", 1, kShortestOutageNs},
     {"bus_bandwidth_gbps", "Bus bandwidth", "Bus bandwidth (Gb/s)"},
     {"goodput_gbps", "Goodput", "Goodput (Gb/s)"},
     {"round_trip_p50_ns", "Median round trip", "Median round trip"},
@@ -88,8 +88,7 @@ std::vector<ShownMetric> shown_metrics(const SweepResults& results) {
   std::vector<ShownMetric> shown;
   for (const ShownMetric& metric : kShownMetrics) {
     const bool is_over_flows = metric.name.starts_with("fct_p") || metric.name.starts_with("slowdown");
-    const double floor = metric.name == "nvme_stall_max_ns" ? kShortestOutageNs : 0;
-    if (ever_exceeds(results, metric.name, floor) && (has_many_flows || !is_over_flows))
+    if (ever_exceeds(results, metric.name, metric.floor) && (has_many_flows || !is_over_flows))
       shown.push_back(metric);
   }
   const bool has_mix = has_mix_of_sizes(results);

@@ -13,6 +13,7 @@ struct ShownMetric {
   std::string_view title;
   std::string_view label;  // with its unit, unless it is a time
   double per_unit = 1;
+  double floor = 0;  // a sweep shows the metric only if some point exceeds this
 
   // Its place in kMetrics.
   std::size_t index() const;
