@@ -120,3 +120,13 @@ def test_no_command_starts_a_program_unasked(scenario, tmp_path, command):
     done = rdmasim(command[0], path, *command[1:], cwd=tmp_path, status=2)
     assert re.search("--allow-exec.*touch started", done.stdout + done.stderr)
     assert not (tmp_path / "started").exists()
+
+
+def test_a_hang_on_two_things_gives_their_common_cause_once_and_last(tmp_path):
+    folder = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    subprocess.run(["make", "-s", "ignored_error"], cwd=folder, check=True)
+    loss = "faults=[drop: {packet: rc.SEND, from: h1, nth: [7, 8, 9, 10]}]"
+    result = execute("./ignored_error", "./ignored_error h0", "--set", loss, status=1, cwd=folder)
+    [message] = [violation["message"] for violation in result["violations"] if violation["by"] == "h1"]
+    assert re.search(r"on CQ \d+ or news of its connection; its QP \w+ has been in ERR since frame \d+$",
+                     message)
