@@ -144,6 +144,8 @@ struct RunResult {
   std::vector<Failure> warnings;
   // Why the device cannot take part in a case of conformance. It is also among the unproved.
   std::string why_skipped;
+  // The first post that was to be refused, and that a real device took because it had rounded its QP up.
+  std::optional<Remark> rounding;
   std::vector<Failure> unproved;     // faults that never struck, and the like
   std::vector<Failure> not_checked;  // expectations that the backend cannot see
 

@@ -37,13 +37,27 @@ std::string too_large(std::string_view measure) {
   return fmt::format("it {}; replay it by itself", measure);
 }
 
-// These two return an empty string if there is no reason to skip the scenario.
+// These three return an empty string if there is no reason to skip the scenario.
 std::string lack_of_port(const Scenario& scenario, const backends::ChosenPort& port) {
   const auto second_port = backends::find_use_of_second_port(scenario);
   if (second_port && !port.address.second)
     return at_line(*second_port, "a second port, but " + port.why_no_second_port);
   const auto large_mtu = backends::find_path_mtu_above(scenario, port.device.mtu);
   return large_mtu ? at_line(*large_mtu, fmt::format("a path MTU above the port's {}", port.device.mtu)) : "";
+}
+
+std::string lack_of_any_device(const Scenario& scenario) {
+  for (const scenarios::Host& host : scenario.hosts) {
+    for (const scenarios::Name& key : host.model_keys) {
+      if (key.text == "limits" || key.text == "pkeys")
+        return at_line(key.where, fmt::format("'{}', since a device keeps its own", key.text));
+    }
+  }
+  // Linux's ucma drops the events of a request until the application has accepted it.
+  const auto withdrawn = backends::find_withdrawn_request(scenario);
+  return withdrawn
+             ? at_line(*withdrawn, "a request that is withdrawn before its answer, which no program is told")
+             : "";
 }
 
 // A simulated run tells how much a scenario does, and whether it makes sense on the device's transport.
@@ -91,11 +105,14 @@ std::variant<NotRun, Recording> record_one(scenarios::CommandFiles& files, const
   scenario.goes_on_after_failures = true;
   recording.seed = job.seed.value_or(scenario.seed);
   std::string reason = lack_of_port(scenario, job.options.port);
+  if (reason.empty()) reason = lack_of_any_device(scenario);
   if (reason.empty()) reason = reason_from_rehearsal(scenario, recording.seed, own_transport);
   if (!reason.empty()) return NotRun{ReplayOutcome::kSkipped, reason};
   try {
     const scenarios::RunResult result = backends::run_on_device(scenario, recording.seed, job.options);
     if (result.interrupted) return NotRun{ReplayOutcome::kBlocked, "the replay was interrupted"};
+    if (result.rounding)
+      return NotRun{ReplayOutcome::kSkipped, at_line(result.rounding->where, result.rounding->message)};
     recording.seen = observe(scenario, result);
     return recording;
   } catch (const base::EnvironmentError& error) {

@@ -77,4 +77,18 @@ std::optional<Location> find_given_lid(const Scenario& scenario) {
   });
 }
 
+std::optional<Location> find_withdrawn_request(const Scenario& scenario) {
+  const std::string_view rejected = base::name_of(verbs::kCmEvents, verbs::CmEventType::kRejected);
+  std::optional<Location> found;
+  for (const scenarios::Host& host : scenario.hosts) {
+    if (!host.steps) continue;
+    for_each_step(*host.steps, [&](const scenarios::Step& step) {
+      const auto* const answer = std::get_if<scenarios::AnswerStep>(&step.action);
+      if (!found && answer != nullptr && answer->after > 0 && answer->expect.name == rejected)
+        found = step.where;
+    });
+  }
+  return found;
+}
+
 }  // namespace rdmasim::backends

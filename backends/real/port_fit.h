@@ -21,5 +21,7 @@ std::optional<scenarios::Location> find_use_of_second_port(const scenarios::Scen
 std::optional<scenarios::Location> find_path_mtu_above(const scenarios::Scenario& scenario,
                                                        std::uint32_t mtu);
 std::optional<scenarios::Location> find_given_lid(const scenarios::Scenario& scenario);
+// An accept that expects to hear, while it still waits to answer, that its request was withdrawn.
+std::optional<scenarios::Location> find_withdrawn_request(const scenarios::Scenario& scenario);
 
 }  // namespace rdmasim::backends

@@ -201,6 +201,17 @@ sim::Task<> RealCm::establish_later(CmEvent reply) {
   own_events_.push(std::move(reply));
 }
 
+// librdmacm puts the QP of a rejected connection in error, unless the QP was kept from it to delay the RTU.
+void RealCm::fail_withheld_qp(Entry& entry) {
+  RealQp* const qp = entry.qpn ? provider_.find_qp(*entry.qpn) : nullptr;
+  if (qp == nullptr) return;
+  qp->lend_to(entry.real());
+  ibv_qp_attr attributes{.qp_state = IBV_QPS_ERR};
+  ibv_modify_qp(entry.real()->qp, &attributes, IBV_QP_STATE);
+  // No RTU may follow now.
+  entry.qpn.reset();
+}
+
 sim::Task<Outcome> RealCm::accept(CmId id, const verbs::ConnParam& param) {
   Entry* const entry = find(id);
   if (entry == nullptr) co_return verbs::no_such_id();
@@ -275,6 +286,7 @@ std::optional<CmEvent> RealCm::translate(const rdma_cm_event& real) {
     background_.add(establish_later(event));
     return std::nullopt;
   }
+  if (real.event == RDMA_CM_EVENT_REJECTED && real.id->qp == nullptr) fail_withheld_qp(entry);
   if (real.event == RDMA_CM_EVENT_ADDR_RESOLVED &&
       rdma_resolve_route(real.id, in_milliseconds(entry.target.timeout)) != 0) {
     own_events_.push({CmEventType::kRouteError, -errno, event.id});

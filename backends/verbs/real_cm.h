@@ -67,6 +67,7 @@ class RealCm final : public verbs::RdmaCm, sim::Pinned {
   verbs::Result<rdma_conn_param> prepare(Entry& entry, const verbs::ConnParam& param) const;
   static void set_rnr_timer(const Entry& entry);
   sim::Task<> establish_later(verbs::CmEvent reply);
+  void fail_withheld_qp(Entry& entry);
 
   Site& site_;
   RealProvider& provider_;

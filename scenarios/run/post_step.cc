@@ -90,7 +90,14 @@ StepTask perform(Strand& strand, const PostStep& step, HostQp& qp) {
     if (!outcome.ok() && step.count > 1)
       outcome.why += fmt::format(" (request {} of {})", posted + 1, step.count);
   }
-  co_return compare(step.expect, outcome);
+  result = compare(step.expect, outcome);
+  if (!result.ok() && outcome.ok() && host.transfers().is_overfull(qp.handle(), step)) {
+    constexpr std::string_view kRounded = "the device has made the QP larger than was asked, as verbs allow";
+    std::optional<Remark>& rounding = host.world.journal.result().rounding;
+    if (!rounding) rounding = {strand.step->where, std::string(kRounded)};
+    co_return failed(fmt::format("expected {}, but {}", step.expect.name, kRounded));
+  }
+  co_return result;
 }
 
 }  // namespace rdmasim::scenarios

@@ -44,6 +44,14 @@ std::string Transfers::describe_outstanding(std::uint32_t qpn) const {
   return fmt::format("{} and {} outstanding", base::counted(qp.sends.size(), "send-queue request"), receives);
 }
 
+bool Transfers::is_overfull(std::uint32_t qpn, const PostStep& step) const {
+  const Qp& qp = qps_.at(qpn);
+  if (step.sges > qp.init.max_sge.value_or(UINT32_MAX)) return true;
+  if (step.verb == Verb::kRecv) return qp.receives.size() > qp.init.max_recv_wr;
+  return qp.sends.size() > qp.init.max_send_wr ||
+         (step.send_inline && step.size > qp.init.max_inline_data.value_or(UINT32_MAX));
+}
+
 HostRegion Transfers::add_region(std::uint64_t size, bool with_pattern) {
   const std::uint64_t pattern = with_pattern ? ++last_pattern_ : 0;
   const std::shared_ptr<Region> region =

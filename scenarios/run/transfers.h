@@ -44,6 +44,9 @@ class Transfers : sim::Pinned {
   verbs::Outcome post(std::uint32_t qpn, const PostStep& step, const Target& target);
   std::optional<Finished> poll(std::uint32_t cq);
 
+  // Whether the QP holds more than it was made for, now that it has taken that step's request.
+  bool is_overfull(std::uint32_t qpn, const PostStep& step) const;
+
   // Reports requests that should have completed. Call it once no event is left.
   void audit();
 

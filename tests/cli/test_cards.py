@@ -174,6 +174,40 @@ def test_a_folder_gives_one_table_and_one_file(on_card, folder, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_what_no_device_can_show_is_skipped_and_not_different(on_card, folder):
+    causes = {"verbs/queries": "line 6: 'pkeys'", "unreliable/ud-pkey": "line 5: 'pkeys'",
+              "cm/abort-by-client": "line 14: a request that is withdrawn",
+              "completions/queue-full": "larger than was asked",
+              "completions/unsignaled": "line 11: the device has made the QP larger than was asked"}
+    report = json.loads(on_card("replay", folder(*causes), "--json", profile="connectx5", status=4))
+    reasons = {row["name"]: row["reason"] for row in report["scenarios"]}
+    for name, cause in causes.items():
+        assert cause in reasons[name.split("/")[1]]
+
+
+def test_a_single_replay_tells_that_a_queue_was_rounded_up(on_card):
+    output = on_card("replay", "completions/unsignaled", status=1)
+    assert "expected ENOMEM, but the device has made the QP larger than was asked" in output
+
+
+def test_a_post_that_fits_and_was_to_be_refused_is_a_plain_failure(scenario):
+    path = scenario(PAIR.replace("send,", "send: {expect: ENOMEM},"))
+    assert "expected ENOMEM, got OK" in rdmasim("run", path, status=1).stdout
+
+
+def test_a_reject_fails_a_qp_whose_rtu_is_delayed(on_card, scenario):
+    path = scenario("""hosts:
+      client: {steps: [connect: {to: server, port: 1, after: 100ms, expect: REJECTED}, sleep: 200ms,
+                       query_qp: {state: ERR}]}
+      server: {steps: [accept: {port: 1, abort_after: 10ms, expect: ECANCELED}]}""")
+    assert "SAME on rdmasim0\n" in on_card("replay", path)
+
+
+@pytest.mark.parametrize("name", ["cm/abort-by-server", "rc/read-depth-exceeded"])
+def test_a_replay_agrees_where_timing_matters(on_card, name):
+    assert "SAME on rdmasim0\n" in on_card("replay", name, profile="connectx5")
+
+
 def test_a_group_of_the_library_keeps_its_names(on_card):
     outcomes = outcomes_in(json.loads(on_card("replay", "drivers", "--json", status=4)))
     assert len(outcomes) == len(list((LIBRARY / "drivers").glob("*.yaml")))
