@@ -1,6 +1,7 @@
 """`--slurm` against Slurm itself."""
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -72,6 +73,27 @@ def test_a_cancelled_shard_is_named_and_submitting_again_finishes_the_campaign(c
     submit(cluster, *arguments)
     cluster.finish_jobs()
     assert json.loads((tmp_path / "summary.json").read_text())["runs"] == 200
+
+
+def test_more_shards_than_an_array_holds_give_the_same_result(cluster, tmp_path):
+    search = ["fuzz", *FLAWED, "--runs", "1000"]
+    assert cluster.run("sbatch", "--array=0-4", "--wrap=true").returncode != 0
+    assert submit(cluster, *search, "--shards", "8", "--out", tmp_path / "cluster")["shards"] == 4
+    cluster.finish_jobs()
+    subprocess.run([RDMASIM, *search, "--out", tmp_path / "alone"], capture_output=True)
+    assert "FAIL: 1 distinct failure" in (tmp_path / "cluster/slurm/merge.log").read_text()
+    assert results(tmp_path / "cluster") == results(tmp_path / "alone")
+
+
+@pytest.mark.parametrize("throttle, overlaps", [([], True), (["--throttle", "1"], False)])
+def test_a_throttle_keeps_shards_from_running_at_once(cluster, tmp_path, throttle, overlaps):
+    jobs = submit(cluster, "fuzz", *FLAWED, "--time", "4s", "--shards", "2", "-j", "1", *throttle,
+                  "--out", tmp_path)
+    cluster.finish_jobs()
+    shards = cluster.run("scontrol", "--oneliner", "show", "job", jobs["array_job"]).stdout.splitlines()
+    first, second = sorted(re.search(r"StartTime=(\S+) EndTime=(\S+)", shard).groups() for shard in shards)
+    assert (second[0] < first[1]) == overlaps
+    assert (tmp_path / "summary.json").exists()
 
 
 def test_what_slurm_refuses_is_passed_on(cluster, tmp_path):
