@@ -232,13 +232,14 @@ void add_catalogue_commands(CommandLine& line) {
     bool markdown = false;
   };
   const auto given = std::make_shared<Given>();
-  const std::string subjects = CLI::detail::join(list_subjects(), ", ");
-  CLI::App& listing = line.add_command("list", "Say what exists", "scenarios", [given, subjects](bool json) {
+  CLI::App& listing = line.add_command("list", "Say what exists", "scenarios", [given](bool json) {
     if (given->markdown) return print_tables_page();
-    if (given->name.empty()) throw scenarios::InputError({}, "list needs a subject: " + subjects);
+    if (given->name.empty())
+      throw scenarios::InputError({}, "list needs a subject: " + CLI::detail::join(list_subjects(), ", "));
     return list(given->name, json);
   });
-  CLI::Option* const subject = listing.add_option("SUBJECT", given->name, subjects);
+  CLI::Option* const subject = listing.add_option(
+      "SUBJECT", given->name, "Such as scenarios, quirks or rules; without one, it names them all");
   listing.add_flag("--markdown", given->markdown, "Print the page of quirks, rules and CM states")
       ->excludes(subject)
       ->excludes("--json");
