@@ -117,7 +117,7 @@ bool Zones::empty() {
 
 void Zones::Zone::run(Time start, Time end) {
   // So many cache lines of a frame reach to the end of its AETH and RETH.
-  constexpr std::size_t kLinesOfHeaders = 4;
+  constexpr std::size_t kLinesOfHeaders = 3;
   const unsigned full_tray = std::exchange(outbox.tray, outbox.tray ^ 1);
   outbox.earliest_sent = kNever;
   events = 0;

@@ -109,7 +109,7 @@ verbs::QpState RealQp::true_state() const {
   return static_cast<verbs::QpState>(attributes.qp_state);
 }
 
-Outcome RealQp::post_send(verbs::SendWr wr) {
+Outcome RealQp::post_send(verbs::SendWr&& wr) {
   using transport::index_of_key;
   std::vector<ibv_sge> list = owner_.real_list(wr.sg_list, real()->pd);
   ibv_send_wr request = real_request(wr);

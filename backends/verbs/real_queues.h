@@ -47,7 +47,7 @@ class RealQp final : public RealObject<verbs::Provider::Qp, ibv_qp, ibv_destroy_
   sim::Task<verbs::Result<verbs::QpAttr>> query() override;
   verbs::QpState state() const override;
   verbs::QpState true_state() const override;
-  verbs::Outcome post_send(verbs::SendWr wr) override;
+  verbs::Outcome post_send(verbs::SendWr&& wr) override;
   verbs::Outcome post_recv(verbs::RecvWr wr) override;
 
   // Points the ID at this QP, so that librdmacm moves it. Null removes the pointer, which must not outlive

@@ -51,7 +51,7 @@ bool HostMemory::store(std::uint64_t address, ByteView bytes) {
   if (!buffer->has_backing()) {
     buffer->write(offset_of(address), Payload::copy_of(bytes));
   } else {
-    std::ranges::copy(bytes, buffer->backing(offset_of(address), bytes.size()).data());
+    copy_bytes(bytes, buffer->backing(offset_of(address), bytes.size()).data());
   }
   return true;
 }

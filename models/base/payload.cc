@@ -82,13 +82,13 @@ void Payload::append(Extent extent) {
   if (extent.length == 0) return;
   const bool was_empty = empty();
   size_ += extent.length;
-  Extent& last = rest_.empty() ? first_ : rest_.back();
+  Extent& last = rest_.empty() ? first_ : rest_.edit().back();
   if (was_empty) {
     first_ = std::move(extent);
   } else if (last.continues_with(extent)) {
     last.length += extent.length;
   } else {
-    rest_.push_back(std::move(extent));
+    rest_.edit().push_back(std::move(extent));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
@@ -24,6 +25,11 @@ using WordBytes = std::array<std::uint8_t, 8>;
 
 constexpr WordBytes to_little_endian(std::uint64_t value) {
   return std::bit_cast<WordBytes>(boost::endian::native_to_little(value));
+}
+
+// Returns the end of the copy. From a constant source, g++ 12's std::ranges::copy moves one byte at a time.
+inline std::uint8_t* copy_bytes(ByteView bytes, std::uint8_t* destination) {
+  return std::copy_n(bytes.data(), bytes.size(), destination);
 }
 
 // `bytes` must hold at most eight bytes.
@@ -58,6 +64,37 @@ struct Extent {
   }
 
   void copy_to(std::uint8_t* destination) const;
+};
+
+// The extents of a payload after its first. Few payloads have any, so the list lies outside, which keeps the
+// hot part of a packet within three cache lines.
+class FurtherExtents {
+ public:
+  FurtherExtents() = default;
+  FurtherExtents(const FurtherExtents& other) { *this = other; }
+  FurtherExtents(FurtherExtents&&) = default;
+  FurtherExtents& operator=(const FurtherExtents& other) {
+    if (other.empty()) {
+      clear();
+    } else if (&other != this) {
+      edit() = *other.list_;
+    }
+    return *this;
+  }
+  FurtherExtents& operator=(FurtherExtents&&) = default;
+  ~FurtherExtents() = default;
+
+  bool empty() const { return !list_ || list_->empty(); }
+  std::size_t size() const { return list_ ? list_->size() : 0; }
+  const Extent& operator[](std::size_t index) const { return (*list_)[index]; }
+  std::vector<Extent>& edit() { return *(list_ ? list_ : list_ = std::make_unique<std::vector<Extent>>()); }
+  void clear() {
+    if (list_) [[unlikely]]
+      list_->clear();
+  }
+
+ private:
+  std::unique_ptr<std::vector<Extent>> list_;
 };
 
 // What a packet or message carries. It is a value: later writes to its source do not change it.
@@ -113,7 +150,7 @@ class Payload {
  private:
   std::uint64_t size_ = 0;
   Extent first_;
-  std::vector<Extent> rest_;
+  FurtherExtents rest_;
 };
 
 struct Range {

@@ -86,7 +86,9 @@ class Dcqcn final : public Control {
         clamps_after_time_(settings.get("clamp_tgt_rate_after_time_inc") != 0),
         cnp_period_(settings.time("min_time_between_cnps")),
         cnp_dscp_(static_cast<std::uint8_t>(settings.get("cnp_dscp"))),
-        cnp_priority_(static_cast<std::uint8_t>(settings.get("cnp_802p_prio"))) {}
+        cnp_priority_(static_cast<std::uint8_t>(settings.get("cnp_802p_prio"))) {
+    rate_ = ceiling_;
+  }
 
   std::uint64_t rate(sim::Time now) override {
     catch_up(now);
@@ -198,6 +200,13 @@ class Dcqcn final : public Control {
     increase_due_ = sim::kNever;
   }
 
+  // Each packet reads these, so they come first and share a cache line.
+  std::uint64_t rate_ = 0;
+  std::uint64_t bytes_ = 0;
+  sim::Time cut_due_ = sim::kNever;
+  sim::Time increase_due_ = sim::kNever;
+  bool is_limiting_ = false;  // from a CNP until the rate is back at its ceiling
+
   const bool is_of_paper_;
   const bool is_of_hpcc_;
   const std::uint64_t old_weight_;
@@ -220,17 +229,12 @@ class Dcqcn final : public Control {
   const std::uint8_t cnp_dscp_;
   const std::uint8_t cnp_priority_;
 
-  bool is_limiting_ = false;  // from a CNP until the rate is back at its ceiling
-  bool had_cnp_ = false;      // since alpha was last updated
-  std::uint64_t rate_ = ceiling_;
+  bool had_cnp_ = false;  // since alpha was last updated
   std::uint64_t target_ = ceiling_;
   std::uint64_t alpha_ = 0;
-  std::uint64_t bytes_ = 0;
   std::uint64_t byte_increases_ = 0;
   std::uint64_t time_increases_ = 0;
   sim::Time alpha_updated_at_ = 0;
-  sim::Time cut_due_ = sim::kNever;
-  sim::Time increase_due_ = sim::kNever;
   sim::Time no_cut_before_ = 0;
   std::optional<sim::Time> first_cnp_at_;
   std::optional<sim::Time> latest_cnp_due_;

@@ -116,7 +116,7 @@ void CmChannel::fill_request(CmConnection& connection, base::ByteSpan private_da
                  private_data);
     private_data = private_data.subspan(wire::IpCmHeader::kSize);
   }
-  std::ranges::copy(connection.param.private_data, private_data.begin());
+  base::copy_bytes(connection.param.private_data, private_data.data());
 }
 
 // Returns false if the request should have an IP CM header, and that is not sound.

@@ -46,7 +46,7 @@ hca::Command CommandQueue::post(const Request& request, Slot& slot, bool polled)
   slot.token += kTokenUse;
   const base::ByteSpan inbox = slot.inbox.bytes(0, std::max(slot.inbox_used, request.inbox.size()));
   // The rest is zeroed, so that the device does not see the input of an earlier, longer command.
-  std::fill(std::ranges::copy(request.inbox, inbox.begin()).out, inbox.end(), 0);
+  std::fill(base::copy_bytes(request.inbox, inbox.data()), inbox.data() + inbox.size(), std::uint8_t{0});
   slot.inbox_used = request.inbox.size();
   toggle_ = !toggle_;
   polled_ = polled ? &slot : nullptr;
@@ -102,7 +102,7 @@ sim::Task<hca::Status> CommandQueue::execute(Request& request) {
 hca::Status CommandQueue::execute_instantly(const Request& request) {
   if (!instant_inbox_)
     instant_inbox_ = std::make_unique<DmaBuffer>(device_.board().memory, hca::kMailboxSize);
-  std::ranges::copy(request.inbox, instant_inbox_->bytes(0, request.inbox.size()).begin());
+  base::copy_bytes(request.inbox, instant_inbox_->bytes(0, request.inbox.size()).data());
   hca::Command command{.opcode = request.opcode,
                        .opcode_modifier = request.opcode_modifier,
                        .input_modifier = request.input_modifier,

@@ -171,7 +171,7 @@ Outcome Mlx4Qp::check_may_send() const {
                                                                          : Outcome();
 }
 
-Outcome Mlx4Qp::post_send(SendWr wr) {
+Outcome Mlx4Qp::post_send(SendWr&& wr) {
   if (is_lost()) return lost_in_reset();
   if (shadow_.state != QpState::kRts) {
     if (Outcome outcome = check_may_send(); !outcome.ok()) return outcome;

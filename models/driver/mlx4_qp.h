@@ -20,7 +20,7 @@ class Mlx4Qp final : public OnDevice<Provider::Qp> {
   }
   QpState true_state() const override;
   bool has_stalled_send_queue() const override { return early_ && early_->has_wiped_send; }
-  Outcome post_send(SendWr wr) override;
+  Outcome post_send(SendWr&& wr) override;
   Outcome post_recv(RecvWr wr) override;
   sim::Task<Outcome> release() override;
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <bit>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@
 namespace rdmasim::fabric {
 
 // What few frames have.
-struct Oddities {
+struct Oddities : boost::intrusive_ref_counter<Oddities> {
   std::string fault_note;
   std::optional<std::uint16_t> flipped_bit;  // in the frame's bytes
   std::optional<wire::Forgery> forgery;
@@ -24,14 +25,14 @@ struct Oddities {
 
 // The part of a frame that only its two ends look at. Most of a large run's memory is cargo.
 struct alignas(64) Cargo {
-  std::uint64_t serial =
-      0;  // its packet's number among all that were sent, from 1; see Medium::number_packet
+  // Its packet's number among all that were sent, from 1; see Medium::number_packet.
+  std::uint64_t serial = 0;
   EndpointId destination = kNoEndpoint;
   NodeId source = kNoNode;
-  std::shared_ptr<Oddities> oddities;  // usually null; a fault's copies of the frame share it
+  boost::intrusive_ptr<Oddities> oddities;  // usually null; a fault's copies of the frame share it
   wire::Packet packet;
 
-  Oddities& make_odd() { return *(oddities ? oddities : oddities = std::make_shared<Oddities>()); }
+  Oddities& make_odd() { return *(oddities ? oddities : oddities = new Oddities); }
   std::string_view note() const { return oddities ? oddities->fault_note : std::string_view(); }
   std::optional<std::uint16_t> flipped_bit() const { return oddities ? oddities->flipped_bit : std::nullopt; }
   bool is_oversized() const { return oddities && oddities->is_oversized; }
@@ -41,6 +42,8 @@ struct alignas(64) Cargo {
   }
   wire::Forgery forgery_or_none() const { return forgery() != nullptr ? *forgery() : wire::Forgery(); }
 };
+
+static_assert(sizeof(Cargo) == 320, "a sixth cache line slows large runs, and adds a sixth to their memory");
 
 // What switches forward by.
 struct Heading {

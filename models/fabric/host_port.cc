@@ -144,6 +144,7 @@ std::string_view HostPort::read_forged(Cargo& cargo) const {
 
 void HostPort::anticipate(const sim::Parcel& parcel) const {
   const Cargo& cargo = *Frame::from(parcel).cargo;
+  sim::prefetch(&cargo.packet.aeth, 1);
   adapter_->anticipate_receiving(cargo.packet);
   for (const Tap* tap : medium().arrival_taps) tap->anticipate(cargo, node());
 }

@@ -65,7 +65,7 @@ class alignas(64) Port : protected sim::Recipient, sim::Pinned {
   Reading read() const;
 
   // Tells the port that there may be something to send.
-  void wake() {
+  [[gnu::always_inline]] void wake() {
     if (has_turn_) return;
     has_turn_ = true;
     agenda().post(std::max(now(), out_.free_at()), turn_);

@@ -39,7 +39,8 @@ class ForwardingTable {
   // Port indexes; empty if the edge is this switch or out of reach.
   std::span<const std::uint32_t> ports_towards(std::uint32_t edge) const {
     const std::uint32_t offset = edge - span_start_;
-    const Choice choice = choices_[offset < span_size_ ? offset / stride_ + 1 : 0];
+    // Frames go up and down at random, so a branch here would often be mispredicted.
+    const Choice choice = choices_[(offset / stride_ + 1) * (offset < span_size_ ? 1U : 0U)];
     return {ports_.data() + choice.first, choice.count};
   }
   std::size_t choice_count() const { return choices_.size(); }

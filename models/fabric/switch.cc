@@ -92,7 +92,7 @@ void SwitchPort::offer(const Frame& frame, Ingress& ingress) {
   plan_next_packet();
 }
 
-void SwitchPort::queue_with_extras(const Frame& frame, Ingress& ingress) {
+[[gnu::flatten]] void SwitchPort::queue_with_extras(const Frame& frame, Ingress& ingress) {
   if (extras_->watchdog && extras_->watchdog->has_storm(frame.lane)) return drop(frame, kPauseStorm);
   const std::uint64_t queued = queues_[frame.lane].bytes;
   // As in the Ultra Ethernet simulator, the queue of trimmed packets may hold twice as much as the others.
@@ -188,7 +188,7 @@ SwitchPort::Queued SwitchPort::dequeue() {
   }
 }
 
-void SwitchPort::catch_up_with_extras() {
+[[gnu::flatten]] void SwitchPort::catch_up_with_extras() {
   std::optional<LaneScheduler>& scheduler = extras_->scheduler;
   while (has_packet() && is_wire_free()) {
     const LaneSet ready = backlog_ & open_lanes();

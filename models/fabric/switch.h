@@ -84,7 +84,7 @@ class SwitchPort final : public Port {
   [[gnu::noinline]] void queue_with_extras(const Frame& frame, Ingress& ingress);
   [[gnu::noinline]] void catch_up_with_extras();
   [[gnu::noinline]] void report_load(const Frame& frame);
-  void contest(const Frame& frame, Ingress& ingress);
+  [[gnu::noinline]] void contest(const Frame& frame, Ingress& ingress);
   void turn_away(const Frame& frame, Ingress& ingress);
   void follow_rate(std::uint64_t bits_per_second);
   void begin_storm(unsigned lane);

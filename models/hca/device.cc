@@ -77,7 +77,7 @@ std::optional<QpContext> Device::peek_qp(std::uint32_t qpn) const {
   return qp != nullptr ? std::optional(qp->query()) : std::nullopt;
 }
 
-void Device::post_send(std::uint32_t qpn, transport::SendRequest request) {
+void Device::post_send(std::uint32_t qpn, transport::SendRequest&& request) {
   board_.request_faults.plant(request);
   if (QueuePair* const qp = find_qp(qpn)) qp->post_send(std::move(request));
 }

@@ -36,7 +36,7 @@ class Device final : private CommandRegister::Client {
   Status execute_instantly(const Command& command) { return firmware_.execute(command); }
 
   // These are the doorbells. A doorbell for an object that the device does not hold is ignored.
-  void post_send(std::uint32_t qpn, transport::SendRequest request);
+  void post_send(std::uint32_t qpn, transport::SendRequest&& request);
   void post_receive(std::uint32_t qpn, transport::ReceiveRequest request);
   void post_shared_receive(std::uint32_t srqn, transport::ReceiveRequest request);
   void arm_cq(std::uint32_t cqn, Arm arm);

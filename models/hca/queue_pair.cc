@@ -113,6 +113,7 @@ void QueuePair::steer(Half half, wire::Packet& packet) {
 
 void QueuePair::anticipate_receiving(const wire::Packet& packet) const {
   sim::prefetch(this, sizeof(*this) / 64 + 1);
+  if (throttle_) sim::prefetch(throttle_.get(), 2);
   const RcEngines* const rc = std::get_if<RcEngines>(&engines_);
   if (rc == nullptr) return;
   if (packet.info().is_response()) return rc->requester.prefetch_oldest();
@@ -124,6 +125,7 @@ void QueuePair::anticipate_receiving(const wire::Packet& packet) const {
 
 void QueuePair::anticipate_turn(const Turn& turn) {
   sim::prefetch(&turn.qp, sizeof(QueuePair) / 64 - 3);
+  if (turn.qp.throttle_) sim::prefetch(turn.qp.throttle_.get(), 2);
   if (const RcEngines* const rc = std::get_if<RcEngines>(&turn.qp.engines_)) rc->requester.prefetch_next();
 }
 
@@ -191,7 +193,7 @@ void QueuePair::change(const QpContext& next, bool report_drained) {
   reschedule(Half::kRequester);
 }
 
-void QueuePair::post_send(transport::SendRequest request) {
+void QueuePair::post_send(transport::SendRequest&& request) {
   if (request.length > std::uint64_t{1} << context().log_max_message && context().state >= QpState::kRtr) {
     request.defect = transport::Syndrome::kLocalLength;
   }
@@ -202,7 +204,7 @@ void QueuePair::post_send(transport::SendRequest request) {
   }
 }
 
-void QueuePair::start_send(transport::SendRequest request) {
+void QueuePair::start_send(transport::SendRequest&& request) {
   requester_->post(std::move(request));
   if (requester_->has_failed()) requester_->flush();
   if (stopped_) flush_receives();

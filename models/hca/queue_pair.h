@@ -39,7 +39,7 @@ class QueuePair final : private QpOwner {
   // Applies a transition. `next` has been checked, and holds the new state.
   void change(const QpContext& next, bool report_drained);
 
-  void post_send(transport::SendRequest request);
+  void post_send(transport::SendRequest&& request);
   void post_receive(transport::ReceiveRequest request);
   void report_first_packet(bool wanted) { reports_first_packet_ = wanted; }
 
@@ -79,7 +79,7 @@ class QueuePair final : private QpOwner {
   std::string_view check_path(const NetworkPort& port, const wire::Packet& packet);
   unsigned lane_of(Half half) const;
 
-  void start_send(transport::SendRequest request);
+  void start_send(transport::SendRequest&& request);
   void send_cnp(const congestion::Cnp& cnp);
   bool is_held_back(Half half);
 

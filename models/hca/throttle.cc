@@ -19,6 +19,7 @@ Throttle::Throttle(sim::EventQueue& queue, const Sending& settings, const conges
                    std::function<void()> on_open, std::function<void(const congestion::Cnp&)> send_cnp)
     : queue_(queue),
       line_rate_(path.line_rate),
+      slack_(time_at_rate(wire::kLargestWireSize, path.line_rate)),
       largest_window_(settings.window ? settings.window->bytes_at(path.line_rate, path.base_rtt) : 0),
       window_follows_rate_(settings.window_follows_rate),
       timer_(queue, std::move(on_open)),
@@ -72,7 +73,7 @@ void Throttle::add_echo(wire::Packet& ack) {
   ack.own.edit().telemetry = *std::exchange(telemetry_to_echo_, std::nullopt);
 }
 
-void Throttle::sending(wire::Packet& packet) {
+[[gnu::flatten]] void Throttle::sending(wire::Packet& packet) {
   const wire::Operation operation = packet.info().operation;
   if (operation == wire::Operation::kAcknowledge) return add_echo(packet);
   if (operation == wire::Operation::kAtomicAcknowledge) return;
@@ -83,9 +84,7 @@ void Throttle::sending(wire::Packet& packet) {
   }
   const sim::Time now = queue_.now();
   last_size_ = packet.wire_size();
-  // Time spent waiting for the port, up to one packet's worth, does not delay the QP's next packet.
-  constexpr std::uint32_t kSlack = wire::kLargestWireSize;
-  last_start_ = std::clamp(due_, now - time_at_rate(kSlack, line_rate_), now);
+  last_start_ = std::clamp(due_, now - slack_, now);
   if (control_) control_->on_sent(now, last_size_);
   if (is_rc && (operation == wire::Operation::kSend || operation == wire::Operation::kWrite))
     time_round_trip(packet);

@@ -44,13 +44,15 @@ class Throttle : sim::Pinned {
   };
 
   std::uint64_t rate() { return control_ ? control_->rate(queue_.now()) : line_rate_; }
-  void add_echo(wire::Packet& ack);
+  [[gnu::noinline]] void add_echo(wire::Packet& ack);
   void time_round_trip(wire::Packet& packet);
 
   const sim::EventQueue& queue_;
   std::unique_ptr<congestion::Control> control_;  // null if there is only a window
   std::optional<congestion::Signal> signal_;
   std::uint64_t line_rate_;
+  // Time spent waiting for the port, up to this one packet's worth, does not delay the QP's next packet.
+  sim::Time slack_;
   std::uint64_t largest_window_;
   bool window_follows_rate_;
   bool has_mark_to_echo_ = false;

@@ -163,7 +163,7 @@ Outcome QueuePair::check_send(const verbs::SendWr& wr) const {
   return verbs::check_room("send queue", send_places_used_, init_.max_send_wr);
 }
 
-Outcome QueuePair::post_send(verbs::SendWr wr) {
+Outcome QueuePair::post_send(verbs::SendWr&& wr) {
   if (Outcome outcome = check_send(wr); !outcome.ok()) return outcome;
   const std::uint64_t wr_id = wr.wr_id;
   verbs::Result<transport::SendRequest> request = verbs::request_for(std::move(wr), device_.memory);

@@ -26,7 +26,7 @@ class QueuePair final : public verbs::Provider::Qp, public iwarp::QueueOwner {
   sim::Task<verbs::Result<verbs::QpAttr>> query() override;
   std::string why_failed() const override { return why_failed_; }
   sim::Task<verbs::Outcome> modify(verbs::QpAttr attributes, verbs::AttrMask mask) override;
-  verbs::Outcome post_send(verbs::SendWr wr) override;
+  verbs::Outcome post_send(verbs::SendWr&& wr) override;
   verbs::Outcome post_recv(verbs::RecvWr wr) override;
   sim::Task<verbs::Outcome> release() override;
   void note_polled(const CompletionQueue::Entry& entry);

@@ -95,7 +95,7 @@ class Requester {
   virtual ~Requester() = default;
 
   virtual void start(std::uint32_t psn) = 0;
-  virtual void post(SendRequest request) = 0;
+  virtual void post(SendRequest&& request) = 0;
 
   virtual bool has_packet() const = 0;
   // Returns false if no packet was made. A bad request then fails, or waits for those before it.

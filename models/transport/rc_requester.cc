@@ -15,7 +15,7 @@ std::uint64_t RcRequester::bytes_in_flight() const {
   return bytes_before(cursor_, next_) - bytes_before(0, unacknowledged_);
 }
 
-bool RcRequester::has_packet() const {
+[[gnu::flatten]] bool RcRequester::has_packet() const {
   if (!may_send()) return false;
   if (is_repairing()) return true;
   if (is_probing_ || !has_next_in_order()) return false;

@@ -26,10 +26,10 @@ class RcRequester final : public ReliableRequester {
 
   void take_response(sim::Time now, const wire::Packet& response);
   [[gnu::noinline]] void take_and_report(sim::Time now, const wire::Packet& response);
-  void on_nak(sim::Time now, std::uint8_t syndrome);
+  [[gnu::noinline]] void on_nak(sim::Time now, std::uint8_t syndrome);
   void on_gap();
   void on_receiver_not_ready(sim::Time now, sim::Time wait);
-  void on_fetched(sim::Time now, const wire::Packet& response);
+  [[gnu::noinline]] void on_fetched(sim::Time now, const wire::Packet& response);
   bool acknowledge_before(sim::Time now, Sequence limit);
   void advance_to(sim::Time now, Sequence sequence);
 

@@ -9,7 +9,7 @@ namespace rdmasim::transport {
 using wire::Aeth;
 using wire::Operation;
 
-std::string_view RcResponder::receive(const wire::Packet& request) {
+[[gnu::flatten]] std::string_view RcResponder::receive(const wire::Packet& request) {
   if (fault() != ResponderFault::kNone) return "the QP is in error";
   const std::int32_t ahead = wire::psn_distance(request.bth.psn, expected_psn());
   if (ahead < 0) return repeat_answer(request, expected_ + ahead);

@@ -47,7 +47,7 @@ class RcResponder : public Responder {
   // Executes the expected packet. A send or a write is answered here only if it is refused.
   void execute(const wire::Packet& request);
   void conclude_data(InboundMessage::Outcome outcome, bool ends_message);
-  std::string_view repeat_answer(const wire::Packet& request, Sequence sequence);
+  [[gnu::noinline]] std::string_view repeat_answer(const wire::Packet& request, Sequence sequence);
   // Such an ACK is never merged with another.
   void queue_ack_with_report();
   bool is_report_next() const { return !responses_.empty() && responses_.front().has_report; }
@@ -73,12 +73,12 @@ class RcResponder : public Responder {
   [[gnu::noinline]] void hold(const wire::Packet& request, Sequence sequence);
   [[gnu::noinline]] void execute_held();
   void execute_and_answer(const wire::Packet& request);
-  void execute_read(const wire::Reth& request);
-  void execute_atomic(const wire::Packet& request);
+  [[gnu::noinline]] void execute_read(const wire::Reth& request);
+  [[gnu::noinline]] void execute_atomic(const wire::Packet& request);
   bool has_room_for_fetch() const;
   void answer_fetch(Response response, std::uint32_t packets);
   void acknowledge(Sequence sequence, std::uint8_t syndrome);
-  void refuse(std::uint8_t syndrome, ResponderFault fault);
+  [[gnu::noinline]] void refuse(std::uint8_t syndrome, ResponderFault fault);
   bool make_read_response(Response& response, wire::Packet& packet);
 
   std::uint32_t first_psn_ = 0;

@@ -32,9 +32,9 @@ void ReliableRequester::start(std::uint32_t psn) {
   started_ = true;
 }
 
-void ReliableRequester::post(SendRequest request) {
+void ReliableRequester::post(SendRequest&& request) {
   if (is_atomic(request.opcode) && request.length != kAtomicSize) request.defect = Syndrome::kLocalLength;
-  queue_.push({std::move(request)});
+  queue_.extend().request = std::move(request);
 }
 
 bool ReliableRequester::may_begin(const SendRequest& request) const {

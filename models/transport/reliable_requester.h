@@ -20,24 +20,24 @@ class ReliableRequester : public Requester {
   ReliableRequester(const Parameters& parameters, Owner& owner) : parameters_(parameters), owner_(owner) {}
 
   void start(std::uint32_t psn) final;
-  void post(SendRequest request) final;
+  void post(SendRequest&& request) final;
   bool is_drained() const final { return begun_ == 0; }
   void flush() final;
   std::uint32_t next_psn() const final { return psn_of(frontier_); }
 
   [[gnu::always_inline]] void prefetch_oldest() const { queue_.prefetch_at(0, 4); }
-  [[gnu::always_inline]] void prefetch_next() const { queue_.prefetch_at(cursor_, 4); }
+  [[gnu::always_inline]] void prefetch_next() const { queue_.prefetch_at(cursor_, 3); }
 
  protected:
   // Packets counted from the start of the connection. Unlike PSNs these never wrap.
   using Sequence = std::uint64_t;
 
   struct Entry {
-    SendRequest request;
     // These three are set once the request has begun.
     Sequence first = 0;
     Sequence end = 0;
     std::uint64_t bytes_before = 0;
+    SendRequest request;
   };
 
   std::uint32_t psn_of(Sequence sequence) const { return (first_psn_ + sequence) & wire::kPsnMask; }

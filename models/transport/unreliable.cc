@@ -29,7 +29,7 @@ void UnreliableRequester::start(std::uint32_t psn) {
   started_ = true;
 }
 
-void UnreliableRequester::post(SendRequest request) {
+void UnreliableRequester::post(SendRequest&& request) {
   queue_.push(std::move(request));
 }
 

@@ -20,7 +20,7 @@ class UnreliableRequester final : public Requester {
   UnreliableRequester(const Parameters& parameters, Owner& owner) : parameters_(parameters), owner_(owner) {}
 
   void start(std::uint32_t psn) override;
-  void post(SendRequest request) override;
+  void post(SendRequest&& request) override;
   bool has_packet() const override;
   // A datagram also gets its route, destination QP and Q_Key here.
   bool next_packet(sim::Time now, wire::Packet& packet) override;

@@ -37,7 +37,7 @@ Outcome check_send_shape(const SendWr& wr, const QpInitAttr& qp) {
   return {};
 }
 
-Result<transport::SendRequest> request_for(SendWr wr, const base::HostMemory& memory) {
+Result<transport::SendRequest> request_for(SendWr&& wr, const base::HostMemory& memory) {
   transport::SendRequest request{.opcode = wr.opcode,
                                  .signaled = wr.signaled,
                                  .solicited = wr.solicited,

@@ -19,6 +19,6 @@ Outcome check_cq_depth(std::uint32_t entries, const DeviceAttr& device);
 Outcome check_send_shape(const SendWr& wr, const QpInitAttr& qp);
 
 // The CPU copies inline data during this call, so it needs no key and its buffer is free at once.
-Result<transport::SendRequest> request_for(SendWr wr, const base::HostMemory& memory);
+Result<transport::SendRequest> request_for(SendWr&& wr, const base::HostMemory& memory);
 
 }  // namespace rdmasim::verbs

@@ -63,7 +63,7 @@ class Provider {
     virtual QpState true_state() const { return state(); }
     virtual std::string why_failed() const { return {}; }
     virtual bool has_stalled_send_queue() const { return false; }
-    virtual Outcome post_send(SendWr wr) = 0;
+    virtual Outcome post_send(SendWr&& wr) = 0;
     virtual Outcome post_recv(RecvWr wr) = 0;
   };
 

@@ -117,8 +117,8 @@ class Dissector {
     // The addresses come straight from the frame, since each copy of six bytes would stall the next.
     const base::ByteView macs = frame_.subspan(at, 2 * sizeof(wire::Mac));
     route_ = {};
-    std::ranges::copy(macs.first<sizeof(wire::Mac)>(), route_.destination_mac.begin());
-    std::ranges::copy(macs.last<sizeof(wire::Mac)>(), route_.source_mac.begin());
+    base::copy_bytes(macs.first<sizeof(wire::Mac)>(), route_.destination_mac.data());
+    base::copy_bytes(macs.last<sizeof(wire::Mac)>(), route_.source_mac.data());
     mac_bits_ =
         sim::mix(base::from_little_endian(macs.first<8>())) + base::from_little_endian(macs.last<4>());
     return by_type(half_word(at + macs.size()), at + wire::EthernetHeader::kSize);

@@ -1,20 +1,11 @@
 #include "traces/rules/judge.h"
 
-#include "models/wire/memory_placement.h"
 #include "traces/rules/packet_rules.h"
 
 namespace rdmasim::traces {
 
 Judge::Judge(Findings report, sim::Time skew)
     : report_(std::move(report)), court_{report_, skew}, rc_(report_, skew), nvme_(report_), cm_(report_) {}
-
-bool Judge::is_rc_request(const Sighting& sighting) {
-  using enum wire::PacketKind;
-  // What a switch has trimmed is news of a loss, and no request.
-  if (sighting.packet.is_trimmed()) return false;
-  return (sighting.kind >= kRcSend && sighting.kind <= kRcReadRequest) || sighting.kind == kRcAtomic ||
-         (sighting.kind == kUnknown && wire::placement_request_in(sighting.packet));
-}
 
 std::optional<wire::Mad> Judge::cm_message_in(const Sighting& sighting) {
   if (!wire::is_cm(sighting.kind) || !wire::mad_header_of(sighting.packet).is_cm_message())

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "models/wire/memory_placement.h"
 #include "sim/invariant.h"
 #include "traces/rules/cm_rules.h"
 #include "traces/rules/dialogue.h"
@@ -21,7 +22,13 @@ class Judge : sim::Pinned {
   // `skew` is how far the times and the order of sightings may be from those at which a host acts.
   Judge(Findings report, sim::Time skew);
 
-  static bool is_rc_request(const Sighting& sighting);
+  static bool is_rc_request(const Sighting& sighting) {
+    using enum wire::PacketKind;
+    // What a switch has trimmed is news of a loss, and no request.
+    if (sighting.packet.is_trimmed()) return false;
+    return (sighting.kind >= kRcSend && sighting.kind <= kRcReadRequest) || sighting.kind == kRcAtomic ||
+           (sighting.kind == kUnknown && wire::placement_request_in(sighting.packet));
+  }
   static bool is_rc_response(const Sighting& sighting) {
     return sighting.kind == wire::PacketKind::kRcReadResponse ||
            (sighting.kind >= wire::PacketKind::kRcAtomicAck && sighting.kind <= wire::PacketKind::kRcRnrNak);

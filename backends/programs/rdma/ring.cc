@@ -58,7 +58,7 @@ void Ring::allow(std::uint32_t room) {
 }
 
 void Ring::put(base::ByteView entry) {
-  std::ranges::copy(entry, this->entry(next_++).begin());
+  base::copy_bytes(entry, this->entry(next_++).data());
   header().producer_index = next_ & mask_;
 }
 
