@@ -96,7 +96,8 @@ function(rdmasim_optimise_hard target)
     target_link_options(${target} INTERFACE -fprofile-generate)
   elseif(RDMASIM_PROFILE STREQUAL "use")
     set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-    target_link_options(${target} INTERFACE $<$<CONFIG:Release>:-flto=auto>)
+    # By default g++ optimises for speed only what takes 99% of the training, and a search's work is spread thinner.
+    target_link_options(${target} INTERFACE $<$<CONFIG:Release>:-flto=auto> --param=hot-bb-count-ws-permille=999)
     # What never ran, or has been edited since, is optimised as if there were no counts. One warning of that
     # has no flag of its own, and the counting build has already made errors of the others.
     target_compile_options(${target} PRIVATE

@@ -27,7 +27,6 @@ void EventQueue::schedule(Event& event, Time when) {
   event.rank_ = static_cast<std::uint64_t>(when) << (64 - kTickBits) | ++sequence_;
   file(event);
   event.queue_ = this;
-  no_event_before_ = 0;
 }
 
 void EventQueue::link(Event& event, unsigned level) {
@@ -48,8 +47,10 @@ void EventQueue::file(Event& event) {
   invariant(event.when_ >= now_, "an event was scheduled in the past");
   if (const unsigned distance = distance_of(event.when_); distance == 0) {
     add_due(event);
+    no_event_before_ = 0;
   } else {
     link(event, distance - 1);
+    no_event_before_ = std::min(no_event_before_, start_of_slot(event.when_, distance - 1));
   }
 }
 
@@ -132,7 +133,7 @@ Time EventQueue::earliest_event() {
   while (next_due_ < due_.size() && due_[next_due_].event == nullptr) ++next_due_;
   if (next_due_ < due_.size()) return due_[next_due_].event->when_;
   const auto [level, slot] = first_used_slot();
-  return level == kLevels ? kNever : head_of(level, slot)->when_ >> shift_of(level) << shift_of(level);
+  return level == kLevels ? kNever : start_of_slot(head_of(level, slot)->when_, level);
 }
 
 // Fires the earliest event, or enters the slot that holds it. The clock must already be at that time. Returns

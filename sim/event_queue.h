@@ -116,6 +116,7 @@ class EventQueue : Pinned {
   static unsigned slot_of(Time when, unsigned level) {
     return static_cast<unsigned>(when >> shift_of(level)) % kSlots;
   }
+  static Time start_of_slot(Time when, unsigned level) { return when >> shift_of(level) << shift_of(level); }
   // Returns 0 for a time in the current tick. For a later time it returns the wheel's level plus one.
   unsigned distance_of(Time when) const;
 

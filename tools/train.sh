@@ -46,7 +46,7 @@ on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=4MB
 on_many_hosts fabric/fat-tree --set traffic.0.shift=100 --set traffic.0.size=1MB --set network.routing=spray \
   --set network.congestion=nscc --set network.switch.trimming=true
 on_many_hosts workloads/all-to-all --set traffic.0.hosts=96
-on_many_hosts workloads/poisson --set traffic.0.duration=100us --set network.congestion=dcqcn
+on_many_hosts workloads/poisson --set traffic.0.duration=400us --set network.congestion=dcqcn
 
 capture_and_check() {
   exercise run "$@" --ladder none --pcap capture.pcapng

@@ -22,10 +22,10 @@ SwitchPort::SwitchPort(Medium& medium, Switch& owner, LinkEnd place, Cable cable
   const SwitchConfig& switches = config.switches;
   const bool is_lossy = !config.runs_as_release_1 && config.pfc != kAllLanes;
   const bool is_scheduled = switches.strict_priority != 0 || switches.weights;
-  if (!is_lossy && !is_scheduled && config.markings.empty() && !reports_load_ && !switches.pfc_watchdog)
-    return;
-  extras_ = std::make_unique<Extras>();
-  extras_->has_contests = is_lossy;
+  if (is_lossy || is_scheduled || reports_load_ || switches.pfc_watchdog) {
+    extras_ = std::make_unique<Extras>();
+    extras_->has_contests = is_lossy;
+  }
   if (is_scheduled) extras_->scheduler.emplace(switches);
   if (switches.pfc_watchdog)
     extras_->watchdog.emplace(agenda(), *switches.pfc_watchdog, [this](unsigned lane) { begin_storm(lane); });
@@ -40,14 +40,16 @@ void SwitchPort::reserve(std::uint64_t share) {
 
 void SwitchPort::set_rate(std::uint64_t bits_per_second) {
   Port::set_rate(bits_per_second);
-  if (extras_) follow_rate(bits_per_second);
+  follow_rate(bits_per_second);
 }
 
 // Thresholds that depend on the rate follow it, as when a real link retrains at another speed.
 void SwitchPort::follow_rate(std::uint64_t bits_per_second) {
   const Config& config = medium().config;
-  extras_->queue_limit = config.queue_limit_at(bits_per_second);
-  if (!config.markings.empty()) extras_->marking = config.marking_at(bits_per_second);
+  if (extras_) extras_->queue_limit = config.queue_limit_at(bits_per_second);
+  if (config.markings.empty()) return;
+  marking_ = config.marking_at(bits_per_second);
+  unmarked_bytes_ = static_cast<std::uint32_t>(std::min<std::uint64_t>(marking_.min, UINT32_MAX));
 }
 
 // The port may be behind with its departures. That delays free_at() by as much as it lengthens the queue.
@@ -158,6 +160,10 @@ void SwitchPort::begin_storm(unsigned lane) {
   extras_->contests[lane] = {};
 }
 
+void SwitchPort::mark(const Frame& frame, std::uint64_t behind) {
+  if (consider_marking(frame, marking_, behind, switch_.marks_)) ++medium().counters.ecn_marks;
+}
+
 // Call this just before the frame takes the wire.
 void SwitchPort::report_load(const Frame& frame) {
   add_telemetry(frame, {place(), out().free_at(), extras_->busy, out().time_for_queue(queued_bytes())});
@@ -175,6 +181,7 @@ SwitchPort::Queued SwitchPort::dequeue() {
   const Queued oldest = queue.frames.pop();
   queue.bytes -= oldest.frame.wire_size;
   if (queue.bytes == 0) backlog_ &= static_cast<LaneSet>(~lane_bit(last_lane_));
+  if (queue.bytes > unmarked_bytes_) mark(oldest.frame, queue.bytes);
   return oldest;
 }
 
@@ -196,9 +203,6 @@ SwitchPort::Queued SwitchPort::dequeue() {
     const auto [frame, ingress] = dequeue();
     if (scheduler) scheduler->note_sent(last_lane_, frame.wire_size);
     extras_->contests[last_lane_] = {};
-    if (extras_->marking &&
-        consider_marking(frame, *extras_->marking, queues_[last_lane_].bytes, switch_.marks_))
-      ++medium().counters.ecn_marks;
     if (reports_load_) report_load(frame);
     launch(frame, out().occupy(frame.wire_size));
     ingress->release(frame);

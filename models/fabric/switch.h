@@ -30,7 +30,7 @@ class SwitchPort final : public Port {
   // How long a frame of that lane would wait here. A pause counts as long, and a dead link as longer.
   sim::Time wait_in(unsigned lane) const;
   [[gnu::always_inline]] void prefetch_state() const {
-    sim::prefetch(this, 3);
+    sim::prefetch(this, 4);
     sim::prefetch(&ingress_, 1);
   }
   [[gnu::always_inline]] void prefetch_backlog() const { queues_[last_lane_].frames.prefetch_at(0, 3); }
@@ -57,12 +57,11 @@ class SwitchPort final : public Port {
     std::uint32_t places = 0;
   };
 
-  // What a port needs only if the switch does more than forward without loss.
+  // What a port needs only if the switch does more than forward without loss, and mark.
   struct Extras {
     std::array<Contest, kLanes> contests;
     bool has_contests = false;
     std::uint64_t queue_limit = 0;
-    std::optional<Marking> marking;
     std::optional<LaneScheduler> scheduler;
     std::optional<PauseWatchdog> watchdog;
     sim::Time busy = 0;  // counted only for telemetry
@@ -83,6 +82,7 @@ class SwitchPort final : public Port {
   Queued dequeue();
   [[gnu::noinline]] void queue_with_extras(const Frame& frame, Ingress& ingress);
   [[gnu::noinline]] void catch_up_with_extras();
+  [[gnu::noinline]] void mark(const Frame& frame, std::uint64_t behind);
   [[gnu::noinline]] void report_load(const Frame& frame);
   [[gnu::noinline]] void contest(const Frame& frame, Ingress& ingress);
   void turn_away(const Frame& frame, Ingress& ingress);
@@ -94,9 +94,11 @@ class SwitchPort final : public Port {
   std::uint8_t last_lane_ = 0;
   bool awaits_sweep_ = false;
   bool reports_load_;
+  std::uint32_t unmarked_bytes_ = UINT32_MAX;  // no frame with fewer behind it needs a look at marking_
   std::unique_ptr<Extras> extras_;
   std::array<Queue, kLanes> queues_;
   Ingress ingress_;
+  Marking marking_{.min = UINT64_MAX};
 };
 
 // An output-queued switch.

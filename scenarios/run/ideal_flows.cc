@@ -35,7 +35,8 @@ void IdealFlows::play_request(Member& member, const Member& leader) const {
   } else if (flow.shape->verb == PostStep::Verb::kWrite || flow.shape->verb == PostStep::Verb::kSend) {
     arrival = member.out.carry(post, size,
                                flow.shape->verb == PostStep::Verb::kWrite ? header(wire::Reth::kSize) : 0);
-    member.last_completion = arrival + member.back.transit_time(header(wire::Aeth::kSize));
+    if (round_ == 0) member.ack_time = member.back.transit_time(header(wire::Aeth::kSize));
+    member.last_completion = arrival + member.ack_time;
   } else {
     arrival = member.out.carry(post, 0, header(wire::AtomicEth::kSize));
     member.last_completion = member.back.carry(arrival, size, header(wire::Aeth::kSize));

@@ -29,6 +29,7 @@ class IdealFlows {
     std::uint32_t window = 1;  // the requests that may be outstanding
     sim::Fifo<sim::Time> completions;
     std::array<sim::Time, 2> arrivals{};  // of the latest even and the latest odd message
+    sim::Time ack_time = 0;               // of a send or a write
     sim::Time first_post = 0;
     sim::Time last_completion = 0;
   };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bit>
-
 #include "traces/rules/finding.h"
 
 // The rules that can be checked on a single packet with a BTH, whatever came before it.
@@ -12,8 +10,7 @@ inline bool is_plainly_sound(const wire::Packet& packet) {
   const wire::OpcodeInfo& info = packet.info();
   const std::uint32_t size = packet.payload_size();
   if (packet.bth.version != 0) return false;
-  if (info.part == wire::Part::kMiddle)
-    return std::has_single_bit(size) && size >= 256 && size <= wire::kLargestPathMtu;
+  if (info.part == wire::Part::kMiddle) return wire::mtu_code(size) != 0;
   return info.operation == wire::Operation::kAcknowledge && size == 0 && packet.aeth.is_ack();
 }
 
