@@ -49,7 +49,9 @@ std::string lack_of_port(const Scenario& scenario, const backends::ChosenPort& p
 std::string lack_of_any_device(const Scenario& scenario) {
   for (const scenarios::Host& host : scenario.hosts) {
     for (const scenarios::Name& key : host.model_keys) {
-      if (key.text == "limits" || key.text == "pkeys")
+      // A profile has limits too, which stand for the device's own.
+      const bool is_of_scenario = key.where.file() == scenario.where.file();
+      if (is_of_scenario && (key.text == "limits" || key.text == "pkeys"))
         return at_line(key.where, fmt::format("'{}', since a device keeps its own", key.text));
     }
   }

@@ -185,6 +185,14 @@ def test_what_no_device_can_show_is_skipped_and_not_different(on_card, folder):
         assert cause in reasons[name.split("/")[1]]
 
 
+def test_limits_skip_a_scenario_only_if_they_are_its_own(on_card, folder):
+    suite = folder()
+    (suite / "own.yaml").write_text("defaults: {profile: connectx5, limits: {max_sge: 2}}\n" + PAIR)
+    (suite / "of-profile.yaml").write_text("defaults: {profile: connectx5}\n" + PAIR)
+    report = json.loads(on_card("replay", suite, "--json"))
+    assert outcomes_in(report) == {"own": "skipped", "of-profile": "same"}
+
+
 def test_a_single_replay_tells_that_a_queue_was_rounded_up(on_card):
     output = on_card("replay", "completions/unsignaled", status=1)
     assert "expected ENOMEM, but the device has made the QP larger than was asked" in output
