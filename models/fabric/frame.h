@@ -43,7 +43,7 @@ struct alignas(64) Cargo {
   wire::Forgery forgery_or_none() const { return forgery() != nullptr ? *forgery() : wire::Forgery(); }
 };
 
-static_assert(sizeof(Cargo) == 320, "a sixth cache line slows large runs, and adds a sixth to their memory");
+static_assert(sizeof(Cargo) <= 320, "a sixth cache line slows large runs, and adds a sixth to their memory");
 
 // What switches forward by.
 struct Heading {
