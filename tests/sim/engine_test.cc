@@ -103,6 +103,27 @@ TEST(EventQueue, FiresInTheOrderOfASortedReference) {
   }
 }
 
+TEST(EventQueue, AnEventThatAParcelSchedulesFiresBetweenTheParcelsAroundIt) {
+  struct Setter final : Recipient {
+    void take(const Parcel& /*parcel*/) override {
+      seen.push_back(queue.now());
+      if (seen.size() == 1) queue.schedule(event, due);
+    }
+
+    EventQueue queue;
+    Times seen;
+    Action event{[this] { seen.push_back(queue.now()); }};
+    Time due = 0;
+  };
+  for (Time due = 3; due < kMinute; due *= 3) {
+    Setter setter;
+    setter.due = due;
+    for (const Time when : {Time{1}, due - 1, due + 1}) setter.queue.post(when, setter, {});
+    setter.queue.run();
+    EXPECT_EQ(setter.seen, (Times{1, due - 1, due, due + 1}));
+  }
+}
+
 TEST(EventQueue, ReachesEveryPowerOfTwoOnTheClock) {
   EventQueue queue;
   Times fired;

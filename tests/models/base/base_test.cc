@@ -96,6 +96,19 @@ TEST(Payload, IsUnchangedByLaterWritesToItsSource) {
   }
 }
 
+TEST(Payload, OfSeveralExtentsCopiesLikeAValue) {
+  Payload original = Payload::copy_of(Bytes{1});
+  original.append(Extent::zeros(2));
+  Payload copy = original;
+  original.append(Extent::zeros(1));
+  EXPECT_EQ(copy.bytes(), (Bytes{1, 0, 0}));
+  const Payload single = Payload::copy_of(Bytes{7});
+  copy = single;
+  EXPECT_EQ(copy.extent_count(), 1U);
+  copy = original;
+  EXPECT_EQ(copy.bytes(), (Bytes{1, 0, 0, 0}));
+}
+
 TEST(Payload, ComparesBytesAndNotTheirDescriptions) {
   const Payload pattern(Extent::generated(3, 65));
   const Payload described = pattern.slice(0, 64);

@@ -323,7 +323,7 @@ TEST(Rc, RefusesBadAddressesBeforeAnyByteLands) {
     const base::Bytes before = rig.server.memory;
     SendRequest request = rig.request(opcode, length);
     request.remote_address = address;
-    rig.requester.post(request);
+    rig.requester.post(SendRequest(request));
     rig.round_trip();
     EXPECT_EQ(rig.client.sends, (Completions{{0, syndrome}}));
     EXPECT_TRUE(rig.server.memory == before);
@@ -362,7 +362,7 @@ TEST(Uc, HasNoReads) {
 void post_datagram(test::UdRig& rig, std::uint32_t length, std::uint32_t qkey) {
   SendRequest request = rig.request(kSend, length);
   request.destination = std::make_shared<const DatagramDestination>(DatagramDestination{.qkey = qkey});
-  rig.requester.post(request);
+  rig.requester.post(SendRequest(request));
 }
 
 TEST(Ud, ChecksTheQkeyAndLeavesRoomForTheGrh) {
@@ -445,7 +445,7 @@ TEST(RcProperty, DeliversEachRequestOnceInOrderAndIntact) {
         server.receives.emplace_back(index, kSuccess);
       }
       client.sends.emplace_back(index, kSuccess);
-      rig.requester.post(request);
+      rig.requester.post(SendRequest(request));
     }
 
     run_over_bad_wire(rig, random);
