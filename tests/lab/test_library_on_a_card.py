@@ -11,8 +11,7 @@ REFUSED_BY_THE_PROVIDER = {"events/misaligned-atomic", "rc/inline"}
 
 def test_only_what_the_provider_refuses_is_different(tmp_path):
     saved = tmp_path / "card.json"
-    replay = [str(RDMASIM), "replay", "library", "--device", "rdmasim0", "--timeout", "3s",
-              "--save", str(saved)]
+    replay = [str(RDMASIM), "replay", "library", "--device", "rdmasim0", "--save", str(saved)]
     steps = [{"exec": {"command": replay, "expect": "any", "compute_limit": "200s"}}]
     machine = tmp_path / "machine.yaml"
     machine.write_text(json.dumps({"network": {"transport": "ib", "ports": 2},

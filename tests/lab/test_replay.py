@@ -103,7 +103,7 @@ def test_a_difference_that_no_departure_explains_is_shown(rxe):
     outcome = rxe.second.run(f"rdmasim replay {path_of('rc/inline')} --device rxe0 --timeout 1s")
     assert outcome.status == 1
     assert "First difference: client: failed steps, item 1" in outcome.stdout
-    assert "expected ENOMEM, got OK" in outcome.stdout
+    assert "expected ENOMEM, but the device has made the QP larger" in outcome.stdout
 
 
 def test_a_folder_is_replayed_in_one_command(rxe):
